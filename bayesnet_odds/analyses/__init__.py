@@ -1,0 +1,1 @@
+"""One module for each question, all arithmetic on what the engine returns."""

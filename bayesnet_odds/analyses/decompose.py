@@ -1,0 +1,272 @@
+"""Split a Bayes factor into one factor for each step, by the chain rule.
+
+    P(e1, ..., em | h1)     P(e1 | h1)   P(e2 | e1, h1)
+    -------------------  =  ---------- × -------------- × ...
+    P(e1, ..., em | h2)     P(e1 | h2)   P(e2 | e1, h2)
+
+Every term is a ratio of two prefixes of the chain, and one batch gives all the prefixes.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from bayesnet_odds.analyses.joint import Joint, chain, joint, require_possible, require_tables
+from bayesnet_odds.analyses.paths import Paths
+from bayesnet_odds.analyses.result import Result, defined, json_log, json_power, probability
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.errors import CaseError
+from bayesnet_odds.model.names import listing, shown
+from bayesnet_odds.model.numbers import direction, power10
+from bayesnet_odds.model.scales import strength
+
+
+class Step(NamedTuple):
+    """One finding or group in the chain. After an exclusion, what is undefined is ``None``."""
+
+    name: str
+    log10_p_h1: float | None
+    log10_p_h2: float | None
+    weight: float | None
+    total_weight: float
+    posterior_logit: float | None  # log10 of P(h1) / P(not h1), once this step is in
+
+    @property
+    def p_h1(self) -> float | None:
+        """P(step | earlier steps, h1, given)."""
+        return power10(self.log10_p_h1)
+
+    @property
+    def p_h2(self) -> float | None:
+        """P(step | earlier steps, h2, given)."""
+        return power10(self.log10_p_h2)
+
+    @property
+    def bayes_factor(self) -> float | None:
+        """``p_h1 / p_h2``."""
+        return power10(self.weight)
+
+    @property
+    def posterior(self) -> float | None:
+        """P(h1 | this step and earlier ones, given)."""
+        return probability(self.posterior_logit)
+
+
+@dataclass(frozen=True, repr=False)
+class Decomposition(Result):
+    """The steps of a case in order, with their factors. It keeps logarithms, which are exact."""
+
+    COLUMNS = ("name", "p_h1", "p_h2", "bayes_factor", "weight", "total_weight", "posterior")
+
+    case: Case
+    steps: tuple[Step, ...]
+    log10_likelihood_h1: float
+    log10_likelihood_h2: float
+    log10_prior_odds: float | None
+    prior_logit: float | None
+    notes: tuple[str, ...]
+
+    @property
+    def weight(self) -> float:
+        """log10 of P(evidence | h1, given) / P(evidence | h2, given)."""
+        return self.log10_likelihood_h1 - self.log10_likelihood_h2
+
+    @property
+    def bayes_factor(self) -> float | None:
+        """``10 ** weight``."""
+        return power10(self.weight)
+
+    @property
+    def log10_posterior_odds(self) -> float | None:
+        prior = self.log10_prior_odds
+        return None if prior is None else defined(prior + self.weight)
+
+    @property
+    def posterior_logit(self) -> float | None:
+        return self.steps[-1].posterior_logit if self.steps else self.prior_logit
+
+    @property
+    def prior_odds(self) -> float | None:
+        """Of h1 to h2, after `given`."""
+        stated = self.case.prior_odds
+        return stated if isinstance(stated, float) else power10(self.log10_prior_odds)
+
+    @property
+    def posterior_odds(self) -> float | None:
+        """Of h1 to h2, after the evidence."""
+        return power10(self.log10_posterior_odds)
+
+    @property
+    def prior(self) -> float | None:
+        """P(h1 | given)."""
+        return probability(self.prior_logit)
+
+    @property
+    def posterior(self) -> float | None:
+        """P(h1 | evidence, given)."""
+        return probability(self.posterior_logit)
+
+    @property
+    def favours(self) -> str | None:
+        """``"h1"``, ``"h2"``, or ``None`` for a factor of 1."""
+        return {1: "h1", -1: "h2"}.get(direction(self.weight))
+
+    @property
+    def strength(self) -> str:
+        """The factor's band on the case's verbal scale."""
+        return strength(self.weight, self.case.scale)
+
+    def records(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "name": step.name,
+                "p_h1": json_log(step.p_h1),
+                "p_h2": json_log(step.p_h2),
+                "bayes_factor": json_power(step.weight),
+                "weight": json_log(step.weight),
+                "total_weight": json_log(step.total_weight),
+                "posterior": step.posterior,
+            }
+            for step in self.steps
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "title": self.case.title,
+            "h1": str(self.case.h1),
+            "h2": str(self.case.h2),
+            "weight": json_log(self.weight),
+            "bayes_factor": json_power(self.weight),
+            "log10_likelihood_h1": json_log(self.log10_likelihood_h1),
+            "log10_likelihood_h2": json_log(self.log10_likelihood_h2),
+            "prior_odds": json_power(self.log10_prior_odds),
+            "posterior_odds": json_power(self.log10_posterior_odds),
+            "prior": self.prior,
+            "posterior": self.posterior,
+            "favours": self.favours,
+            "strength": self.strength,
+            "notes": list(self.notes),
+            "steps": self.records(),
+        }
+
+
+def decompose(
+    case: Case, *, order: Iterable[str] | None = None, memory: float | None = None
+) -> Decomposition:
+    """Weigh a case's evidence, step by step.
+
+    Parameters
+    ----------
+    order
+        Steps to put first.
+    memory
+        The budget in bytes; by default 2 GiB.
+
+    Raises
+    ------
+    ImpossibleEvidenceError
+        If the findings are impossible under both hypotheses, or one is impossible beforehand.
+    TooLargeError
+        If the network is too wide for the budget.
+
+    Examples
+    --------
+    >>> from bayesnet_odds import Network, Node
+    >>> test = Node("Test", parents=["User"], table={"User=yes": 0.99, "else": 0.01})
+    >>> case = Case(Network([Node("User", table=0.005), test]), "User=yes", evidence={"Test": True})
+    >>> result = decompose(case)
+    >>> round(result.bayes_factor, 9), round(result.posterior, 3), result.strength
+    (99.0, 0.332, 'very strong')
+    """
+    if not isinstance(case, Case):
+        raise CaseError(f"{shown(case)} is not a case; pass Case(network, h1, evidence=...)")
+    if order is not None:
+        case = case.reorder(order)
+    require_tables(case)
+    rows = joint(case, chain(case), memory)
+    require_possible(case, rows, memory)
+
+    h1, h2 = (rows.h1 - rows.h1[0]).tolist(), (rows.h2 - rows.h2[0]).tolist()
+    totals = [first - second for first, second in zip(h1, h2, strict=True)]
+    prior_odds, logits, prior_notes = _beliefs(case, rows, totals)
+    p_h1, p_h2 = _conditionals(h1), _conditionals(h2)
+    weights = [None if a is None or b is None else a - b for a, b in zip(p_h1, p_h2, strict=True)]
+    steps = tuple(map(Step, case.steps, p_h1, p_h2, weights, totals[1:], logits[1:]))
+    notes = (*_exclusion_notes(steps), *prior_notes, *_case_notes(case, rows))
+    return Decomposition(case, steps, h1[-1], h2[-1], prior_odds, logits[0], notes)
+
+
+def _conditionals(prefixes: list[float]) -> list[float | None]:
+    """Return log10 P(step | earlier steps), which rounding must not lift above 0."""
+    differences = map(float.__sub__, prefixes[1:], prefixes)
+    return [None if d != d else 0.0 if 0 < d < 1e-11 else d for d in differences]
+
+
+def _beliefs(
+    case: Case, rows: Joint, totals: list[float]
+) -> tuple[float | None, list[float | None], list[str]]:
+    """Return the log prior odds, the logit of h1 along the chain, and notes on what is missing."""
+    unknown: list[float | None] = [None] * len(totals)
+    stated = case.prior_odds
+    if isinstance(stated, str):
+        return None, unknown, ["The prior odds are unknown, so no prior or posterior is given."]
+    if stated is not None:
+        odds: float | None = math.log10(stated) if stated else -math.inf
+        if rows.overlap or rows.gap:
+            return odds, unknown, ["Prior odds alone do not determine the probability of H1 here."]
+        logits = [defined((odds or 0.0) + total) for total in totals]
+    elif roots := _missing_priors(case):
+        lack = f"{listing(roots)} {'have' if roots[1:] else 'has'} no table"
+        return None, unknown, [f"{lack}, so there is no prior or posterior; set prior_odds."]
+    else:
+        true_h1 = rows.true_h1.tolist()
+        odds = defined(true_h1[0] - rows.true_h2.item(0))
+        logits = list(map(defined, map(float.__sub__, true_h1, rows.true_not_h1.tolist())))
+    notes = []
+    if odds is None:
+        notes.append("Both hypotheses have a prior of 0, so their odds are undefined.")
+    elif math.isinf(odds):
+        loser = "H1" if odds < 0 else "H2"
+        notes.append(f"{loser} has a prior of 0, which no evidence can raise.")
+    if logits[-1] is None or (odds is not None and math.isnan(odds + totals[-1])):
+        notes.append("The evidence rules out what the prior allows, so the posterior is undefined.")
+    return odds, logits, notes
+
+
+def _missing_priors(case: Case) -> list[str]:
+    if not case.network.without_prior:
+        return []
+    h1, h2 = case.hypotheses
+    targets = [*h1.conditions, *h2.conditions, *case.evidence]
+    return Paths(case.network, case.given).missing_priors(case.network.without_prior, targets)
+
+
+def _exclusion_notes(steps: tuple[Step, ...]) -> list[str]:
+    if not steps or math.isfinite(steps[-1].total_weight):
+        return []
+    step = next(step for step in steps if math.isinf(step.total_weight))
+    later = "" if step is steps[-1] else ", so later steps have no factor"
+    return [
+        f"{step.name} rules out {'H1' if step.total_weight < 0 else 'H2'}{later}. "
+        "That rests on a probability of exactly 0 in the model."
+    ]
+
+
+def _case_notes(case: Case, rows: Joint) -> list[str]:
+    notes = []
+    relations = ["can both be true"] * rows.overlap + ["can both be false"] * rows.gap
+    if relations:
+        notes.append(
+            f"H1 and H2 {listing(relations)}, so the probability of H1 is not odds / (1 + odds)."
+        )
+    for name, event in zip(("H1", "H2"), case.hypotheses, strict=True):
+        if len(event.fixed) < len(event.conditions):
+            notes.append(f"{name} lumps several states, so the factor depends on their priors.")
+    soft = [node for node, finding in case.evidence.items() if isinstance(finding, dict)]
+    if soft:
+        notes.append(
+            f"The likelihoods of soft findings ({listing(soft, most=3)}) are used as written: "
+            "their scale moves both probabilities of the step, but not its factor."
+        )
+    return notes

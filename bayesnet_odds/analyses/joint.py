@@ -1,0 +1,157 @@
+"""P(findings, hypothesis) for a batch of subsets of a case's steps: what analyses build on."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from bayesnet_odds.analyses.paths import Paths
+from bayesnet_odds.analyses.result import LN10
+from bayesnet_odds.engine import Batch, Prefixes, Problem, log_joint
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.errors import CaseError, ImpossibleEvidenceError
+from bayesnet_odds.model.events import Event
+from bayesnet_odds.model.findings import finding_text
+from bayesnet_odds.model.frozen import Array
+from bayesnet_odds.model.names import listing
+from bayesnet_odds.model.network import Network
+
+
+class Joint(NamedTuple):
+    """log10 P(given, the findings on in a row, ...), for each row of a batch.
+
+    `h1` and `h2` are for likelihoods: each is right up to a constant, and disregards a prior of 0
+    on a root that the hypothesis fixes. The `true_` ones use the network's own priors.
+    """
+
+    h1: Array
+    h2: Array
+    true_h1: Array
+    true_h2: Array
+    true_not_h1: Array
+    overlap: bool  # in the first row, both hypotheses can hold
+    gap: bool  # in the first row, neither need hold
+
+
+def problem_of(case: Case, flat: Iterable[str] = ()) -> Problem:
+    """Return the engine's problem for a case, with the given findings first."""
+    problem = Problem(case.network, flat)
+    problem.observe(case.given)
+    problem.observe(case.evidence)
+    return problem
+
+
+def chain(case: Case) -> Prefixes:
+    """Return the batch whose row k has the first k steps on."""
+    rows = {node: row for row, nodes in enumerate(case.steps.values(), 1) for node in nodes}
+    first_rows = [0] * len(case.given) + [rows[node] for node in case.evidence]
+    return Prefixes(first_rows, 0, len(case.steps) + 1)
+
+
+def joint(case: Case, batch: Batch, memory: float | None = None) -> Joint:
+    """Run a batch under both hypotheses."""
+    h1, h2 = case.hypotheses
+    events = [h1] if h2 == h1.complement(case.network) else [h1, h2]
+    cells = _cells(case, (), events, batch, memory)
+    if len(events) == 1:
+        true_h1, true_h2 = cells.T
+        rest = true_h2, False, False
+    else:
+        true_h1, not_h1 = (np.logaddexp(cells[..., 0] * LN10, cells[..., 1] * LN10) / LN10).T
+        true_h2 = np.logaddexp(cells[:, 0, 0] * LN10, cells[:, 1, 0] * LN10) / LN10
+        rest = not_h1, bool(cells[0, 0, 0] > -np.inf), bool(cells[0, 1, 1] > -np.inf)
+    first, second = (
+        _cells(case, roots, [event], batch, memory)[:, 0]
+        if (roots := zero_priors(case.network, event))
+        else true
+        for event, true in ((h1, true_h1), (h2, true_h2))
+    )
+    return Joint(first, second, true_h1, true_h2, *rest)
+
+
+def _cells(
+    case: Case, flat: Iterable[str], events: list[Event], batch: Batch, memory: float | None
+) -> Array:
+    problem = problem_of(case, flat)
+    problem.outputs = [problem.add_event(event) for event in events]
+    return log_joint(problem, batch, memory) / LN10
+
+
+def zero_priors(network: Network, event: Event) -> list[str]:
+    """Return the roots that an event fixes to a state whose prior is 0."""
+    nodes = [(network.nodes[network.names[name]], state) for name, state in event.fixed.items()]
+    return [
+        node.name
+        for node, state in nodes
+        if not node.parents and node.table is not None and not node.table[node.states.index(state)]
+    ]
+
+
+def require_tables(case: Case) -> None:
+    """Refuse a case whose factors depend on a root that has no table."""
+    network = case.network
+    for event in case.hypotheses if network.without_prior else ():
+        paths = Paths(network, case.given, event)
+        for root in paths.missing_priors(network.without_prior, case.evidence):
+            raise CaseError(
+                f"{root} has no table, and the evidence under {event} depends on it; "
+                "give it a table, or fix its state in given or in both hypotheses",
+                *("nodes", root),
+            )
+
+
+def require_possible(case: Case, rows: Joint, memory: float | None) -> None:
+    """Refuse a hypothesis that is ruled out in the first row, or both in the last."""
+
+    def ruled_out(*sides: int) -> Callable[[Case], Array]:
+        def most_probable(part: Case) -> Array:
+            both = joint(part, chain(part), memory)[:2]
+            return np.asarray(np.max([both[side] for side in sides], axis=0))
+
+        return most_probable
+
+    for side, event in enumerate(case.hypotheses):
+        if (rows.h1, rows.h2)[side][0] == -np.inf:
+            findings = clash(case.replace(evidence=None, groups=None), ruled_out(side))
+            cause = f"given {_listed(case, findings)}" if findings else "in this network"
+            raise ImpossibleEvidenceError(
+                f"h{side + 1} ({event}) has probability 0 {cause}, before any evidence; "
+                "change the hypothesis, or the zeros in the tables",
+                f"h{side + 1}",
+                findings=findings,
+            )
+    if rows.h1[-1] == rows.h2[-1] == -np.inf:
+        raise impossible(case, clash(case, ruled_out(0, 1)), " under either hypothesis")
+
+
+def impossible(case: Case, findings: list[str], condition: str = "") -> ImpossibleEvidenceError:
+    """Return the error for findings that clash."""
+    fault = "cannot all be true" if findings[1:] else "cannot be true"
+    return ImpossibleEvidenceError(
+        f"{_listed(case, findings)} {fault}{condition}; check the findings, "
+        "or the zeros in the tables",
+        *("evidence" if findings[-1] in case.evidence else "given", findings[-1]),
+        findings=findings,
+    )
+
+
+def clash(case: Case, log_chain: Callable[[Case], Array]) -> list[str]:
+    """Shrink a case's findings to a set that is impossible, and from which none can be dropped.
+
+    The finding at which the chain first reaches 0 is needed. It joins the background, and the
+    search goes on among the findings before it.
+    """
+    findings = {**case.given, **case.evidence}
+    needed: list[str] = []
+    rest = list(findings)
+    while True:
+        given, evidence = ({node: findings[node] for node in part} for part in (needed, rest))
+        row = int(log_chain(case.replace(given=given, evidence=evidence, groups=None)).argmin())
+        if row == 0:
+            return needed
+        needed, rest = [rest[row - 1], *needed], rest[: row - 1]
+
+
+def _listed(case: Case, nodes: list[str]) -> str:
+    findings = {**case.given, **case.evidence}
+    return listing([finding_text(node, findings[node]) for node in nodes])

@@ -1,0 +1,134 @@
+"""The posterior probability of every state of some nodes, from one backward pass."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from bayesnet_odds.analyses.decompose import decompose
+from bayesnet_odds.analyses.joint import chain, clash, impossible, problem_of, zero_priors
+from bayesnet_odds.analyses.paths import Paths, Visit
+from bayesnet_odds.analyses.result import LN10, Result
+from bayesnet_odds.engine import log_joint, log_marginals
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.errors import CaseError
+from bayesnet_odds.model.events import Event
+from bayesnet_odds.model.findings import event_parser
+from bayesnet_odds.model.frozen import Array, FrozenDict
+from bayesnet_odds.model.names import listing, match
+from bayesnet_odds.model.network import Network
+from bayesnet_odds.model.numbers import power10
+
+V = TypeVar("V")
+
+
+class ByName(FrozenDict[str, V]):
+    """A mapping whose keys match as names do everywhere else."""
+
+    def __missing__(self, key: object) -> V:
+        return self[match(key, self, "in this result", CaseError)]
+
+
+@dataclass(frozen=True, repr=False)
+class Posteriors(Result, Mapping[str, ByName[float | None]]):
+    """``result[node][state]`` is a probability, or ``None`` if it rests on a missing prior."""
+
+    COLUMNS = ("node", "state", "probability")
+
+    case: Case
+    log10_probabilities: ByName[tuple[float, ...] | None]
+    notes: tuple[str, ...]
+
+    def __getitem__(self, node: str) -> ByName[float | None]:
+        logs, states = self.log10_probabilities[node], self.case.network[node].states
+        return ByName(zip(states, map(power10, logs or [None] * len(states)), strict=True))
+
+    def __contains__(self, node: object) -> bool:
+        return node in self.log10_probabilities
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.log10_probabilities)
+
+    def __len__(self) -> int:
+        return len(self.log10_probabilities)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {node: dict(states) for node, states in self.items()}
+
+    def records(self) -> list[dict[str, Any]]:
+        return [
+            {"node": node, "state": state, "probability": probability}
+            for node, states in self.items()
+            for state, probability in states.items()
+        ]
+
+
+def query(
+    case_or_network: Case | Network | Any,
+    nodes: str | Iterable[str] | None = None,
+    *,
+    memory: float | None = None,
+) -> Posteriors:
+    """Return P(state | evidence, given) for `nodes`, by default all of them.
+
+    A case's `prior_odds` count, so the hypothesis gets the same posterior as in `decompose`.
+
+    Examples
+    --------
+    >>> from bayesnet_odds import Node
+    >>> wet = Node("Wet", parents=["Rain"], table={"Rain=yes": 0.9, "else": 0.1})
+    >>> case = Case(Network([Node("Rain", table=0.2), wet]), evidence={"Wet": "yes"})
+    >>> round(query(case)["Rain"]["yes"], 4)
+    0.6923
+    """
+    case = case_or_network if isinstance(case_or_network, Case) else Case(case_or_network)
+    network = case.network
+    nodes = network if nodes is None else [nodes] if isinstance(nodes, str) else nodes
+    names = list(dict.fromkeys(map(event_parser(network).node, nodes)))
+    shares, undetermined, notes = _shares(case, memory)
+    total: list[Array] = [np.array(-np.inf)] * len(names)
+    for event, share in shares:
+        parts = _log_posteriors(case, event, names, memory)
+        total = [np.logaddexp(sum_, part + share) for sum_, part in zip(total, parts, strict=True)]
+        if network.without_prior:
+            paths = Paths(network, {**case.given, **case.evidence}, event)
+            undetermined |= paths.reached(Visit(root, True) for root in network.without_prior)
+            if roots := paths.missing_priors(network.without_prior, names):
+                notes.append(f"Some probabilities depend on {listing(roots)}, with no table.")
+    logs = {
+        name: None if name in undetermined else tuple(np.minimum(sum_ / LN10, 0).tolist())
+        for name, sum_ in zip(names, total, strict=True)
+    }
+    return Posteriors(case, ByName(logs), tuple(dict.fromkeys(notes)))
+
+
+def _shares(
+    case: Case, memory: float | None
+) -> tuple[list[tuple[Event | None, float]], set[str], list[str]]:
+    """Return the events to condition on with their log probabilities, and what is left open."""
+    if case.prior_odds is None or case.h1 is None:
+        return [(None, 0.0)], set(), []
+    logit = None if case.prior_odds == "unknown" else decompose(case, memory=memory).posterior_logit
+    if logit is None:
+        starts = [Visit(node, True) for event in case.hypotheses for node in event.conditions]
+        moved = Paths(case.network, {**case.given, **case.evidence}).reached(starts)
+        note = "The case leaves the probability of H1 open, and so all that depends on it."
+        return [(None, 0.0)], moved, [note]
+    logs = -np.logaddexp(0, [-logit * LN10, logit * LN10])
+    shares = zip(case.hypotheses, logs.tolist(), strict=True)
+    return [(event, share) for event, share in shares if share > -math.inf], set(), []
+
+
+def _log_posteriors(
+    case: Case, event: Event | None, names: list[str], memory: float | None
+) -> list[Array]:
+    problem = problem_of(case, zero_priors(case.network, event) if event else ())
+    if event:
+        problem.observe_state(problem.add_event(event), 0)
+    joints = log_marginals(problem, [case.network.names[name] for name in names], memory)
+    if joints and joints[0].max() == -np.inf:
+        findings = clash(case, lambda part: log_joint(problem_of(part), chain(part), memory))
+        raise impossible(case, findings)
+    return [logs - np.logaddexp.reduce(logs) for logs in joints]

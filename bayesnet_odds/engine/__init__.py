@@ -1,0 +1,12 @@
+"""Exact inference: ln P(findings in S, outputs) for a whole batch of subsets S at once.
+
+A `Problem` numbers the variables and findings. For a batch it shrinks to a `Piece`, whose shapes
+give a `Plan`: a tree of pairwise contractions. `schedule` splits wide problems into several
+plans, and `passes` runs them.
+"""
+
+from bayesnet_odds.engine.batch import Batch, Prefixes, Subsets
+from bayesnet_odds.engine.passes import log_joint, log_marginals
+from bayesnet_odds.engine.problem import Problem
+
+__all__ = ["Batch", "Prefixes", "Problem", "Subsets", "log_joint", "log_marginals"]

@@ -1,0 +1,184 @@
+"""Plan a tree of pairwise contractions from shapes alone, with its cost and its memory."""
+
+import copy
+import itertools
+import math
+import random
+from collections.abc import Callable, Iterable
+from heapq import heapify, heappop, heappush
+
+from bayesnet_odds.engine.problem import Piece
+
+# The cost model, in seconds on a laptop. Only the ratios between these steer a plan.
+PER_CONTRACTION = 7e-6
+PER_ENTRY = 1.2e-9  # read or written
+PER_PRODUCT = 5e-11
+PER_MATRIX = 3e-8
+
+_BYTES_PER_ENTRY = 8
+_HUB = 60  # neighbours, past which a variable's score is not worth working out
+_HUGE = 1e30
+
+
+class Plan:
+    """A greedy elimination of a piece's variables.
+
+    Parameters
+    ----------
+    careful
+        Eliminate by weighted min-fill and choose pairs with care, rather than take what is
+        smallest. That costs about twice as much to plan.
+    noise
+        Shakes the scores, for another try at a wide network.
+
+    Attributes
+    ----------
+    contractions
+        ``(a, b, keep)`` in order. Potentials are numbered: the piece's, then each result.
+    seconds
+        The estimated time to run.
+    """
+
+    def __init__(self, piece: Piece, careful: bool = False, noise: random.Random | None = None):
+        self.piece, self.careful = piece, careful
+        self._size_of = size_of = piece.problem.sizes.__getitem__
+        self._most_variants = piece.batch.most_variants
+        self.contractions: list[tuple[int, int, set[int]]] = []
+        self.seconds = 0.0
+        self.scopes = list(map(set, piece.scopes))
+        self.sizes = [math.prod(map(size_of, scope)) for scope in piece.scopes]
+        self.loads = list(piece.loads)  # how many switching findings are under each potential
+        self._holders: dict[int, set[int]] = {v: {-1} for v in piece.problem.outputs}
+        self._neighbours: dict[int, set[int]] = {v: set() for v in piece.problem.outputs}
+        for number, scope in enumerate(self.scopes):
+            for variable in scope:
+                if variable in self._holders:
+                    self._holders[variable].add(number)
+                    self._neighbours[variable] |= scope
+                else:
+                    self._holders[variable] = {number}
+                    self._neighbours[variable] = set(scope)
+        score: Callable[[int], float] = self._fill if careful else self._size
+        self._eliminate(score if noise is None else lambda v: score(v) * noise.uniform(1, 2))
+        used = {number for a, b, _ in self.contractions for number in (a, b)}
+        if len(rest := [number for number in range(len(self.scopes)) if number not in used]) > 1:
+            self._combine(rest)
+
+    def on(self, piece: Piece) -> "Plan":
+        """Return the same plan for another piece of the same shape."""
+        plan = copy.copy(self)
+        plan.piece = piece
+        return plan
+
+    def entries(self, number: int) -> int:
+        """Return how many numbers a potential holds, over all its variants."""
+        return self.sizes[number] * self._most_variants(self.loads[number])
+
+    def peak_bytes(self, backward: bool = False) -> int:
+        """Bound the memory in use at any time. A backward pass keeps every potential."""
+        entries = [self.entries(number) for number in range(len(self.sizes))]
+        inputs = len(self.piece.scopes)
+        live = peak = sum(entries[:inputs])
+        for number, (a, b, _) in enumerate(self.contractions, inputs):
+            # Each side may be rescaled, transposed and gathered; then comes the result.
+            gathered = (self.sizes[a] + self.sizes[b]) * self._most_variants(self.loads[number])
+            peak = max(peak, live + entries[a] + entries[b] + gathered + 2 * entries[number])
+            live += entries[number] - (0 if backward else entries[a] + entries[b])
+        return _BYTES_PER_ENTRY * (peak + (live if backward else 0))
+
+    def _eliminate(self, score: Callable[[int], float]) -> None:
+        holders, neighbours = self._holders, self._neighbours
+        scores = {v: score(v) for v, numbers in holders.items() if -1 not in numbers}
+        queue = [(value, variable) for variable, value in scores.items()]
+        heapify(queue)
+        while queue:
+            value, variable = heappop(queue)
+            if variable not in holders or scores[variable] != value:
+                continue
+            clique = neighbours[variable]
+            scope = self.scopes[self._combine(holders[variable])]
+            summed = clique - scope
+            for other in scope:
+                neighbours[other] |= scope
+                neighbours[other] -= summed
+            for other in scope:
+                if other in scores:
+                    scores[other] = value = score(other)
+                    heappush(queue, (value, other))
+
+    def _size(self, variable: int) -> float:
+        """Score by the entries that eliminating a variable would touch."""
+        clique, numbers = self._neighbours[variable], self._holders[variable]
+        if len(clique) > _HUB:
+            return _HUGE * len(clique)
+        # Counting the variants joins long chains as balanced trees, not from one end.
+        load = sum(map(self.loads.__getitem__, numbers)) if len(numbers) < _HUB else len(numbers)
+        return math.prod(map(self._size_of, clique)) * (1 + load / 16)
+
+    def _fill(self, variable: int) -> float:
+        """Score by the links that eliminating a variable would add, weighted by their states."""
+        clique, size_of = self._neighbours[variable], self._size_of
+        size = self._size(variable)
+        if len(clique) > _HUB:
+            return size
+        fill = 0
+        for other in clique:
+            if missing := clique - self._neighbours[other]:
+                fill += size_of(other) * sum(map(size_of, missing))
+        return fill + math.log2(size)
+
+    def _combine(self, bucket: Iterable[int]) -> int:
+        """Contract potentials two at a time, smallest first, and return the result's number."""
+        numbers = list(bucket)
+        if len(numbers) == 2:
+            return self._contract(*numbers)
+        sizes, loads = self.sizes, self.loads
+        queue = [(sizes[number] * (loads[number] + 1), number) for number in numbers]
+        heapify(queue)
+        while len(queue) > (8 if self.careful else 1):
+            number = self._contract(heappop(queue)[1], heappop(queue)[1])
+            heappush(queue, (sizes[number] * (loads[number] + 1), number))
+        numbers = [number for _, number in queue]
+        while len(numbers) > 1:
+            pair = min(itertools.combinations(numbers, 2), key=self._product_entries)
+            numbers = [number for number in numbers if number not in pair]
+            numbers.append(self._contract(*pair))
+        return numbers[0]
+
+    def _product_entries(self, pair: tuple[int, int]) -> int:
+        a, b = pair
+        size = math.prod(map(self._size_of, self.scopes[a] | self.scopes[b]))
+        return size * self._most_variants(self.loads[a] + self.loads[b])
+
+    def _contract(self, a: int, b: int) -> int:
+        scopes, sizes, holders = self.scopes, self.sizes, self._holders
+        number = len(scopes)
+        keep = scopes[a] | scopes[b]
+        stack = depth = 1
+        for variable in scopes[a] & scopes[b]:
+            if len(holders[variable]) == 2:
+                del holders[variable]
+                keep.remove(variable)
+                depth *= self._size_of(variable)
+            else:
+                stack *= self._size_of(variable)
+        for variable in keep:
+            numbers = holders[variable]
+            numbers.discard(a)
+            numbers.discard(b)
+            numbers.add(number)
+        size = sizes[a] * sizes[b] // (stack * depth * depth)
+        load = self.loads[a] + self.loads[b]
+        self.contractions.append((a, b, keep))
+        scopes.append(keep)
+        sizes.append(size)
+        self.loads.append(load)
+        try:
+            self.seconds += PER_CONTRACTION + self._most_variants(load) * (
+                (sizes[a] + sizes[b] + size) * PER_ENTRY
+                + size * depth * PER_PRODUCT
+                + stack * PER_MATRIX
+            )
+        except OverflowError:
+            self.seconds = math.inf
+        return number

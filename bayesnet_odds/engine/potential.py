@@ -1,0 +1,142 @@
+"""Potentials, and the one operation on them: multiply two and sum some variables out.
+
+Nothing here can underflow. Each potential carries a bound, its *reach*, on how many powers of
+ten lie between 1 and any entry other than 0. While two reaches add up to less than a double
+holds, the product is a plain ``matmul``. When they do not, both sides are rescaled and measured.
+If they are still too wide, the product is taken in logarithms. So a zero is always a true zero.
+"""
+
+import math
+from collections.abc import Set
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayesnet_odds.engine.batch import Batch, Key
+from bayesnet_odds.model.frozen import Array
+
+MOST_REACH = 290.0
+LOGARITHMS = math.inf
+"""The reach of a potential whose values are natural logarithms."""
+
+
+@dataclass(slots=True)
+class Potential:
+    """An array with axes (variant, variables...), standing for ``values * exp(scale)``."""
+
+    variables: list[int]
+    values: Array
+    reach: float
+    key: Key | None = None
+    scale: Array | None = None  # for each variant
+
+    def logs(self) -> Array:
+        """Return the natural logarithm of every entry."""
+        with np.errstate(divide="ignore"):
+            logs = self.values if self.reach == LOGARITHMS else np.log(self.values)
+        if self.scale is None:
+            return logs
+        return logs + self.scale.reshape(-1, *[1] * len(self.variables))
+
+
+def contract(a: Potential, b: Potential, keep: Set[int], batch: Batch) -> Potential:
+    """Multiply two potentials, and sum out the variables they share that are not in `keep`."""
+    if a.reach + b.reach > MOST_REACH:
+        a, b = _rescaled(a), _rescaled(b)
+    # The larger side goes on the right, where its fastest axes stay in place and copy quickly.
+    if a.values.size > b.values.size:
+        a, b = b, a
+    a_variables, b_variables, shape = a.variables, b.variables, b.values.shape
+    a_shared, a_summed, b_shared, b_summed, b_own = [0], [], [0], [], []
+    variables, sizes, later_variables, later_sizes = [], [-1], [], []
+    stack = rows = depth = columns = 1
+    for axis, variable in enumerate(b_variables, 1):
+        size = shape[axis]
+        if variable not in a_variables:
+            b_own.append(axis)
+            later_variables.append(variable)
+            later_sizes.append(size)
+            columns *= size
+        elif variable in keep:
+            a_shared.append(a_variables.index(variable) + 1)
+            b_shared.append(axis)
+            variables.append(variable)
+            sizes.append(size)
+            stack *= size
+        else:
+            a_summed.append(a_variables.index(variable) + 1)
+            b_summed.append(axis)
+            depth *= size
+    shape = a.values.shape
+    for axis, variable in enumerate(a_variables, 1):
+        if variable not in b_variables:
+            a_shared.append(axis)
+            variables.append(variable)
+            sizes.append(shape[axis])
+            rows *= shape[axis]
+    left = a.values.transpose(a_shared + a_summed).reshape(-1, stack, rows, depth)
+    right = b.values.transpose(b_shared + b_summed + b_own).reshape(-1, stack, depth, columns)
+
+    key, a_scale, b_scale = a.key, a.scale, b.scale
+    if key is None:
+        key = b.key
+    elif b.key is not None:
+        key, of_a, of_b = batch.merge(key, b.key)
+        left, right = left.take(of_a, 0), right.take(of_b, 0)
+        a_scale = None if a_scale is None else a_scale[of_a]
+        b_scale = None if b_scale is None else b_scale[of_b]
+    scale = a_scale if b_scale is None else b_scale if a_scale is None else a_scale + b_scale
+
+    reach = a.reach + b.reach
+    if reach > MOST_REACH:
+        values, reach = _log_matmul(_as_logs(left, a.reach), _as_logs(right, b.reach)), LOGARITHMS
+    elif depth == 1:
+        values = left * right
+    else:
+        values, reach = left @ right, reach + math.log10(depth)
+    values = values.reshape(sizes + later_sizes)
+    return Potential(variables + later_variables, values, reach, key, scale)
+
+
+def _rescaled(potential: Potential) -> Potential:
+    """Bring the largest entry of each variant to 1, and measure the reach that is left."""
+    if potential.reach < MOST_REACH / 10:
+        return potential
+    values = potential.values.reshape(len(potential.values), -1)
+    top = values.max(axis=1, keepdims=True)
+    if potential.reach == LOGARITHMS:
+        shift = np.where(top > -np.inf, top, 0.0)
+        values = values - shift
+        reach = -float(values.min(where=values > -np.inf, initial=0.0)) / math.log(10)
+        values, reach = (np.exp(values), reach) if reach < MOST_REACH else (values, LOGARITHMS)
+    else:
+        top[top == 0] = 1.0
+        shift = np.log(top)
+        least = np.where(values > 0, values, np.inf).min(axis=1, keepdims=True)
+        reach = max(0.0, float((shift - np.log(least)).max()) / math.log(10))
+        if reach < MOST_REACH:
+            values = values / top
+        else:
+            values, reach = _as_logs(values, reach) - shift, LOGARITHMS
+    scale = shift[:, 0] if potential.scale is None else shift[:, 0] + potential.scale
+    values = values.reshape(potential.values.shape)
+    return Potential(potential.variables, values, reach, potential.key, scale)
+
+
+def _as_logs(values: Array, reach: float) -> Array:
+    with np.errstate(divide="ignore"):
+        return values if reach == LOGARITHMS else np.log(values)
+
+
+def _log_matmul(left: Array, right: Array) -> Array:
+    """Multiply matrices of logarithms, with temporaries no larger than the three of them."""
+    if left.shape[-1] > left.shape[-2] * right.shape[-1]:
+        result = np.empty((max(len(left), len(right)), *left.shape[1:3], right.shape[-1]))
+        for row, column in np.ndindex(result.shape[2:]):
+            terms = left[..., row, :] + right[..., column]
+            result[..., row, column] = np.logaddexp.reduce(terms, axis=-1)
+        return result
+    result = left[..., :1] + right[..., :1, :]
+    for k in range(1, left.shape[-1]):
+        np.logaddexp(result, left[..., k : k + 1] + right[..., k : k + 1, :], out=result)
+    return result

@@ -1,0 +1,83 @@
+"""Files: one module for each format, chosen by extension."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from bayesnet_odds.formats import documents, native
+from bayesnet_odds.formats.bif import parse_bif
+from bayesnet_odds.formats.disk import PathLike, by_extension, read_text, write_file
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.errors import Error, ModelError
+from bayesnet_odds.model.network import Network
+from bayesnet_odds.model.pgmpy_bridge import as_network
+
+MOST_LINKS = 10
+"""Files in a row that each name the next as their ``network``."""
+
+# A reader returns a network or, for our own format, a document.
+_READERS: dict[str, Callable[[str], Any]] = {
+    ".yaml": documents.load_yaml,
+    ".yml": documents.load_yaml,
+    ".json": documents.load_json,
+    ".bif": parse_bif,
+}
+_WRITERS = {".yaml": documents.dump_yaml, ".yml": documents.dump_yaml, ".json": documents.dump_json}
+
+
+def read_network(path: PathLike) -> Network:
+    """Read the network in a ``.yaml``, ``.json`` or ``.bif`` file, which may end in ``.gz``."""
+    with located(path):
+        return _network(_parse(path), path, MOST_LINKS)
+
+
+def read_case(path: PathLike) -> Case:
+    """Read a case. A file that holds only a network gives a case with no hypotheses."""
+    with located(path):
+        parsed = _parse(path)
+        network = _network(parsed, path, MOST_LINKS)
+        return Case(network) if parsed is network else native.case_from(parsed, network)
+
+
+def write_network(network: Network | Any, path: PathLike) -> None:
+    """Write a network as ``.yaml`` or ``.json``, which may end in ``.gz``."""
+    write_file(path, by_extension(path, _WRITERS)(native.network_document(as_network(network))))
+
+
+def write_case(case: Case, path: PathLike) -> None:
+    """Write a case with its network as ``.yaml`` or ``.json``, which may end in ``.gz``."""
+    write_file(path, by_extension(path, _WRITERS)(native.case_document(case)))
+
+
+@contextmanager
+def located(path: PathLike) -> Iterator[None]:
+    """Give errors about the contents of a file its name, and their line in it."""
+    try:
+        yield
+    except Error as error:
+        if error.file is None and error.line is None and _reader(path) is not parse_bif:
+            error.line = documents.line_of(read_text(path), error.keys)
+        raise error.at(os.fspath(path)) from None
+
+
+def _reader(path: PathLike) -> Callable[[str], Any]:
+    return by_extension(path, _READERS, ModelError)
+
+
+def _parse(path: PathLike) -> Any:
+    return _reader(path)(read_text(path))
+
+
+def _network(parsed: Any, path: PathLike, links: int) -> Network:
+    def read_linked(name: str) -> Network:
+        linked = Path(path).parent / name.replace("\\", "/")
+        if not links:
+            raise ModelError("the network paths go round in a circle; name a file that has nodes")
+        if not os.path.isfile(linked):  # noqa: PTH113, as Path.is_file raises on a long name
+            raise ModelError(f"there is no file {linked}; give the path from this file's folder")
+        with located(linked):
+            return _network(_parse(linked), linked, links - 1)
+
+    return parsed if isinstance(parsed, Network) else native.network_from(parsed, read_linked)

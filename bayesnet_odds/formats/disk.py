@@ -1,0 +1,72 @@
+"""Reading bytes within a limit, and writing them so that a failure leaves the old file whole."""
+
+import gzip
+import os
+import shutil
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TypeVar
+
+from bayesnet_odds.model.errors import Error, ModelError, TooLargeError
+from bayesnet_odds.model.names import listing
+
+MOST_BYTES = 256 * 2**20
+"""In one file, after decompression."""
+
+PathLike = str | os.PathLike[str]
+T = TypeVar("T")
+
+
+def by_extension(path: PathLike, choices: Mapping[str, T], error: type[Error] = Error) -> T:
+    """Pick by a file's extension, in any letter case and with or without ``.gz``."""
+    extension = Path(Path(path).name.lower().removesuffix(".gz")).suffix
+    if extension not in choices:
+        fault = f"a {extension} file will not do here" if extension else "there is no extension"
+        raise error(f"{fault}; use {listing(list(choices), 'or')}").at(os.fspath(path))
+    return choices[extension]
+
+
+def read_text(path: PathLike) -> str:
+    """Read a UTF-8 file, with any kind of line end."""
+    try:
+        with gzip.open(path) if _is_compressed(path) else Path(path).open("rb") as file:
+            data = file.read(MOST_BYTES + 1)
+        if len(data) <= MOST_BYTES:
+            return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+        fault: Error = TooLargeError(f"the file is past the limit of {MOST_BYTES >> 20} MiB")
+    except FileNotFoundError:
+        fault = ModelError("there is no such file; check the path")
+    except (EOFError, gzip.BadGzipFile, zlib.error):
+        fault = ModelError("the compressed data are cut off or damaged; get a whole copy")
+    except OSError as error:
+        fault = ModelError(f"the file cannot be read ({error.strerror}); check the path")
+    except UnicodeDecodeError as error:
+        fault = ModelError("the text is not UTF-8; save the file again with that encoding")
+        fault.line = error.object.count(b"\n", 0, error.start) + 1
+    raise fault.at(os.fspath(path))
+
+
+def write_file(path: PathLike, content: str | bytes) -> None:
+    """Write beside the target, then move into place."""
+    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{os.urandom(8).hex()}.part")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            file.write(gzip.compress(data, mtime=0) if _is_compressed(path) else data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        message = f"the file cannot be written ({error.strerror}); check the folder and its space"
+        raise Error(message).at(os.fspath(path)) from None
+    finally:
+        if os.path.lexists(draft):
+            draft.unlink()
+
+
+def _is_compressed(path: PathLike) -> bool:
+    return Path(path).suffix.lower() == ".gz"

@@ -1,0 +1,223 @@
+"""YAML and JSON as nested dictionaries, lists and text.
+
+Every YAML scalar stays text, as YAML's own rules would turn ``no`` into false and ``1:4`` into 64.
+"""
+
+import json
+import re
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import yaml
+
+from bayesnet_odds.model.errors import Error, ModelError, TooLargeError
+from bayesnet_odds.model.names import shown
+
+MOST_DEPTH = 50
+MOST_COPIES = 1_000_000
+"""Values that aliases may add to a document."""
+
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_Lines = dict[tuple[int, Hashable], int]
+
+
+def load_yaml(text: str) -> Any:
+    """Parse one YAML document. An empty value is ``None``."""
+    return _Builder(text, lines=None).document()
+
+
+def load_json(text: str) -> Any:
+    """Parse JSON, keeping numbers as they were written."""
+    try:
+        document = json.loads(
+            text, object_pairs_hook=_Pairs, parse_float=str, parse_int=str, parse_constant=str
+        )
+    except json.JSONDecodeError as error:
+        fault = "the file is cut off" if not text[error.pos :].strip() else error.msg.lower()
+        raise _on_line(ModelError(f"this is not JSON ({fault}); mend it"), error.lineno) from None
+    except RecursionError:
+        raise _too_deep() from None
+    return _checked(document, 0)
+
+
+def line_of(text: str, keys: Sequence[Hashable]) -> int | None:
+    """Follow keys into a YAML or JSON text as far as they lead, and return the line reached."""
+    lines: _Lines = {}
+    try:
+        # JSON is YAML, but for the way it escapes characters beyond the basic plane.
+        value = _Builder(re.sub(r"\\u[dD][89a-fA-F]\w\w", "?", text), lines).document()
+    except Error as error:
+        return error.line
+    line = None
+    for key in keys:
+        if (id(value), key) not in lines:
+            break
+        line, value = lines[id(value), key], value[key]
+    return line
+
+
+class _Pairs(tuple[tuple[str, Any], ...]):
+    """A JSON object, before its keys are known to differ."""
+
+
+def _checked(value: Any, depth: int) -> Any:
+    if depth > MOST_DEPTH:
+        raise _too_deep()
+    if isinstance(value, list):
+        return [item if isinstance(item, str) else _checked(item, depth + 1) for item in value]
+    if not isinstance(value, _Pairs):
+        return value
+    mapping = {}
+    for key, item in value:
+        if key in mapping:
+            raise _repeated(key)
+        mapping[key] = _checked(item, depth + 1)
+    return mapping
+
+
+class _Anchor(NamedTuple):
+    value: Any
+    count: int  # of the values in it
+    depth: int
+
+
+class _Builder:
+    """Builds values from the parser's events, within the limits on nesting and aliases."""
+
+    def __init__(self, text: str, lines: _Lines | None) -> None:
+        self.text = text
+        self.events: Iterator[Any] = yaml.parse(text, Loader=_LOADER)
+        self.lines = lines
+        self.anchors: dict[str, _Anchor] = {}
+        self.count = self.copies = self.deepest = 0
+
+    def document(self) -> Any:
+        try:
+            starts = (e for e in self.events if isinstance(e, yaml.DocumentStartEvent))
+            value = self.value(next(self.events), 0) if next(starts, None) else None
+            for second in starts:
+                if self.value(next(self.events), 0) is not None:
+                    raise _at(ModelError("a second document starts here; keep one"), second)
+        except yaml.YAMLError as error:
+            raise self.syntax_error(error) from None
+        return value
+
+    def value(self, event: Any, depth: int) -> Any:
+        if type(event) is yaml.AliasEvent:
+            return self.alias(event, depth)
+        before, outer = self.count, self.deepest
+        self.count, self.deepest = before + 1, depth
+        if type(event) is yaml.ScalarEvent:
+            value = event.value if event.value or event.style else None
+        elif depth >= MOST_DEPTH:
+            raise _at(_too_deep(), event)
+        elif type(event) is yaml.SequenceStartEvent:
+            value = self.sequence(depth + 1)
+        else:
+            value = self.mapping(depth + 1)
+        if event.anchor:
+            self.anchors[event.anchor] = _Anchor(value, self.count - before, self.deepest - depth)
+        self.deepest = max(outer, self.deepest)
+        return value
+
+    def alias(self, event: Any, depth: int) -> Any:
+        if event.anchor not in self.anchors:
+            raise _at(ModelError(f"*{event.anchor} has no anchor above it; add one"), event)
+        anchor = self.anchors[event.anchor]
+        self.count += anchor.count
+        self.copies += anchor.count
+        self.deepest = max(self.deepest, depth + anchor.depth)
+        if self.deepest > MOST_DEPTH:
+            raise _at(_too_deep(), event)
+        if self.copies > MOST_COPIES:
+            raise _at(TooLargeError(f"aliases copy more than {MOST_COPIES:,} values"), event)
+        return anchor.value
+
+    def sequence(self, depth: int) -> list[Any]:
+        items: list[Any] = []
+        while type(event := next(self.events)) is not yaml.SequenceEndEvent:
+            if self.lines is not None:
+                self.lines[id(items), len(items)] = event.start_mark.line + 1
+            items.append(self.value(event, depth))
+        return items
+
+    def mapping(self, depth: int) -> dict[str, Any]:
+        items: dict[str, Any] = {}
+        while type(event := next(self.events)) is not yaml.MappingEndEvent:
+            key = self.value(event, depth)
+            if not isinstance(key, str):
+                raise _at(ModelError(f"{shown(key)} cannot be a key; write text, in quotes"), event)
+            if key in items:
+                raise _at(_repeated(key), event)
+            if self.lines is not None:
+                self.lines[id(items), key] = event.start_mark.line + 1
+            items[key] = self.value(next(self.events), depth)
+        if isinstance(items.get("<<"), dict):
+            for key, value in items.pop("<<").items():
+                items.setdefault(key, value)
+        return items
+
+    def syntax_error(self, error: Any) -> Error:
+        if isinstance(error, yaml.reader.ReaderError):
+            line = self.text.encode().count(b"\n", 0, error.position) + 1
+            return _on_line(ModelError("there is a control character here; remove it"), line)
+        mark = error.problem_mark
+        rest = self.text.split("\n")[mark.line :]
+        if not "".join(rest)[mark.column :].strip():
+            fault = ModelError("the file ends before a bracket or quote is closed; is it cut off?")
+            return _on_line(fault, (error.context_mark or mark).line + 1)
+        advice = "check the indentation and brackets, and quote text that holds : # > or ,"
+        if re.match(r" *\t", rest[0]):
+            advice = "indent with spaces, not tabs"
+        return _on_line(ModelError(f"this is not YAML ({error.problem}); {advice}"), mark.line + 1)
+
+
+def _repeated(key: str) -> Error:
+    return ModelError(f"the key {shown(key)} comes twice; keep one")
+
+
+def _too_deep() -> Error:
+    return TooLargeError(f"values are nested past the limit of {MOST_DEPTH} levels")
+
+
+def _at(error: Error, event: Any) -> Error:
+    return _on_line(error, event.start_mark.line + 1)
+
+
+def _on_line(error: Error, line: int) -> Error:
+    error.line = line
+    return error
+
+
+def dump_json(document: Any) -> str:
+    """Write strict JSON, with each list of numbers on one line."""
+    text = json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False)
+    return re.sub(r"\[\n[-+\d.e,\s]+\]", lambda row: json.dumps(json.loads(row[0])), text) + "\n"
+
+
+def dump_yaml(document: Any) -> str:
+    """Write YAML as a person would: lists of plain values on one line, and few quotes."""
+    dumper = getattr(yaml, "CDumper", yaml.Dumper)
+    events = [
+        *(yaml.StreamStartEvent(), yaml.DocumentStartEvent()),
+        *_events(document),
+        *(yaml.DocumentEndEvent(), yaml.StreamEndEvent()),
+    ]
+    return str(yaml.emit(events, Dumper=dumper, allow_unicode=True, width=100))
+
+
+def _events(value: Any) -> Iterator[yaml.Event]:
+    if isinstance(value, dict):
+        yield yaml.MappingStartEvent(None, None, True, flow_style=False)
+        for pair in value.items():
+            for part in pair:
+                yield from _events(part)
+        yield yaml.MappingEndEvent()
+    elif isinstance(value, list):
+        flat = not any(isinstance(item, list | dict) for item in value)
+        yield yaml.SequenceStartEvent(None, None, True, flow_style=flat)
+        for item in value:
+            yield from _events(item)
+        yield yaml.SequenceEndEvent()
+    else:
+        yield yaml.ScalarEvent(None, None, (True, True), "" if value is None else str(value))

@@ -1,0 +1,52 @@
+"""A cursor over the text of a network file, for the formats with a grammar of their own."""
+
+import re
+
+from bayesnet_odds.model.errors import Error, ModelError
+from bayesnet_odds.model.names import shown
+
+_SPACE = re.compile(r"\s*")
+
+
+class Scanner:
+    """Matches patterns one after another, and reports what does not fit with its line.
+
+    `comment` has one group, which matches what must be kept although it may look like a comment.
+    """
+
+    def __init__(self, text: str, comment: re.Pattern[str]) -> None:
+        self.text = comment.sub(lambda found: found[1] or " " + "\n" * found[0].count("\n"), text)
+        self.position = 0
+        self._advance(0)
+
+    @property
+    def finished(self) -> bool:
+        return self.position == len(self.text)
+
+    def accept(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        """Move past the pattern if it comes next."""
+        found = pattern.match(self.text, self.position)
+        if found:
+            self._advance(found.end())
+        return found
+
+    def expect(self, pattern: re.Pattern[str], what: str) -> re.Match[str]:
+        """Move past the pattern, which must come next."""
+        found = self.accept(pattern)
+        if found:
+            return found
+        rest = self.text[self.position :]
+        if "}" not in rest:
+            fault = f"the file is cut off where {what} should be; get a whole copy"
+        else:
+            fault = f"{shown(rest.partition(chr(10))[0].strip())} should be {what}; mend it"
+        raise self.locate(ModelError(fault), min(self.position, len(self.text.rstrip())))
+
+    def locate(self, error: Error, position: int) -> Error:
+        """Put an error on the line of a position in the text."""
+        error.line = self.text.count("\n", 0, position) + 1
+        return error
+
+    def _advance(self, position: int) -> None:
+        space = _SPACE.match(self.text, position)
+        self.position = space.end() if space else position

@@ -1,0 +1,1 @@
+"""What users describe: nodes, networks, events and cases. Nothing here does inference."""

@@ -1,0 +1,226 @@
+"""A network, two hypotheses and the findings to weigh."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
+
+from bayesnet_odds.model.display import Displayed
+from bayesnet_odds.model.errors import CaseError, Error
+from bayesnet_odds.model.events import COLLECTIONS, Event
+from bayesnet_odds.model.findings import Findings, event_parser, parse_findings
+from bayesnet_odds.model.frozen import Frozen, FrozenDict
+from bayesnet_odds.model.names import Names, as_name, counted, match, repeated, shown
+from bayesnet_odds.model.network import Network
+from bayesnet_odds.model.node import optional_text
+from bayesnet_odds.model.numbers import parse_odds
+from bayesnet_odds.model.pgmpy_bridge import as_network
+from bayesnet_odds.model.scales import Scale, parse_scale
+
+T = TypeVar("T")
+Groups = FrozenDict[str, tuple[str, ...]]
+CASE_KEYS = ("title", "h1", "h2", "prior_odds", "scale", "given", "evidence", "groups")
+
+
+class Case(Frozen, Displayed):
+    """A question put to a network.
+
+    Parameters
+    ----------
+    network
+        A `Network`, or a pgmpy model.
+    h1, h2
+        The hypotheses, as events: ``"A=x|y, B=z"``, ``{"A": ["x", "y"]}`` or ``{"not": ...}``.
+        By default `h2` is "not h1".
+    evidence
+        The findings to weigh, by node, in chain order. A finding is a state, a list of states
+        of which one holds, or a mapping from every state to its likelihood.
+    given
+        Background findings: conditioned on, but not weighed.
+    groups
+        Named lists of evidence nodes. Each makes one step, at the place of its first finding.
+    prior_odds
+        The odds of h1 to h2 after `given` (``0.005`` or ``"1:199"``), in place of the network's.
+        ``"unknown"`` drops every prior and posterior of the hypotheses.
+    scale
+        ``"jeffreys"``, ``"kass-raftery"``, ``"enfsi"``, or a mapping from lower bound to words.
+
+    Attributes
+    ----------
+    steps
+        The evidence nodes of each step, by the step's name, in chain order.
+    """
+
+    network: Network
+    h1: Event | None
+    h2: Event | None
+    evidence: Findings
+    given: Findings
+    groups: Groups
+    prior_odds: float | str | None
+    scale: Scale
+    title: str | None
+    steps: Groups
+
+    def __init__(
+        self,
+        network: Network | Any,
+        h1: object = None,
+        h2: object = None,
+        *,
+        evidence: Mapping[Any, Any] | None = None,
+        given: Mapping[Any, Any] | None = None,
+        groups: Mapping[str, Iterable[str]] | None = None,
+        prior_odds: float | str | None = None,
+        scale: str | Mapping[Any, str] = "jeffreys",
+        title: str | None = None,
+    ) -> None:
+        network = as_network(network)
+        first, second = _hypotheses(h1, h2, network)
+        weighed = _read("evidence", parse_findings, evidence, network)
+        background = _read("given", parse_findings, given, network)
+        for key, node in zip(given or (), background, strict=True):
+            if node in weighed:
+                raise CaseError(
+                    f"{node} is both given and weighed; keep it in given or in evidence",
+                    *("given", key),
+                )
+        grouped = _read("groups", _groups, groups, weighed)
+        vars(self).update(
+            network=network,
+            h1=first,
+            h2=second,
+            evidence=weighed,
+            given=background,
+            groups=grouped,
+            prior_odds=None if prior_odds is None else _read("prior_odds", parse_odds, prior_odds),
+            scale=_read("scale", parse_scale, scale),
+            title=_read("title", optional_text, title, CaseError),
+            steps=_steps(weighed, grouped),
+        )
+
+    @property
+    def hypotheses(self) -> tuple[Event, Event]:
+        """Both hypotheses, for the questions that need them."""
+        if self.h1 is None or self.h2 is None:
+            node = next(
+                (node for node in self.network.nodes if node.role == "hypothesis"),
+                self.network.nodes[0],
+            )
+            example = shown(f"{node.name}={node.states[0]}")
+            raise CaseError(f"there is no hypothesis; set h1 (--h1) to an event such as {example}")
+        return self.h1, self.h2
+
+    def replace(self, **changes: Any) -> "Case":
+        """Return a case with some arguments changed. A new `h1` alone is set against "not h1"."""
+        kept = {key: getattr(self, key) for key in ("network", *CASE_KEYS)}
+        return Case(**kept | ({"h2": None} if "h1" in changes else {}) | changes)
+
+    def observe(self, node: str, finding: object) -> "Case":
+        """Return a case with a finding replaced in place, or appended."""
+        name = event_parser(self.network).node(node)
+        return self.replace(evidence={**self.evidence, name: finding})
+
+    def without(self, name: str) -> "Case":
+        """Return a case without a step, a finding within a group, or a given finding."""
+        known = {**self.steps, **self.evidence, **self.given}
+        name = match(name, known, "a step or finding of this case", CaseError)
+        dropped = set(self.groups.get(name, [name]))
+        groups = {
+            group: [node for node in nodes if node not in dropped]
+            for group, nodes in self.groups.items()
+        }
+        return self.replace(
+            evidence={node: f for node, f in self.evidence.items() if node not in dropped},
+            given={node: f for node, f in self.given.items() if node not in dropped},
+            groups={group: nodes for group, nodes in groups.items() if nodes},
+        )
+
+    def reorder(self, names: Iterable[str]) -> "Case":
+        """Return a case with these steps first, and the others in their present order."""
+        steps = Names(self.steps)
+        names = [names] if isinstance(names, str) else names
+        first = [match(name, steps, "a step of this case", CaseError) for name in names]
+        if (twice := repeated(first)) is not None:
+            raise CaseError(f"the order names {twice} twice; name each step once")
+        order = dict.fromkeys([*first, *self.steps])
+        return self.replace(
+            evidence={node: self.evidence[node] for step in order for node in self.steps[step]}
+        )
+
+    def swap(self) -> "Case":
+        """Return a case with the hypotheses exchanged, and any prior odds inverted."""
+        h1, h2 = self.hypotheses
+        odds = self.prior_odds
+        if isinstance(odds, float):
+            odds = 1 / odds if odds else math.inf
+        return self.replace(h1=h2, h2=h1, prior_odds=odds)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Case):
+            return NotImplemented
+        return vars(self) == vars(other) and list(self.steps) == list(other.steps)
+
+    def __hash__(self) -> int:
+        return hash((self.h1, self.h2, self.evidence))
+
+    def __repr__(self) -> str:
+        question = f"{self.h1} against {self.h2}" if self.h1 else "no hypothesis"
+        return f"<Case: {question}; {counted(len(self.evidence), 'finding')}>"
+
+
+def _read(key: str, reader: Callable[..., T], *arguments: object) -> T:
+    try:
+        return reader(*arguments)
+    except Error as error:
+        raise error.under(key, context=f"in {key}") from None
+
+
+def _hypotheses(h1: object, h2: object, network: Network) -> tuple[Event | None, Event | None]:
+    if h1 is None:
+        if h2 is not None:
+            raise CaseError("there is an h2 but no h1; set h1 too", "h2")
+        return None, None
+    parse = event_parser(network).parse
+    first = _read("h1", parse, h1)
+    if h2 is None:
+        return first, first.complement(network)
+    second = _read("h2", parse, h2)
+    if (first.negated, first.narrowed(network)) == (second.negated, second.narrowed(network)):
+        raise CaseError(f'h1 and h2 are both {first}; change h2, or drop it for "not h1"', "h2")
+    return first, second
+
+
+def _groups(written: object, evidence: Findings) -> Groups:
+    if not isinstance(written, Mapping | None):
+        raise CaseError(f"{shown(written)} is not a mapping; write each as NAME: [NODE, NODE]")
+    if not written:
+        return FrozenDict()
+    order = Names(evidence)
+    groups: dict[str, tuple[str, ...]] = {}
+    taken: set[str] = set()
+    for key, members in written.items():
+        try:
+            name = as_name(key, "a group's name", CaseError)
+            if not isinstance(members, COLLECTIONS) or not len(members):
+                raise CaseError(f"{name} lists no findings; write them as in [NODE, NODE]")
+            nodes = [match(node, order, "a node of the evidence", CaseError) for node in members]
+            for node in nodes:
+                if node in taken:
+                    raise CaseError(f"{node} is grouped twice; keep it in one place")
+                taken.add(node)
+            if name in groups or (name in evidence and name not in nodes):
+                raise CaseError(f"{name} is already the name of a step or finding; choose another")
+        except Error as error:
+            raise error.under(key) from None
+        groups[name] = tuple(sorted(nodes, key=order.__getitem__))
+    return FrozenDict(groups)
+
+
+def _steps(evidence: Findings, groups: Groups) -> Groups:
+    step_of = {node: name for name, nodes in groups.items() for node in nodes}
+    return FrozenDict(
+        [
+            (step_of[node], groups[step_of[node]]) if node in step_of else (node, (node,))
+            for node in evidence
+        ]
+    )

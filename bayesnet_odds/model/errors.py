@@ -1,0 +1,80 @@
+"""Everything a user can get wrong, under one root class."""
+
+from collections.abc import Hashable, Iterable
+from typing import Self
+
+
+class Error(Exception):
+    """Something the user must fix.
+
+    Attributes
+    ----------
+    keys
+        Where the fault lies, as keys of the file format: ``("nodes", "Alarm", "table")``.
+        A reader turns them into a line.
+    file, line
+        The place in a file, if the input came from one.
+    """
+
+    def __init__(self, message: str, *keys: Hashable) -> None:
+        super().__init__(message)
+        self.message = message
+        self.keys = keys
+        self.file: str | None = None
+        self.line: int | None = None
+
+    def __str__(self) -> str:
+        place = [self.file, self.line and f"line {self.line}"]
+        return f"{', '.join(filter(None, place))}: {self.message}" if any(place) else self.message
+
+    def under(self, *keys: Hashable, context: str = "") -> Self:
+        """Add the enclosing keys, and words for them, as the error travels outwards."""
+        self.keys = (*keys, *self.keys)
+        self.message = f"{context}, {self.message}" if context else self.message
+        return self
+
+    def at(self, file: str | None, line: int | None = None) -> Self:
+        """Add the place in a file, unless a file further in has claimed the error."""
+        if self.file is None:
+            self.file, self.line = file, self.line or line
+        return self
+
+
+class ModelError(Error):
+    """A network, or the file that should hold it, is wrong."""
+
+
+class CaseError(Error):
+    """The hypotheses, findings or options do not fit the network."""
+
+
+class ImpossibleEvidenceError(Error):
+    """The network gives probability 0 to something that the case takes as true.
+
+    Attributes
+    ----------
+    findings
+        The nodes of a clashing set of findings, from which none can be dropped.
+    """
+
+    def __init__(self, message: str, *keys: Hashable, findings: Iterable[str] = ()) -> None:
+        super().__init__(message, *keys)
+        self.findings = list(findings)
+
+
+class TooLargeError(Error):
+    """An input is past a stated limit, or exact inference does not fit the memory budget.
+
+    Attributes
+    ----------
+    estimate
+        The bytes that inference would need, or ``None`` for any other limit.
+    """
+
+    def __init__(self, message: str, *keys: Hashable, estimate: float | None = None) -> None:
+        super().__init__(message, *keys)
+        self.estimate = estimate
+
+
+class RescaledWarning(UserWarning):
+    """Some rows of a network did not quite sum to 1."""

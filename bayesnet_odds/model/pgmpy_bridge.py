@@ -1,0 +1,85 @@
+"""Convert networks from and to pgmpy, which is imported only to make one of its models."""
+
+from typing import Any
+
+import numpy as np
+
+from bayesnet_odds.model.errors import ModelError
+from bayesnet_odds.model.names import as_name, listing, shown
+from bayesnet_odds.model.network import Network
+from bayesnet_odds.model.node import Node
+
+
+def as_network(value: Any) -> Network:
+    """Accept a pgmpy model wherever a network is expected."""
+    return value if isinstance(value, Network) else from_pgmpy(value)
+
+
+def from_pgmpy(model: Any) -> Network:
+    """Convert a pgmpy ``DiscreteBayesianNetwork``. Names that are not text become text."""
+    if not hasattr(model, "get_cpds"):
+        raise ModelError(
+            f"{shown(model)} is not a network; pass a Network, a pgmpy DiscreteBayesianNetwork "
+            "or the result of read_network(path)"
+        )
+    cpds = {cpd.variable: cpd for cpd in model.get_cpds()}
+    for variable, cpd in cpds.items():
+        if not hasattr(cpd, "state_names"):
+            raise ModelError(f"{variable} is not discrete in the pgmpy model; give it a TabularCPD")
+    for variable in model.nodes:
+        if variable not in cpds:
+            raise ModelError(f"{variable} has no CPD in the pgmpy model; add one with add_cpds")
+    return Network([_node(cpds[variable], cpds, model) for variable in model.nodes])
+
+
+def _node(cpd: Any, cpds: dict[Any, Any], model: Any) -> Node:
+    variable, *parents = cpd.variables
+    if set(parents) != set(model.predecessors(variable)):
+        raise ModelError(f"the CPD of {variable} and its arrows name different parents; fix one")
+    table = np.moveaxis(np.asarray(cpd.values, dtype=float), 0, -1)
+    for axis, parent in enumerate(parents):
+        # Each CPD lists its parents' states for itself, and not always in their own order.
+        own, listed = cpds[parent].state_names[parent], list(cpd.state_names[parent])
+        if set(own) != set(listed):
+            raise ModelError(
+                f"the CPD of {variable} gives {parent} other states than "
+                f"{listing([str(state) for state in own])}; set its state_names"
+            )
+        table = table.take([listed.index(state) for state in own], axis=axis)
+    return Node(
+        _text(variable),
+        [_text(state) for state in cpd.state_names[variable]],
+        parents=[_text(parent) for parent in parents],
+        table=table,
+    )
+
+
+def _text(name: object) -> str:
+    return as_name(name if isinstance(name, bool | np.bool_) else str(name), "a name", ModelError)
+
+
+def to_pgmpy(network: Network) -> Any:
+    """Convert to a pgmpy ``DiscreteBayesianNetwork``, which holds no labels, roles or notes."""
+    from pgmpy.factors.discrete import TabularCPD
+    from pgmpy.models import DiscreteBayesianNetwork
+
+    network = as_network(network)
+    model = DiscreteBayesianNetwork()
+    model.add_nodes_from(list(network))
+    model.add_edges_from(list(network.graph.edges))
+    cpds = []
+    for node in network.nodes:
+        if node.table is None:
+            raise ModelError(f"{node.name} has no table, which pgmpy needs; give it one")
+        cpds.append(
+            TabularCPD(
+                node.name,
+                len(node.states),
+                node.table.reshape(-1, len(node.states)).T,
+                evidence=list(node.parents),
+                evidence_card=list(node.table.shape[:-1]),
+                state_names={n: list(network.states(n)) for n in (node.name, *node.parents)},
+            )
+        )
+    model.add_cpds(*cpds)
+    return model

@@ -1,0 +1,65 @@
+"""Verbal scales: the words for the size of a Bayes factor."""
+
+from collections.abc import Mapping
+
+from bayesnet_odds.model.errors import CaseError, Error
+from bayesnet_odds.model.frozen import FrozenDict
+from bayesnet_odds.model.names import as_name, match, shown
+from bayesnet_odds.model.numbers import direction, parse_number
+
+Scale = str | FrozenDict[float, str]
+
+SCALES: dict[str, dict[float, str]] = {
+    "jeffreys": {
+        1: "anecdotal",
+        3: "moderate",
+        10: "strong",
+        30: "very strong",
+        100: "extremely strong",
+    },
+    "kass-raftery": {1: "barely worth mentioning", 3: "positive", 20: "strong", 150: "very strong"},
+    "enfsi": {
+        1: "weak",
+        10: "moderate",
+        100: "moderately strong",
+        1_000: "strong",
+        10_000: "very strong",
+        1_000_000: "extremely strong",
+    },
+}
+
+
+def parse_scale(written: object) -> Scale:
+    """Read the name of a scale, or a mapping from each band's lower bound to its words."""
+    if not isinstance(written, Mapping):
+        return match(written, SCALES, "a known scale", CaseError)
+    bands: dict[float, str] = {}
+    for key, words in written.items():
+        try:
+            bound = float(parse_number(key, CaseError))
+            if bound < 1 or bound in bands:
+                raise CaseError(f"the bound {shown(key)} is below 1 or repeated; change it")
+            bands[bound] = as_name(words, "a band's words", CaseError)
+        except Error as error:
+            raise error.under(key) from None
+    if not bands:
+        raise CaseError("there are no bands; map each lower bound to its words")
+    return FrozenDict(sorted(bands.items()))
+
+
+def strength(weight: float, scale: Scale) -> str:
+    """Return the band of a weight, whichever way it points.
+
+    A boundary belongs to the band above it, except the last of a named scale.
+
+    Examples
+    --------
+    >>> [strength(weight, "jeffreys") for weight in (0, -1, 2, 2.1)]
+    ['none', 'strong', 'very strong', 'extremely strong']
+    """
+    size = abs(weight * direction(weight))
+    factor = float(f"{10**size:.12g}") if size < 308 else float("inf")
+    bands = SCALES[scale] if isinstance(scale, str) else scale
+    open_bounds = (1, max(bands)) if isinstance(scale, str) else ()
+    reached = [b for b in bands if factor > b or (factor == b and b not in open_bounds)]
+    return bands[reached[-1]] if reached else "none"
