@@ -6,7 +6,8 @@ plans, and `passes` runs them.
 """
 
 from bayesnet_odds.engine.batch import Batch, Prefixes, Subsets
-from bayesnet_odds.engine.passes import log_joint, log_marginals
+from bayesnet_odds.engine.marginals import log_marginals
+from bayesnet_odds.engine.passes import log_joint
 from bayesnet_odds.engine.problem import Problem
 
 __all__ = ["Batch", "Prefixes", "Problem", "Subsets", "log_joint", "log_marginals"]

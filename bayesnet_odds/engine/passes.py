@@ -1,17 +1,15 @@
 """Run a plan: forwards for probabilities, backwards for their derivatives."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 import numpy as np
 
-from bayesnet_odds.engine.batch import Batch, Prefixes
+from bayesnet_odds.engine.batch import Batch
 from bayesnet_odds.engine.plan import Plan
 from bayesnet_odds.engine.potential import Potential, contract
-from bayesnet_odds.engine.problem import Piece, Problem
-from bayesnet_odds.engine.schedule import budget, improved, schedule
+from bayesnet_odds.engine.problem import Problem
+from bayesnet_odds.engine.schedule import budget, schedule
 from bayesnet_odds.model.frozen import Array
-
-_SPLIT_SECONDS = 0.2
 
 
 def log_joint(problem: Problem, batch: Batch, memory: float | None = None) -> Array:
@@ -26,35 +24,6 @@ def log_joint(problem: Problem, batch: Batch, memory: float | None = None) -> Ar
             logs = np.logaddexp(logs, _forward(plan))
         runs.append(logs)
     return np.concatenate(runs) if runs[1:] else runs[0]
-
-
-def log_marginals(
-    problem: Problem, variables: Sequence[int], memory: float | None = None
-) -> list[Array]:
-    """Return ln P(all the findings, the variable's state) for each variable.
-
-    Each variable gets a child with one state, whose table is all ones. The derivative of
-    P(findings) by that table is the answer, and one backward pass gives them all.
-    """
-    batch = Prefixes([0] * len(problem.observations), 0, 1)
-    problem = problem.copy()
-    if len(variables) == 1:
-        problem.outputs = list(variables)
-        return list(log_joint(problem, batch, memory))
-    probes = [problem.add((v,), np.ones((problem.sizes[v], 1))) for v in variables]
-    plan = improved(Plan(Piece(problem, batch, probes)))
-    if plan.peak_bytes(backward=True) > budget(memory) or plan.seconds > _SPLIT_SECONDS:
-        middle = len(variables) // 2  # fewer variables have fewer ancestors
-        halves = (variables[:middle], variables[middle:])
-        return [logs for half in halves for logs in log_marginals(problem, half, memory)]
-    marginals = []
-    for variable, derivative in zip(variables, backward(plan, range(len(probes))), strict=True):
-        logs = derivative.logs()[0]
-        if variable in plan.piece.fixed:
-            states = np.arange(problem.sizes[variable])
-            logs = np.where(states == plan.piece.fixed[variable], logs, -np.inf)
-        marginals.append(logs)
-    return marginals
 
 
 def _forward(plan: Plan) -> Array:

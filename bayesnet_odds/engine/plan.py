@@ -9,15 +9,16 @@ from heapq import heapify, heappop, heappush
 
 from bayesnet_odds.engine.problem import Piece
 
-# The cost model, in seconds on a laptop. Only the ratios between these steer a plan.
-PER_CONTRACTION = 7e-6
-PER_ENTRY = 1.2e-9  # read or written
-PER_PRODUCT = 5e-11
-PER_MATRIX = 3e-8
+# The cost model, in seconds on one core. It is their ratios that steer a plan.
+PER_CONTRACTION = 4e-6
+PER_ENTRY = 6e-10  # read or written
+PER_PRODUCT = 4e-11
+PER_MATRIX = 1.5e-8
 
 _BYTES_PER_ENTRY = 8
 _HUB = 60  # neighbours, past which a variable's score is not worth working out
 _HUGE = 1e30
+_SMALL = 64  # entries, below which links added hardly matter
 
 
 class Plan:
@@ -63,6 +64,11 @@ class Plan:
         used = {number for a, b, _ in self.contractions for number in (a, b)}
         if len(rest := [number for number in range(len(self.scopes)) if number not in used]) > 1:
             self._combine(rest)
+
+    @property
+    def overhead(self) -> float:
+        """The part of `seconds` that goes on Python, however small the potentials."""
+        return PER_CONTRACTION * len(self.contractions)
 
     def on(self, piece: Piece) -> "Plan":
         """Return the same plan for another piece of the same shape."""
@@ -121,11 +127,13 @@ class Plan:
         size = self._size(variable)
         if len(clique) > _HUB:
             return size
+        if size <= _SMALL:
+            return -1 / size
         fill = 0
         for other in clique:
             if missing := clique - self._neighbours[other]:
                 fill += size_of(other) * sum(map(size_of, missing))
-        return fill + math.log2(size)
+        return fill + math.log2(size) + size * 1e-4
 
     def _combine(self, bucket: Iterable[int]) -> int:
         """Contract potentials two at a time, smallest first, and return the result's number."""

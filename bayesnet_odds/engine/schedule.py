@@ -6,7 +6,7 @@ import random
 from collections import Counter
 
 from bayesnet_odds.engine.batch import Batch
-from bayesnet_odds.engine.plan import PER_CONTRACTION, Plan
+from bayesnet_odds.engine.plan import Plan
 from bayesnet_odds.engine.problem import Piece, Problem
 from bayesnet_odds.model.errors import CaseError, TooLargeError
 from bayesnet_odds.model.names import shown
@@ -17,10 +17,12 @@ MOST_SLICES = 256
 MOST_SLICED_SECONDS = 120.0
 """Past this estimate for one row, slicing gives way to a refusal."""
 
-_PLANNING = 2.0  # the time to plan a contraction, over the time to set it going
-_SPLIT_AT = 1.5
-_CAREFUL_AT = 1.5
-_MOST_TRIES = 16
+# Planning is Python, and takes a few times a plan's overhead. These say how many times its
+# overhead a plan must cost before each further effort pays.
+_SPLIT_AT = 10
+_CAREFUL_AT = 20
+_RETRY_AT = 20
+_MOST_TRIES = 12
 
 
 def budget(memory: float | None) -> float:
@@ -34,7 +36,21 @@ def budget(memory: float | None) -> float:
 
 def schedule(problem: Problem, batch: Batch, memory: float) -> list[list[Plan]]:
     """Return, for each run of the batch's rows, the plans whose results add up to the answer."""
-    return _schedule(Plan(Piece(problem, batch)), memory)[1]
+    return _split(first_plan(Piece(problem, batch)), memory)
+
+
+def first_plan(piece: Piece) -> Plan:
+    """Plan quickly, and again with care if there is much to gain."""
+    plan = Plan(piece)
+    if plan.seconds <= plan.overhead * _CAREFUL_AT:
+        return plan
+    rival = Plan(piece, careful=True)
+    return rival if 2 * rival.seconds < plan.seconds else plan
+
+
+def is_costly(plan: Plan) -> bool:
+    """Tell whether a plan costs enough for a split to be worth looking at."""
+    return plan.seconds > plan.overhead * _SPLIT_AT * (1 + plan.careful)
 
 
 def fits(plan: Plan, memory: float) -> bool:
@@ -45,32 +61,30 @@ def fits(plan: Plan, memory: float) -> bool:
 
 def improved(plan: Plan) -> Plan:
     """Try other orders for as long as that costs little beside running the best so far."""
-    one_try = 2 * _PLANNING * _overhead(plan)
     for tries in range(plan.careful, _MOST_TRIES):
-        if plan.seconds < one_try * (_CAREFUL_AT + 4 * tries):
+        if plan.seconds <= plan.overhead * (_CAREFUL_AT + _RETRY_AT * tries):
             break
-        rival = Plan(plan.piece, careful=True, noise=random.Random(tries) if tries else None)
-        plan = min(plan, rival, key=lambda plan: (plan.seconds, max(plan.sizes)))
+        rival = Plan(plan.piece, tries % 3 < 2, random.Random(tries) if tries else None)
+        plan = rival if rival.seconds < plan.seconds else plan
     return plan
 
 
-def _overhead(plan: Plan) -> float:
-    return PER_CONTRACTION * len(plan.contractions)
+def _split(plan: Plan, memory: float) -> list[list[Plan]]:
+    """Halve the batch while that saves time, or memory demands it.
 
-
-def _schedule(plan: Plan, memory: float) -> tuple[float, list[list[Plan]]]:
+    In half of a chain, more findings are on throughout and sliced, or off and pruned.
+    """
     problem, batch = plan.piece.problem, plan.piece.batch
-    if plan.seconds < _overhead(plan) * (1 + _PLANNING) * _SPLIT_AT and fits(plan, memory):
-        return plan.seconds, [[plan]]
-    plan = improved(plan)
-    if len(batch) == 1:
-        plans = _sliced(plan, memory)
-        return sum(plan.seconds for plan in plans), [plans]
-    halves = [Plan(Piece(problem, half), plan.careful) for half in batch.halves()]
-    if fits(plan, memory) and plan.seconds < sum(half.seconds for half in halves):
-        return plan.seconds, [[plan]]
-    (first, early), (second, late) = (_schedule(half, memory) for half in halves)
-    return first + second, early + late
+    is_fitting = fits(plan, memory)
+    if len(batch) > 1 and (is_costly(plan) or not is_fitting):
+        early, late = (Plan(Piece(problem, half), plan.careful) for half in batch.halves())
+        if early.seconds + late.seconds < plan.seconds or not is_fitting:
+            later = _split(late, memory)  # first, as that is where a refusal is likely
+            return _split(early, memory) + later
+    better = improved(plan)
+    if fits(better, memory):
+        return [[better]]
+    return [[plan] if is_fitting else _sliced(better, memory)]
 
 
 def _sliced(plan: Plan, memory: float) -> list[Plan]:
