@@ -2,6 +2,7 @@
 
 from bayesnet_odds.analyses.decompose import Decomposition, Step, decompose
 from bayesnet_odds.analyses.query import Posteriors, query
+from bayesnet_odds.analyses.verify import Verification, verify
 from bayesnet_odds.formats import read_case, read_network, write_case, write_network
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.errors import (
@@ -15,5 +16,34 @@ from bayesnet_odds.model.errors import (
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.pgmpy_bridge import from_pgmpy, to_pgmpy
+from bayesnet_odds.views.drawing import draw
+from bayesnet_odds.views.picture import Picture
 
 __version__ = "0.1.0"
+
+__all__ = [
+    "Case",
+    "CaseError",
+    "Decomposition",
+    "Error",
+    "ImpossibleEvidenceError",
+    "ModelError",
+    "Network",
+    "Node",
+    "Picture",
+    "Posteriors",
+    "RescaledWarning",
+    "Step",
+    "TooLargeError",
+    "Verification",
+    "decompose",
+    "draw",
+    "from_pgmpy",
+    "query",
+    "read_case",
+    "read_network",
+    "to_pgmpy",
+    "verify",
+    "write_case",
+    "write_network",
+]

@@ -58,6 +58,7 @@ class Decomposition(Result):
     """The steps of a case in order, with their factors. It keeps logarithms, which are exact."""
 
     COLUMNS = ("name", "p_h1", "p_h2", "bayes_factor", "weight", "total_weight", "posterior")
+    TEXT_COLUMNS = ("name",)
 
     case: Case
     steps: tuple[Step, ...]
@@ -260,9 +261,10 @@ def _case_notes(case: Case, rows: Joint) -> list[str]:
         notes.append(
             f"H1 and H2 {listing(relations)}, so the probability of H1 is not odds / (1 + odds)."
         )
-    for name, event in zip(("H1", "H2"), case.hypotheses, strict=True):
-        if len(event.fixed) < len(event.conditions):
-            notes.append(f"{name} lumps several states, so the factor depends on their priors.")
+    named = zip(("H1", "H2"), case.hypotheses, strict=True)
+    if lumped := [name for name, event in named if len(event.fixed) < len(event.conditions)]:
+        subject = "Each hypothesis" if lumped[1:] else lumped[0]
+        notes.append(f"{subject} lumps several states, so the factor depends on their priors.")
     soft = [node for node, finding in case.evidence.items() if isinstance(finding, dict)]
     if soft:
         notes.append(

@@ -36,6 +36,7 @@ class Posteriors(Result, Mapping[str, ByName[float | None]]):
     """``result[node][state]`` is a probability, or ``None`` if it rests on a missing prior."""
 
     COLUMNS = ("node", "state", "probability")
+    TEXT_COLUMNS = ("node", "state")
 
     case: Case
     log10_probabilities: ByName[tuple[float, ...] | None]
@@ -53,6 +54,15 @@ class Posteriors(Result, Mapping[str, ByName[float | None]]):
 
     def __len__(self) -> int:
         return len(self.log10_probabilities)
+
+    def logits(self, node: str) -> list[float] | None:
+        """Return log10 of each state's odds, which tell nearly sure from sure."""
+        if (logs := self.log10_probabilities[node]) is None:
+            return None
+        natural = np.array([-np.inf, *logs, -np.inf]) * LN10
+        before = np.logaddexp.accumulate(natural)[:-2]
+        after = np.logaddexp.accumulate(natural[::-1])[::-1][2:]
+        return list(((natural[1:-1] - np.logaddexp(before, after)) / LN10).tolist())
 
     def to_dict(self) -> dict[str, Any]:
         return {node: dict(states) for node, states in self.items()}

@@ -5,6 +5,7 @@ import sys
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.display import Displayed
 from bayesnet_odds.model.numbers import power10, scientific
 
@@ -18,6 +19,8 @@ class Result(Displayed, ABC):
     """An immutable answer that prints as a table and converts to plain data."""
 
     COLUMNS: ClassVar[tuple[str, ...]]
+    TEXT_COLUMNS: ClassVar[tuple[str, ...]]
+    case: Case
     notes: tuple[str, ...]
 
     @abstractmethod
@@ -34,7 +37,7 @@ class Result(Displayed, ABC):
 
         frame = pd.DataFrame(self.records(), columns=list(self.COLUMNS), dtype=object)
         for column in frame:
-            if column in ("name", "node", "state"):
+            if column in self.TEXT_COLUMNS:
                 frame[column] = frame[column].astype(str)
             else:
                 numbers = [None if value is None else float(value) for value in frame[column]]
@@ -54,7 +57,7 @@ def probability(logit: float | None) -> float | None:
     """Return the probability whose odds are ``10 ** logit``."""
     if logit is None:
         return None
-    lesser = 10.0 ** -abs(logit)
+    lesser: float = 10.0 ** -abs(logit)
     return 1 / (1 + lesser) if logit >= 0 else lesser / (1 + lesser)
 
 

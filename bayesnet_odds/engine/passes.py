@@ -1,5 +1,6 @@
 """Run a plan: forwards for probabilities, backwards for their derivatives."""
 
+import functools
 from collections.abc import Collection
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from bayesnet_odds.engine.batch import Batch
 from bayesnet_odds.engine.plan import Plan
 from bayesnet_odds.engine.potential import Potential, contract
-from bayesnet_odds.engine.problem import Problem
+from bayesnet_odds.engine.problem import Piece, Problem
 from bayesnet_odds.engine.schedule import budget, schedule
 from bayesnet_odds.model.frozen import Array
 
@@ -17,18 +18,16 @@ def log_joint(problem: Problem, batch: Batch, memory: float | None = None) -> Ar
 
     Raises `TooLargeError`, before any work is done, if that cannot be done within `memory` bytes.
     """
-    runs = []
-    for first, *others in schedule(problem, batch, budget(memory)):
-        logs = _forward(first)
-        for plan in others:
-            logs = np.logaddexp(logs, _forward(plan))
-        runs.append(logs)
-    return np.concatenate(runs) if runs[1:] else runs[0]
+    parts = [
+        functools.reduce(np.logaddexp, (_forward(run.plan, piece) for piece in run.pieces()))
+        for run in schedule(problem, batch, budget(memory))
+    ]
+    return np.concatenate(parts) if parts[1:] else parts[0]
 
 
-def _forward(plan: Plan) -> Array:
-    batch, outputs = plan.piece.batch, plan.piece.problem.outputs
-    potentials = dict(enumerate(plan.piece.potentials()))
+def _forward(plan: Plan, piece: Piece) -> Array:
+    batch, outputs = piece.batch, piece.problem.outputs
+    potentials = dict(enumerate(piece.potentials()))
     for number, (a, b, keep) in enumerate(plan.contractions, len(potentials)):
         potentials[number] = contract(potentials.pop(a), potentials.pop(b), keep, batch)
     (root,) = potentials.values() or [Potential([], np.ones(1), 0.0)]

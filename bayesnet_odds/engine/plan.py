@@ -1,6 +1,5 @@
 """Plan a tree of pairwise contractions from shapes alone, with its cost and its memory."""
 
-import copy
 import itertools
 import math
 import random
@@ -64,17 +63,12 @@ class Plan:
         used = {number for a, b, _ in self.contractions for number in (a, b)}
         if len(rest := [number for number in range(len(self.scopes)) if number not in used]) > 1:
             self._combine(rest)
+        del self._holders, self._neighbours  # a split batch keeps many plans at once
 
     @property
     def overhead(self) -> float:
         """The part of `seconds` that goes on Python, however small the potentials."""
         return PER_CONTRACTION * len(self.contractions)
-
-    def on(self, piece: Piece) -> "Plan":
-        """Return the same plan for another piece of the same shape."""
-        plan = copy.copy(self)
-        plan.piece = piece
-        return plan
 
     def entries(self, number: int) -> int:
         """Return how many numbers a potential holds, over all its variants."""

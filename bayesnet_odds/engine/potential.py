@@ -102,7 +102,7 @@ def _rescaled(potential: Potential) -> Potential:
     """Bring the largest entry of each variant to 1, and measure the reach that is left."""
     if potential.reach < MOST_REACH / 10:
         return potential
-    values = potential.values.reshape(len(potential.values), -1)
+    values: Array = potential.values.reshape(len(potential.values), -1)
     top = values.max(axis=1, keepdims=True)
     if potential.reach == LOGARITHMS:
         shift = np.where(top > -np.inf, top, 0.0)

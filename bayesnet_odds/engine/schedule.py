@@ -4,6 +4,8 @@ import itertools
 import math
 import random
 from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from bayesnet_odds.engine.batch import Batch
 from bayesnet_odds.engine.plan import Plan
@@ -34,8 +36,23 @@ def budget(memory: float | None) -> float:
     return memory
 
 
-def schedule(problem: Problem, batch: Batch, memory: float) -> list[list[Plan]]:
-    """Return, for each run of the batch's rows, the plans whose results add up to the answer."""
+class Run(NamedTuple):
+    """A plan for some rows of a batch, to be added up over the states of the `sliced` variables."""
+
+    plan: Plan
+    sliced: tuple[int, ...] = ()
+
+    def pieces(self) -> Iterator[Piece]:
+        """Yield the terms of the sum, which all have the shapes that were planned for."""
+        problem, batch = self.plan.piece.problem, self.plan.piece.batch
+        yield self.plan.piece
+        terms = itertools.product(*[range(problem.sizes[variable]) for variable in self.sliced])
+        for states in itertools.islice(terms, 1, None):
+            yield Piece(problem.sliced(dict(zip(self.sliced, states, strict=True))), batch)
+
+
+def schedule(problem: Problem, batch: Batch, memory: float) -> list[Run]:
+    """Plan all the rows of a batch, in order, so that no step needs more than `memory` bytes."""
     return _split(first_plan(Piece(problem, batch)), memory)
 
 
@@ -69,7 +86,7 @@ def improved(plan: Plan) -> Plan:
     return plan
 
 
-def _split(plan: Plan, memory: float) -> list[list[Plan]]:
+def _split(plan: Plan, memory: float) -> list[Run]:
     """Halve the batch while that saves time, or memory demands it.
 
     In half of a chain, more findings are on throughout and sliced, or off and pruned.
@@ -83,14 +100,14 @@ def _split(plan: Plan, memory: float) -> list[list[Plan]]:
             return _split(early, memory) + later
     better = improved(plan)
     if fits(better, memory):
-        return [[better]]
-    return [[plan] if is_fitting else _sliced(better, memory)]
+        return [Run(better)]
+    return [Run(plan) if is_fitting else _sliced(better, memory)]
 
 
-def _sliced(plan: Plan, memory: float) -> list[Plan]:
+def _sliced(plan: Plan, memory: float) -> Run:
     """Fix the variables of the largest potentials, one by one, until a single term fits."""
     problem, batch, whole = plan.piece.problem, plan.piece.batch, plan
-    chosen: dict[int, range] = {}
+    chosen: dict[int, int] = {}  # with their numbers of states
     while not fits(plan, memory):
         shares: Counter[int] = Counter()
         for scope, size in zip(plan.scopes, plan.sizes, strict=True):
@@ -99,15 +116,12 @@ def _sliced(plan: Plan, memory: float) -> list[Plan]:
         if hopeless or not shares:
             raise too_large(whole.peak_bytes(), memory)
         ((variable, _),) = shares.most_common(1)
-        chosen[variable] = range(problem.sizes[variable])
+        chosen[variable] = problem.sizes[variable]
         plan = improved(Plan(Piece(problem.sliced(dict.fromkeys(chosen, 0)), batch), careful=True))
-        count = math.prod(map(len, chosen.values()))
+        count = math.prod(chosen.values())
         if count > MOST_SLICES or count * plan.seconds > MOST_SLICED_SECONDS:
             raise too_large(whole.peak_bytes(), memory)
-    return [
-        plan.on(Piece(problem.sliced(dict(zip(chosen, states, strict=True))), batch))
-        for states in itertools.product(*chosen.values())
-    ]
+    return Run(plan, tuple(chosen))
 
 
 def too_large(estimate: int, memory: float) -> TooLargeError:

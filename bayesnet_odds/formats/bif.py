@@ -26,7 +26,9 @@ _BLOCK = _pattern(r"(network|variable|probability)\b")
 _HEAD = _pattern(rf'((?:[^{{}};"]++|{_QUOTED})*+)\{{')
 _CLOSE = _pattern(r"\}\s*;?")
 _PROPERTY = _pattern(rf'property\b(?:[^;"]++|{_QUOTED})*+;')
-_TYPE = _pattern(rf'type\s+discrete\s*\[\s*(\d{{1,9}})\s*\]\s*\{{((?:[^}}"]++|{_QUOTED})*+)\}}\s*;?')
+_TYPE = _pattern(
+    rf'type\s+discrete\s*\[\s*(\d{{1,9}})\s*\]\s*\{{((?:[^}}"]++|{_QUOTED})*+)\}}\s*;?'
+)
 _STATEMENT = _pattern(rf'(\(|table\b|default\b)((?:[^;{{}}"]++|{_QUOTED})*+);')
 _WORD = re.compile(rf'{_QUOTED}|[^\s,"]+')
 _MEMBER = re.compile(rf'{_QUOTED}|[^\s,"|]+')
@@ -78,7 +80,9 @@ class _Reader:
             try:
                 self.probability(block, names)
             except Error as error:
-                raise error if error.line else self.scanner.locate(error, block.head.start()) from None
+                raise (
+                    error if error.line else self.scanner.locate(error, block.head.start())
+                ) from None
         try:
             return Network([self.node(name) for name in names])
         except Error as error:
@@ -103,7 +107,9 @@ class _Reader:
         elif len(types) != 1:
             fault = "needs exactly one 'type discrete' line; mend it"
         elif len(states) != int(types[0][1]) or len(set(states)) != len(states):
-            fault = f"should have {types[0][1]} different states but lists {len(set(states))}; mend it"
+            fault = (
+                f"should have {types[0][1]} different states but lists {len(set(states))}; mend it"
+            )
         else:
             self.variables[name] = _Variable(head.start(), Names(states))
             return
@@ -128,7 +134,9 @@ class _Reader:
         except Error as error:
             raise error.under(context=f"in the table of {name}") from None
 
-    def table(self, variable: _Variable, statements: list[re.Match[str]], shape: list[int]) -> Array:
+    def table(
+        self, variable: _Variable, statements: list[re.Match[str]], shape: list[int]
+    ) -> Array:
         table = np.empty(shape)
         rows = variable.row_positions
         wholes: set[str] = set()
@@ -177,7 +185,9 @@ class _Reader:
     def node(self, name: str) -> Node:
         variable = self.variables[name]
         if variable.table is None:
-            raise ModelError(f"{name} has no probability block; is the file cut off?", "nodes", name)
+            raise ModelError(
+                f"{name} has no probability block; is the file cut off?", "nodes", name
+            )
         return Node(name, list(variable.states), parents=variable.parents, table=variable.table)
 
     def position_of(self, error: Error) -> int:

@@ -77,7 +77,7 @@ def _checked(value: Any, depth: int) -> Any:
 
 class _Anchor(NamedTuple):
     value: Any
-    count: int  # of the values in it
+    size: int  # the values in it
     depth: int
 
 
@@ -107,6 +107,7 @@ class _Builder:
             return self.alias(event, depth)
         before, outer = self.count, self.deepest
         self.count, self.deepest = before + 1, depth
+        value: Any
         if type(event) is yaml.ScalarEvent:
             value = event.value if event.value or event.style else None
         elif depth >= MOST_DEPTH:
@@ -124,8 +125,8 @@ class _Builder:
         if event.anchor not in self.anchors:
             raise _at(ModelError(f"*{event.anchor} has no anchor above it; add one"), event)
         anchor = self.anchors[event.anchor]
-        self.count += anchor.count
-        self.copies += anchor.count
+        self.count += anchor.size
+        self.copies += anchor.size
         self.deepest = max(self.deepest, depth + anchor.depth)
         if self.deepest > MOST_DEPTH:
             raise _at(_too_deep(), event)
@@ -143,18 +144,23 @@ class _Builder:
 
     def mapping(self, depth: int) -> dict[str, Any]:
         items: dict[str, Any] = {}
+        defaults: dict[str, Any] = {}
         while type(event := next(self.events)) is not yaml.MappingEndEvent:
             key = self.value(event, depth)
             if not isinstance(key, str):
                 raise _at(ModelError(f"{shown(key)} cannot be a key; write text, in quotes"), event)
+            if key == "<<" and not getattr(event, "style", None):
+                merged = self.value(next(self.events), depth)
+                if not isinstance(merged, dict):
+                    raise _at(ModelError("<< merges a mapping; name one, as in <<: *row"), event)
+                defaults |= merged
+                continue
             if key in items:
                 raise _at(_repeated(key), event)
             if self.lines is not None:
                 self.lines[id(items), key] = event.start_mark.line + 1
             items[key] = self.value(next(self.events), depth)
-        if isinstance(items.get("<<"), dict):
-            for key, value in items.pop("<<").items():
-                items.setdefault(key, value)
+        items.update({key: value for key, value in defaults.items() if key not in items})
         return items
 
     def syntax_error(self, error: Any) -> Error:
@@ -220,4 +226,5 @@ def _events(value: Any) -> Iterator[yaml.Event]:
             yield from _events(item)
         yield yaml.SequenceEndEvent()
     else:
-        yield yaml.ScalarEvent(None, None, (True, True), "" if value is None else str(value))
+        text = "" if value is None else str(value)
+        yield yaml.ScalarEvent(None, None, (True, True), text, style="'" if text == "<<" else None)

@@ -33,7 +33,9 @@ def network_from(document: Any, read_linked: Callable[[str], Network]) -> Networ
         except Error as error:
             raise error.under("network") from None
     if not isinstance(fields["nodes"], dict):
-        raise ModelError(f"nodes is {shown(fields['nodes'])}; put each node under its name", "nodes")
+        raise ModelError(
+            f"nodes is {shown(fields['nodes'])}; put each node under its name", "nodes"
+        )
     return Network([_node(name, written) for name, written in fields["nodes"].items()])
 
 

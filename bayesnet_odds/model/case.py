@@ -1,7 +1,7 @@
 """A network, two hypotheses and the findings to weigh."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Set
 from typing import Any, TypeVar
 
 from bayesnet_odds.model.display import Displayed
@@ -112,8 +112,10 @@ class Case(Frozen, Displayed):
 
     def replace(self, **changes: Any) -> "Case":
         """Return a case with some arguments changed. A new `h1` alone is set against "not h1"."""
-        kept = {key: getattr(self, key) for key in ("network", *CASE_KEYS)}
-        return Case(**kept | ({"h2": None} if "h1" in changes else {}) | changes)
+        kept: dict[str, Any] = {key: getattr(self, key) for key in ("network", *CASE_KEYS)}
+        if "h1" in changes:
+            del kept["h2"]
+        return Case(**kept | changes)
 
     def observe(self, node: str, finding: object) -> "Case":
         """Return a case with a finding replaced in place, or appended."""
@@ -124,7 +126,10 @@ class Case(Frozen, Displayed):
         """Return a case without a step, a finding within a group, or a given finding."""
         known = {**self.steps, **self.evidence, **self.given}
         name = match(name, known, "a step or finding of this case", CaseError)
-        dropped = set(self.groups.get(name, [name]))
+        return self.without_findings(set(self.groups.get(name, [name])))
+
+    def without_findings(self, dropped: Set[str]) -> "Case":
+        """Return a case with no finding, given or weighed, on these exactly named nodes."""
         groups = {
             group: [node for node in nodes if node not in dropped]
             for group, nodes in self.groups.items()

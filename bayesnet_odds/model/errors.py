@@ -24,7 +24,7 @@ class Error(Exception):
         self.line: int | None = None
 
     def __str__(self) -> str:
-        place = [self.file, self.line and f"line {self.line}"]
+        place = [self.file, f"line {self.line}" if self.line else None]
         return f"{', '.join(filter(None, place))}: {self.message}" if any(place) else self.message
 
     def under(self, *keys: Hashable, context: str = "") -> Self:

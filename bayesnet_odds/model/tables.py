@@ -125,7 +125,7 @@ def _from_array(node: Node, parents: Parents) -> Array:
 
 def _is_list(value: object, length: int) -> bool:
     if isinstance(value, np.ndarray):
-        return value.shape[:1] == (length,)
+        return bool(value.ndim) and len(value) == length
     return isinstance(value, tuple) and len(value) == length
 
 
@@ -151,7 +151,7 @@ class _Row(NamedTuple):
         return math.prod(map(len, self.region))
 
     @property
-    def index(self) -> tuple[NDArray[np.intp], ...]:
+    def cells(self) -> tuple[NDArray[np.intp], ...]:
         return np.ix_(*[sorted(states) for states in self.region])
 
 
@@ -201,15 +201,15 @@ def _claim(rows: list[_Row], position: int, owners: NDArray[np.int32], parents: 
     if row.size == 1 and not row.is_else:
         owners[tuple([min(states) for states in row.region])] = position
         return
-    held = owners[row.index]
+    held = owners[row.cells]
     applies = bool(held.min() < 0)
     rivals = [i for i in np.unique(held).tolist() if i >= 0 and not rows[i].within(row)]
     if rivals:
         contested = np.zeros(owners.shape, dtype=bool)
-        contested[row.index] = np.isin(held, rivals)
+        contested[row.cells] = np.isin(held, rivals)
         for other in rows[:position]:
             if other.within(row):
-                contested[other.index] = False
+                contested[other.cells] = False
         applies = applies or bool(contested.any())
         for rival in np.unique(owners[contested]).tolist():
             if not np.allclose(rows[rival].values, row.values, rtol=1e-15, atol=0):
@@ -224,4 +224,4 @@ def _claim(rows: list[_Row], position: int, owners: NDArray[np.int32], parents: 
             f"the row {shown(row.key)} never applies, as more specific rows cover it; remove it",
             row.key,
         )
-    owners[row.index] = np.where(held < 0, position, held)
+    owners[row.cells] = np.where(held < 0, position, held)

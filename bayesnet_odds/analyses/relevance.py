@@ -1,0 +1,186 @@
+"""The part of a network that bears on a case: small enough to draw, and honest about the rest."""
+
+import itertools
+from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from bayesnet_odds.analyses.decompose import Decomposition, Step
+from bayesnet_odds.analyses.paths import Paths, Visit
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.network import Network
+from bayesnet_odds.model.numbers import TRIFLE
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+WHOLE_UP_TO = 20
+"""Nodes in a network that is always shown whole."""
+
+MOST_NODES = 26
+MOST_STEPS = 10
+MOST_PLAIN_NODES = 80
+NEGLIGIBLE = 0.02
+"""Of the largest weight in the chain."""
+
+Edge = tuple[str, str]
+
+
+class Arrow(NamedTuple):
+    """An edge, or a run of edges through `folded` unobserved nodes."""
+
+    tail: str
+    head: str
+    is_active: bool = True
+    folded: int = 0
+
+
+class Excerpt(NamedTuple):
+    """Some nodes of a network, in its own order, with the arrows between them."""
+
+    nodes: list[str]
+    arrows: list[Arrow]
+
+
+def excerpt_of_network(network: Network, centre: Iterable[str], whole: bool) -> Excerpt:
+    """Return a network or, if it is large, the nodes nearest `centre` or its busiest node."""
+    graph = network.graph
+    shown = dict.fromkeys(network)
+    if not whole and len(network) > MOST_PLAIN_NODES:
+        queue = list(centre) or [max(network, key=lambda node: len(graph.succ[node]))]
+        shown = dict.fromkeys(queue)
+        for node in queue:
+            near = [other for other in (*graph.pred[node], *graph.succ[node]) if other not in shown]
+            shown.update(dict.fromkeys(near))
+            queue += near
+        shown = dict.fromkeys(queue[: MOST_PLAIN_NODES // 2])
+    arrows = [Arrow(tail, head) for tail, head in graph.edges if tail in shown and head in shown]
+    return Excerpt([node for node in network if node in shown], arrows)
+
+
+def excerpt_of_result(result: Decomposition, whole: bool) -> Excerpt:
+    """Return the hypotheses, the steps that matter, and the paths that join them."""
+    case, graph = result.case, result.case.network.graph
+    is_whole = whole or len(graph) <= WHOLE_UP_TO
+    shown = set(graph if is_whole else hypothesis_nodes(case))
+    active: set[Edge] = set()
+    for step in result.steps if is_whole else _steps_that_matter(result.steps):
+        trail, edges = _routes(case, step.name)
+        more = _with_groups(case, shown | trail | set(case.steps[step.name]))
+        if is_whole or not active or len(more) - len(_foldable(case, more)) <= MOST_NODES:
+            shown, active = more, active | edges
+    if not is_whole:
+        beside = [g for g in case.given if not shown.isdisjoint([*graph.pred[g], *graph.succ[g]])]
+        shown.update(beside[:4])
+    folded = set() if is_whole else _foldable(case, shown)
+    if len(shown) <= WHOLE_UP_TO // 2:  # there is room for the nodes that stand alone
+        folded = {n for n in folded if not folded.isdisjoint([*graph.pred[n], *graph.succ[n]])}
+    nodes = [node for node in graph if node in shown and node not in folded]
+    return Excerpt(nodes, _arrows(graph, nodes, shown, folded, active))
+
+
+def hypothesis_nodes(case: Case) -> list[str]:
+    """Return the nodes that either hypothesis mentions."""
+    return list({node: None for event in (case.h1, case.h2) if event for node in event.conditions})
+
+
+def _steps_that_matter(steps: tuple[Step, ...]) -> list[Step]:
+    ranked = sorted(steps, key=lambda step: -round(abs(step.weight or 0), 9))
+    if len(ranked) <= MOST_STEPS // 2:
+        return ranked
+    sizes = [abs(step.weight or 0) for step in ranked]
+    least = max(TRIFLE, NEGLIGIBLE * next((size for size in sizes if size < float("inf")), 0))
+    return ranked[: max(1, min(MOST_STEPS, sum(size >= least for size in sizes)))]
+
+
+def _with_groups(case: Case, nodes: set[str]) -> set[str]:
+    """Add the fellows of any grouped finding, as a group has one factor; or a few of many."""
+    touched = [group for group in case.groups.values() if not nodes.isdisjoint(group)]
+    crowds = {node for group in touched for node in group[MOST_STEPS:]}
+    return nodes.union(*touched) - crowds.difference(hypothesis_nodes(case))
+
+
+def _routes(case: Case, step: str) -> tuple[set[str], set[Edge]]:
+    """Return a shortest active path from the hypotheses to a step, and the edges of all of them.
+
+    Paths are judged as the step's factor is: with the earlier steps known, but no later one.
+    """
+    earlier = itertools.takewhile(lambda name: name != step, case.steps)
+    known = {**case.given, **{n: case.evidence[n] for name in earlier for n in case.steps[name]}}
+    sources = hypothesis_nodes(case)
+    trail: set[str] = set()
+    edges: set[Edge] = set()
+    for node in case.steps[step][:MOST_STEPS]:
+        paths = Paths(case.network, known)
+        before = paths.walk(Visit(source, True) for source in sources)
+        visit = next((visit for visit in before if visit.node == node), None)
+        while visit:
+            trail.add(visit.node)
+            visit = before[visit]
+        edges |= _active_edges(paths, before, sources, node)
+        known[node] = case.evidence[node]
+    return trail, edges
+
+
+def _active_edges(
+    paths: Paths, visits: Collection[Visit], sources: list[str], end: str
+) -> set[Edge]:
+    import networkx as nx
+
+    moves: nx.DiGraph[Any] = nx.DiGraph(
+        [(a, b) for a in visits if a.node != end for b in paths.moves(a)]
+    )
+    moves.add_edges_from((Visit(end, from_child), "end") for from_child in (True, False))
+    useful = nx.ancestors(moves, "end")
+    # A ball may also wander up a dead end and back. Close the walks into a ring, through two
+    # extra nodes: what lies on a true path is then in the same biconnected block as they are.
+    walks: nx.Graph[Any] = nx.Graph([(a.node, b.node) for a, b in moves.subgraph(useful).edges])
+    walks.add_edges_from([(0, 1), (1, end), *[(0, source) for source in sources]])
+    ring = next(block for block in nx.biconnected_components(walks) if {0, 1} <= block)
+    pairs = [(a, b) for a, b in walks.subgraph(ring - {0, 1}).edges]
+    # A collider passes evidence only thanks to a finding below it, so those edges carry it too.
+    colliders = [v for v in useful if v.node in ring and not v.from_child and v.node != end]
+    for visit in colliders:
+        if sum(parent in ring for parent in paths.graph.pred[visit.node]) > 1:
+            pairs += _down_to_a_finding(paths, visit.node, {v.node for v in useful} - ring)
+    return {(a, b) if paths.graph.has_edge(a, b) else (b, a) for a, b in pairs}
+
+
+def _down_to_a_finding(paths: Paths, top: str, through: set[str]) -> list[Edge]:
+    """Return the edges from a node down to the nearest observed one."""
+    routes: dict[str, list[Edge]] = {top: []}
+    queue = [top]
+    for node in queue:
+        if node in paths.observed:
+            return routes[node]
+        for child in paths.graph.succ[node]:
+            if child in through and child not in routes:
+                routes[child] = [*routes[node], (node, child)]
+                queue.append(child)
+    return []
+
+
+def _foldable(case: Case, shown: set[str]) -> set[str]:
+    """Return the unobserved nodes that only pass one arrow on."""
+    graph = case.network.graph
+    marked = {*case.evidence, *case.given, *hypothesis_nodes(case)}
+    return {
+        node
+        for node in shown - marked
+        if len(shown.intersection(graph.pred[node])) == 1
+        and len(shown.intersection(graph.succ[node])) == 1
+    }
+
+
+def _arrows(
+    graph: "nx.DiGraph[str]", nodes: list[str], shown: set[str], folded: set[str], active: set[Edge]
+) -> list[Arrow]:
+    arrows = []
+    for tail in nodes:
+        for head in (child for child in graph.succ[tail] if child in shown):
+            is_active, count = (tail, head) in active, 0
+            while head in folded:
+                (following,) = shown.intersection(graph.succ[head])
+                is_active = is_active and (head, following) in active
+                head, count = following, count + 1
+            arrows.append(Arrow(tail, head, is_active, count))
+    return arrows

@@ -1,0 +1,130 @@
+"""The options that commands share, and the case that they make of a file."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import click
+
+from bayesnet_odds.formats import located, read_case
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.errors import CaseError, Error
+from bayesnet_odds.model.findings import Finding, event_parser
+from bayesnet_odds.model.names import shown
+from bayesnet_odds.views.export import EXPORTS
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def bundle(*decorators: Callable[[F], F]) -> Callable[[F], F]:
+    """Make one decorator of several."""
+
+    def decorate(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+def _bytes(context: click.Context, option: click.Parameter, text: str | None) -> float | None:
+    if text is None:
+        return None
+    size = re.fullmatch(r"(\d+\.?\d*) ?([kmgt]?)(?:i?b)?", text.strip().lower())
+    if not size or not float(size[1]):
+        raise click.BadParameter(f"{shown(text)} is not a size; write one such as 500M or 8G")
+    return float(size[1]) * 1024.0 ** " kmgt".index(size[2] or " ")
+
+
+case_options: Callable[[Any], Any] = bundle(
+    click.argument("file"),
+    click.option("--h1", metavar="EVENT", help="The hypothesis on top, as in 'A=x|y, B=z'."),
+    click.option("--h2", metavar="EVENT", help="The hypothesis below.  [default: not h1]"),
+    click.option(
+        "-e", "--evidence", metavar="NODE=STATE", multiple=True, help="A finding to weigh."
+    ),
+    click.option(
+        "--given", metavar="NODE=STATE", multiple=True, help="A finding known but not weighed."
+    ),
+    click.option("--prior-odds", metavar="ODDS", help="Of h1 to h2, as in 1:199; or 'unknown'."),
+)
+memory_option: Callable[[Any], Any] = click.option(
+    "--memory", metavar="SIZE", callback=_bytes, help="The memory budget.  [default: 2G]"
+)
+output_options: Callable[[Any], Any] = bundle(
+    click.option(
+        "--format",
+        "style",
+        type=click.Choice(["table", *EXPORTS], case_sensitive=False),
+        default="table",
+        help="How to print the result.",
+    ),
+    click.option(
+        "-o",
+        "--output",
+        "outputs",
+        metavar="FILE",
+        multiple=True,
+        help="Also write the network (.svg .png .pdf .dot) or the table (.json .csv .md).",
+    ),
+    click.option("--whole", is_flag=True, help="Draw every node of a large network."),
+)
+
+
+@dataclass(frozen=True)
+class CaseOptions:
+    """A file, and the options that add to its case or override it."""
+
+    file: str
+    h1: str | None
+    h2: str | None
+    evidence: Sequence[str]
+    given: Sequence[str]
+    prior_odds: str | None
+    scale: str | None = None
+
+    @contextmanager
+    def case(self) -> Iterator[Case]:
+        """Supply the case, and point errors in its analysis to their place in the file."""
+        case = self._applied_to(read_case(self.file))
+        with located(self.file):
+            try:
+                yield case
+            except Error as error:
+                if error.keys[:1] != ("nodes",) and self._changes_the_question():
+                    error.keys = ()  # the file's lines may no longer be the ones at fault
+                raise
+
+    def _changes_the_question(self) -> bool:
+        return bool(self.h1 or self.h2 or self.evidence or self.given)
+
+    def _applied_to(self, case: Case) -> Case:
+        evidence, given = (
+            _findings("-e", self.evidence, case),
+            _findings("--given", self.given, case),
+        )
+        case = case.without_findings(evidence.keys() & case.given | given.keys() & case.evidence)
+        changes = {key: getattr(self, key) for key in ("h1", "h2", "prior_odds", "scale")}
+        changes = {key: value for key, value in changes.items() if value is not None}
+        if self.h1 is not None and isinstance(case.prior_odds, float):
+            changes.setdefault("prior_odds", None)
+        try:
+            return case.replace(
+                evidence={**case.evidence, **evidence}, given={**case.given, **given}, **changes
+            )
+        except Error as error:
+            raise error.at("the options") from None
+
+
+def _findings(option: str, texts: Sequence[str], case: Case) -> dict[str, Finding]:
+    findings: dict[str, Finding] = {}
+    for text in texts:
+        try:
+            for node, states in event_parser(case.network).parse(text).conditions.items():
+                if findings.setdefault(node, states) != states:
+                    raise CaseError(f"{node} has two findings; for either one, write {node}=x|y")
+        except Error as error:
+            raise error.at(f"option {option}") from None
+    return findings

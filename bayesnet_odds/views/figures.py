@@ -1,0 +1,83 @@
+"""Numbers for readers. All come from logarithms, so tiny never looks like impossible."""
+
+import math
+
+from bayesnet_odds.analyses.result import probability
+from bayesnet_odds.model.numbers import direction, scientific
+
+UNDEFINED = "n/a"
+
+
+def number(log10: float) -> str:
+    """Write a positive number to three digits.
+
+    Examples
+    --------
+    >>> [number(math.log10(x)) for x in (0.05131, 24, 396.6, 12345, 3.1e12)]
+    ['0.0513', '24.0', '397', '12,300', '3.1e+12']
+    """
+    if not -4 <= log10 < 5.9997:
+        return scientific(log10, 2)
+    value = float(f"{10**log10:.3g}")
+    return f"{value:,.0f}" if value >= 100 else f"{value:#.3g}"
+
+
+def factor(weight: float | None) -> str:
+    """Write a factor of H1 over H2.
+
+    Examples
+    --------
+    >>> [factor(weight) for weight in (1.2185, -0.623, 1e-12, -math.inf)]
+    ['×16.5', '÷4.20', '×1', 'rules out H1']
+    """
+    if weight is None:
+        return UNDEFINED
+    if math.isinf(weight):
+        return "rules out H2" if weight > 0 else "rules out H1"
+    return {0: "×1", 1: "×" + number(abs(weight)), -1: "÷" + number(abs(weight))}[direction(weight)]
+
+
+def times(weight: float) -> str:
+    """Write the size of a factor for a sentence, with the digits to show that it is not 1."""
+    if number(abs(weight)) != "1.00":
+        return number(abs(weight))
+    excess = 10 ** abs(weight) - 1
+    return f"{1 + excess:.{-math.floor(math.log10(excess))}f}"
+
+
+def chance(log10: float | None) -> str:
+    """Write the probability of a step."""
+    if log10 is None:
+        return UNDEFINED
+    if log10 == -math.inf or abs(log10) < 1e-13:
+        return "0" if log10 < -1 else "1"
+    return ">0.999" if log10 < 0 and number(log10) == "1.00" else number(log10)
+
+
+def percent(logit: float | None) -> str:
+    """Write the probability whose odds are ``10 ** logit``.
+
+    Examples
+    --------
+    >>> [percent(logit) for logit in (-math.inf, -400, -3.3, 0, 3.3, 400, math.inf)]
+    ['0%', '<0.01%', '0.05%', '50.0%', '99.95%', '>99.99%', '100%']
+    """
+    if logit is None:
+        return UNDEFINED
+    if math.isinf(logit):
+        return "100%" if logit > 0 else "0%"
+    lesser = round(100 * (probability(-abs(logit)) or 0), 12)
+    if lesser < 0.01:
+        return ">99.99%" if logit > 0 else "<0.01%"
+    return f"{100 - lesser if logit > 0 else lesser:.{2 if lesser < 0.1 else 1}f}%"
+
+
+def odds(log10: float | None) -> str:
+    """Write odds as a ratio with 1 on its smaller side."""
+    if log10 is None:
+        return UNDEFINED
+    if math.isinf(log10):
+        return "1:0" if log10 > 0 else "0:1"
+    side = number(abs(log10))
+    side = side.rstrip("0").rstrip(".") if "." in side and "e" not in side else side
+    return f"{side}:1" if log10 > 0 else f"1:{side}"

@@ -1,0 +1,74 @@
+"""A table with its heading and conclusion, ready for a terminal, Markdown or HTML."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import singledispatch
+from typing import NamedTuple
+
+from bayesnet_odds.model.numbers import TRIFLE, direction
+
+# Blue and vermilion of the Okabe-Ito palette, by the sign of a weight.
+COLOURS = {1: "#0072B2", -1: "#C85200", 0: "#6B7280"}
+
+
+class Bar(NamedTuple):
+    """A length from -1 to 1 either side of an axis, or infinite to run off the scale."""
+
+    length: float
+
+    @property
+    def sign(self) -> int:
+        return (self.length > 0) - (self.length < 0)
+
+
+class Gauge(NamedTuple):
+    """A probability, as a length from 0 to 1."""
+
+    length: float
+
+
+class Text(NamedTuple):
+    """A cell's words, with lesser lines below them, coloured by the sign of a weight."""
+
+    words: str
+    details: Sequence[str] = ()
+    sign: int = 0
+
+
+Cell = Text | Bar | Gauge
+
+
+class Column(NamedTuple):
+    heading: str
+    align: str = "right"
+
+
+@dataclass(frozen=True)
+class Sheet:
+    title: str | None
+    heading: Sequence[str]
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[Cell]]
+    conclusion: Sequence[str] = ()
+    notes: Sequence[str] = ()
+
+
+@singledispatch
+def sheet_of(value: object) -> Sheet:
+    """Lay out a result, a case or a network."""
+    raise NotImplementedError(type(value))
+
+
+def leaning(weight: float | None) -> int:
+    """Return the sign to colour a weight by: none, if its factor shows as 1.00."""
+    return direction(weight) if weight and abs(weight) >= TRIFLE else 0
+
+
+def bar_scale(weights: Iterable[float | None]) -> float:
+    """Return the weight that fills a bar: the largest, but never so small that trifles loom."""
+    return max([math.log10(2), *(abs(w) for w in weights if w is not None and math.isfinite(w))])
+
+
+def bar(weight: float | None, scale: float) -> Bar:
+    return Bar(weight / scale if weight and direction(weight) else 0.0)

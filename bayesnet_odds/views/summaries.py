@@ -1,0 +1,68 @@
+"""Sheets for posterior probabilities, networks and cases."""
+
+from bayesnet_odds.analyses.query import Posteriors
+from bayesnet_odds.analyses.result import probability
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.names import counted, listing
+from bayesnet_odds.model.network import Network
+from bayesnet_odds.views import figures, wording
+from bayesnet_odds.views.sheet import Cell, Column, Gauge, Sheet, Text
+
+_MOST_LISTED = 60
+
+
+def posteriors(result: Posteriors) -> Sheet:
+    """One row for each state; an observed node gets one row in all."""
+    network, findings = result.case.network, {**result.case.given, **result.case.evidence}
+    rows: list[list[Cell]] = []
+    for name in result:
+        node, logits = network[name], result.logits(name)
+        subject = Text(wording.node_words(node))
+        if isinstance(finding := findings.get(name), str):
+            rows.append(
+                [subject, Text(wording.state_words(node, finding)), Text("known"), Text("")]
+            )
+            continue
+        for position, state in enumerate(node.states):
+            logit = logits[position] if logits else None
+            rows.append(
+                [
+                    Text("") if position else subject,
+                    Text(wording.state_words(node, state)),
+                    Text(figures.percent(logit)),
+                    Gauge(probability(logit) or 0.0),
+                ]
+            )
+    known = wording.findings_words(network, findings)
+    heading = f"Probabilities given {listing(known, most=4)}" if known else "Prior probabilities"
+    columns = [Column("Node", "left"), Column("State", "left"), Column("Probability")]
+    return Sheet(
+        result.case.title, [heading], [*columns, Column("", "left")], rows, (), result.notes
+    )
+
+
+def network(value: Network) -> Sheet:
+    """One row for each node."""
+    rows = [
+        [
+            Text(node.name, [node.label] if node.label else ()),
+            Text(listing(node.states, "or", most=5)),
+            Text(listing(node.parents, most=5)),
+            Text(node.role or ""),
+        ]
+        for node in value.nodes[:_MOST_LISTED]
+    ]
+    arrows = sum(len(node.parents) for node in value.nodes)
+    heading = f"A network of {counted(len(value), 'node')} and {counted(arrows, 'arrow')}"
+    rest = len(value) - len(rows)
+    columns = [Column(heading, "left") for heading in ("Node", "States", "Parents", "Role")]
+    return Sheet(None, [heading], columns, rows, [f"And {rest:,} more."] if rest else [])
+
+
+def case(value: Case) -> Sheet:
+    """One row for each step."""
+    steps = [wording.step_words(value, step) for step in value.steps]
+    rows = [[Text(str(i)), Text(words[0], words[1:])] for i, words in enumerate(steps, 1)]
+    size = f"{counted(len(value.evidence), 'finding')} on {counted(len(value.network), 'node')}."
+    columns = [Column(""), Column("Finding", "left")]
+    return Sheet(value.title, wording.question(value), columns, rows, [size])

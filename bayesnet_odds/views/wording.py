@@ -1,0 +1,109 @@
+"""Nodes, findings, hypotheses and conclusions in the model's own words."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+
+from bayesnet_odds.analyses.decompose import Decomposition
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.events import Event
+from bayesnet_odds.model.findings import Finding
+from bayesnet_odds.model.names import listing
+from bayesnet_odds.model.network import Network
+from bayesnet_odds.model.node import Node
+from bayesnet_odds.views import figures
+
+_BREAKS = re.compile(r"[\t-\r\x85\u2028\u2029]+")
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """Put a user's text on one line, with nothing in it that could steer a terminal."""
+    return _CONTROLS.sub("\ufffd", _BREAKS.sub(" ", text))
+
+
+def node_words(node: Node) -> str:
+    return (node.label or node.name).strip()
+
+
+def state_words(node: Node, state: str) -> str:
+    return node.wordings.get(state, state)
+
+
+def value_words(node: Node, finding: Finding) -> str:
+    """Say which states a finding or condition leaves."""
+    if isinstance(finding, str):
+        return state_words(node, finding)
+    if isinstance(finding, Mapping):
+        likeliest = sorted(finding, key=lambda state: -finding[state])
+        weights = [f"{state_words(node, s)} {finding[s]:.3g}" for s in likeliest if finding[s]]
+        return f"soft ({listing(weights, most=2)})"
+    others = [state for state in node.states if state not in finding]
+    if len(finding) > 2 >= len(others) > 0:
+        words = [state_words(node, state) for state in others]
+        return "neither " + listing(words, "nor") if words[1:] else f"not {words[0]}"
+    return listing([state_words(node, state) for state in finding], "or", most=4)
+
+
+def finding_words(node: Node, finding: Finding) -> str:
+    """Word a finding: ``Fever = yes`` or, with a label, ``Has a fever: yes``."""
+    subject = node_words(node)
+    link = " = " if not node.label else " " if subject[-1] in "?:" else ": "
+    return subject + link + value_words(node, finding)
+
+
+def findings_words(network: Network, findings: Mapping[str, Finding]) -> list[str]:
+    return [finding_words(network[node], finding) for node, finding in findings.items()]
+
+
+def step_words(case: Case, step: str) -> Sequence[str]:
+    """Word a step: its finding, or a group's name and then its findings."""
+    findings = findings_words(case.network, {n: case.evidence[n] for n in case.steps[step]})
+    return [step, *findings] if step in case.groups else findings
+
+
+def event_words(network: Network, event: Event) -> str:
+    words = listing(findings_words(network, event.conditions), most=5)
+    return f"not ({words})" if event.negated else words
+
+
+def question(case: Case) -> list[str]:
+    """Name the hypotheses and the background."""
+    lines = []
+    if case.h1 and case.h2:
+        h1, h2 = event_words(case.network, case.h1), event_words(case.network, case.h2)
+        together = f"{h1} (H1)  against  {h2} (H2)"
+        lines = [together] if len(together) <= 72 else [f"H1  {h1}", f"H2  {h2}"]
+    return [*lines, *background(case)]
+
+
+def background(case: Case) -> list[str]:
+    given = findings_words(case.network, case.given)
+    return [f"Given {listing(given, most=6)}"] if given else []
+
+
+def verdict(result: Decomposition) -> str:
+    """State the total as a claim about the evidence, never about the hypotheses."""
+    if not result.steps:
+        return "There is no evidence to weigh, so the factor is 1."
+    if result.favours is None:
+        return "The evidence is equally probable under H1 and H2: it favours neither."
+    winner, loser = ("H1", "H2") if result.favours == "h1" else ("H2", "H1")
+    if math.isinf(result.weight):
+        return f"The evidence is impossible under {loser} but not {winner}: it rules out {loser}."
+    return (
+        f"The evidence is {figures.times(result.weight)} times more probable "
+        f"under {winner} than under {loser}: {result.strength}."
+    )
+
+
+def movement(result: Decomposition) -> list[str]:
+    """Say where the evidence takes the odds and the probability, as far as they are known."""
+    before, after = result.log10_prior_odds, result.log10_posterior_odds
+    if after is None or not result.steps:
+        return []
+    sentence = f"The odds of H1 to H2 go from {figures.odds(before)} to {figures.odds(after)}"
+    if result.posterior_logit is not None:
+        prior, posterior = map(figures.percent, (result.prior_logit, result.posterior_logit))
+        sentence += f", and P(H1) from {prior} to {posterior}"
+    return [sentence + "."]
