@@ -17,7 +17,9 @@ def suite(only=(), seed=None):
         if not only or path.stem in only:
             case = bo.read_case(path)
             if seed is not None:
-                case = fresh(case.network, len(case.evidence), np.random.default_rng([seed, number]))
+                case = fresh(
+                    case.network, len(case.evidence), np.random.default_rng([seed, number])
+                )
             yield path.stem, case
 
 

@@ -1,0 +1,70 @@
+"""Real networks and published examples, against answers from other engines."""
+
+import json
+import tracemalloc
+
+import pytest
+
+import bayesnet_odds as bo
+from tests.shared import SHARED, expected, needs_shared
+
+pytestmark = needs_shared
+ANSWERS = expected("cases")
+OTHER_NODE_KINDS = ("circuit", "ratios", "measurement", "euro_coin", "lindley")
+NAMES = [name for name in ANSWERS if not any(kind in name for kind in OTHER_NODE_KINDS)]
+
+
+def check(found, answer):
+    def weight(value):
+        return None if value is None else float(value)
+
+    assert weight(found["weight"]) == pytest.approx(weight(answer["weight"]), abs=1e-9)
+    assert found.get("name") == answer.get("name")
+    for key in answer.keys() & {"prior", "posterior", "p_h1", "p_h2"}:
+        assert found[key] == (answer[key] and pytest.approx(answer[key], rel=1e-9, abs=0)), key
+    for step, wanted in zip(found.get("steps", ()), answer.get("steps", ()), strict=True):
+        check(step, wanted)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_through_python(name):
+    case, answer = bo.read_case(SHARED / "cases" / name), ANSWERS[name]
+    if "error" in answer:
+        with pytest.raises(getattr(bo, answer["error"])) as caught:
+            bo.decompose(case)
+        assert caught.value.findings == answer["findings"]
+        return
+    result = bo.decompose(case)
+    keys = ("name", "p_h1", "p_h2", "weight")
+    steps = [{key: getattr(step, key) for key in keys} for step in result.steps]
+    check({key: getattr(result, key) for key in answer} | {"steps": steps}, answer)
+    if len(case.h1.conditions) == 1 and answer["posterior"] is not None:
+        ((node, states),) = case.h1.conditions.items()
+        posteriors = bo.query(case)[node]
+        assert sum(map(posteriors.get, states)) == pytest.approx(answer["posterior"], rel=1e-9)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_through_the_command_line(name, run):
+    done = run("explain", SHARED / "cases" / name, "--format", "json")
+    if "error" in ANSWERS[name]:
+        assert done.exit_code == 2
+        assert all(node in done.stderr for node in ANSWERS[name]["findings"])
+    else:
+        check(json.loads(done.stdout), ANSWERS[name])
+
+
+@pytest.mark.parametrize(
+    ("name", "memory"),
+    [("munin1", 2**31), ("link", 2**31), ("munin1", 2**26), ("link", 2**20)],
+)
+def test_wide_cases_stay_within_the_budget(name, memory):
+    case = bo.read_case(SHARED / "cases" / "wide" / f"{name}.yaml")
+    tracemalloc.start()
+    try:
+        result = bo.decompose(case, memory=memory)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < memory + 2**24  # the plans themselves are Python objects
+    check(result.to_dict(), ANSWERS[f"wide/{name}.yaml"])

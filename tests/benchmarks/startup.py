@@ -1,0 +1,47 @@
+"""Time whole commands against ``import numpy``: ``python -m tests.benchmarks.startup``."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tests.benchmarks.harness import machine, milliseconds, print_row, times
+from tests.shared import SHARED, WHY
+
+ROUNDS = 7
+
+
+def commands():
+    program = Path(sys.executable).with_name("bayesnet-odds")
+    yield 'python -c "import numpy"', [sys.executable, "-c", "import numpy"]
+    for words in (
+        "explain alarm",
+        "explain alarm -o out.svg",
+        "query alarm",
+        "explain munin",
+        "explain munin -o out.svg",
+        "query munin",
+    ):
+        command, name, *rest = words.split()
+        yield words, [program, command, SHARED.resolve() / "cases/suite" / f"{name}.yaml", *rest]
+
+
+def main():
+    if SHARED is None:
+        sys.exit(WHY)
+    best = {}
+    with tempfile.TemporaryDirectory() as folder:
+        for _ in range(ROUNDS):
+            for name, command in commands():
+                start = time.perf_counter()
+                subprocess.run(command, check=True, capture_output=True, cwd=folder)
+                best[name] = min(time.perf_counter() - start, best.get(name, float("inf")))
+    print(machine(), end="\n\n")
+    print_row("Command", "ms", "Against importing NumPy", header=True)
+    for name, seconds in best.items():
+        print_row(f"`{name}`", milliseconds(seconds), times(seconds / next(iter(best.values()))))
+
+
+if __name__ == "__main__":
+    main()

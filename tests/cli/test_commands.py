@@ -1,0 +1,144 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+import bayesnet_odds as bo
+from tests.models import EXAMPLES, burglary
+
+BURGLARY = EXAMPLES / "burglary.yaml"
+
+
+@pytest.fixture
+def explain(run):
+    return lambda *words: json.loads(run("explain", *words, "--format", "json").stdout)
+
+
+def test_the_table_and_json_are_those_of_the_library(run, explain):
+    result = bo.decompose(burglary())
+    assert run("explain", BURGLARY).stdout == f"{result}\n"
+    assert explain(BURGLARY) == result.to_dict()
+
+
+def test_options_add_to_the_case_or_override_it(explain):
+    found = explain(
+        *(BURGLARY, "-e", "earthquake=no", "-e", "MaryCalls=no", "--given", "JohnCalls=yes"),
+        *("--order", "Earthquake", "--prior-odds", "1:9", "--scale", "enfsi", "--memory", "1G"),
+    )
+    case = bo.Case(
+        burglary().network,
+        "Burglary=yes",
+        evidence={"Earthquake": "no", "MaryCalls": "no"},
+        given={"JohnCalls": "yes"},
+        prior_odds=1 / 9,
+        scale="enfsi",
+        title=burglary().title,
+    )
+    assert found == bo.decompose(case).to_dict()
+
+
+@pytest.mark.parametrize(("odds", "prior"), [("1:1", pytest.approx(0.002)), ("unknown", None)])
+def test_a_new_h1_drops_h2_and_numeric_odds(file, explain, odds, prior):
+    path = file(BURGLARY.read_text() + f"h2: Alarm=no\nprior_odds: {odds}\n")
+    found = explain(path, "--h1", "Earthquake=yes")
+    assert (found["h2"], found["prior"]) == ("Earthquake=no", prior)
+
+
+def test_a_step_name_may_hold_a_comma(file, explain):
+    path = file(BURGLARY.read_text() + "groups: {'Mary, next door': [MaryCalls]}\n")
+    assert explain(path, "--order", "Mary, next door,JohnCalls")["steps"][0]["name"][:4] == "Mary"
+
+
+def test_outputs_go_by_extension(run, tmp_path):
+    starts = {
+        "a.svg": "<?xml",
+        "a.dot": "digraph",
+        "a.json": "{",
+        "a.csv": "name,",
+        "a.md": "### Is",
+    }
+    done = run("explain", BURGLARY, *[w for name in starts for w in ("-o", tmp_path / name)])
+    assert done.stderr.count("Wrote") == len(starts)
+    assert all((tmp_path / name).read_text("utf-8").startswith(s) for name, s in starts.items())
+
+
+def test_a_result_never_overwrites_a_model(run, tmp_path):
+    bo.write_case(burglary(), path := tmp_path / "case.json")
+    assert run("explain", path, "-o", path).exit_code == 2
+    assert bo.read_case(path) == burglary()
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["-e", "Alram=yes"], "option -e: 'Alram' is not a node"),
+        (["-e", "Alarm"], "NODE=STATE"),
+        (["-e", "Alarm=yes", "-e", "Alarm=no"], "two findings"),
+        (["-e", "Alarm=yes", "--given", "Alarm=yes"], "both given and weighed"),
+        (["--h2", "Burglary=yes"], "h1 and h2 are both"),
+        (["--given", "Burglary=no"], "probability 0"),
+        (["--order", "MaryCall"], "did you mean 'MaryCalls'"),
+        (["--prior-odds", "5%"], "percentage"),
+        (["--memory", "lots"], "not a size"),
+        (["--memory", "10"], "needs about"),
+        (["-o", "a.jpg"], "use .svg"),
+        (["-o", "no/such/folder/a.md"], "cannot be written"),
+    ],
+)
+def test_a_bad_option_exits_with_2(run, words, cause):
+    done = run("explain", BURGLARY, *words)
+    assert done.exit_code == 2
+    assert cause in done.stderr
+
+
+def test_a_missing_table_points_to_its_line(run, file):
+    done = run("explain", file(BURGLARY.read_text().replace("{table: 0.002}", "{}")))
+    assert "line 6: Earthquake has no table" in done.stderr
+
+
+def test_a_warning_is_one_line(run, file):
+    done = run("explain", file(BURGLARY.read_text().replace("0.002", "[0.002, 0.99]")))
+    assert (done.exit_code, done.stderr[:27]) == (0, "Warning: rows of Earthquake")
+
+
+def test_verify_agrees(run):
+    done = run("explain", EXAMPLES / "break_in.yaml", "--verify")
+    assert (done.exit_code, done.stderr[:12]) == (0, "pgmpy agrees")
+
+
+@pytest.mark.parametrize(("reply", "status"), [(2.6, 1), ("it stopped", 0)])
+def test_only_a_disagreement_exits_with_1(run, monkeypatch, reply, status):
+    monkeypatch.setattr("bayesnet_odds.analyses.verify._ask_pgmpy", lambda *_: reply)
+    assert run("explain", BURGLARY, "--verify").exit_code == status
+
+
+def test_query(run):
+    done = run("query", BURGLARY, "burglary", "--format", "json")
+    assert json.loads(done.stdout)["Burglary"]["yes"] == pytest.approx(0.284, abs=5e-4)
+    assert "76.1%" in run("query", BURGLARY).stdout
+
+
+def test_every_example_is_listed_and_printed(run):
+    paths = [path for path in EXAMPLES.iterdir() if path.is_file()]
+    listed = [line.split()[0] for line in run("example").stdout.splitlines()]
+    assert listed == sorted(path.stem for path in paths)
+    assert all(run("example", path.stem).stdout == path.read_text("utf-8") for path in paths)
+    assert "did you mean 'burglary'" in run("example", "burglar").stderr
+
+
+def test_version_and_help(run):
+    assert run("--version").stdout == f"bayesnet-odds {bo.__version__}\n"
+    for command in ([], ["explain"], ["query"], ["example"]):
+        assert "Examples:" in run(*command, "--help").stdout
+
+
+def test_a_table_needs_no_slow_library_and_no_utf8_locale():
+    command = [sys.executable, "-X", "importtime", "-m", "bayesnet_odds", "explain", BURGLARY]
+    done = subprocess.run(
+        command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"}
+    )
+    assert "×16.5" in done.stdout.decode()
+    imported = {line.split()[-1] for line in done.stderr.decode().splitlines()}
+    assert not imported & {"networkx", "pandas", "pgmpy", "scipy", "graphviz", "pygraphviz"}

@@ -1,0 +1,66 @@
+"""Small networks that many tests share, and families that grow to any size."""
+
+from pathlib import Path
+
+import numpy as np
+
+import bayesnet_odds as bo
+
+ROOT = Path(__file__).parent.parent
+EXAMPLES = ROOT / "examples"
+
+
+def burglary():
+    return bo.read_case(EXAMPLES / "burglary.yaml")
+
+
+def illness(prior=(0.05, 0.15, 0.8)):
+    return bo.Network(
+        [
+            bo.Node("Illness", ["flu", "cold", "none"], table=prior),
+            bo.Node("Fever", parents=["Illness"], table=[[0.9, 0.1], [0.3, 0.7], [0.01, 0.99]]),
+            bo.Node("Cough", parents=["Illness"], table=[[0.8, 0.2], [0.7, 0.3], [0.05, 0.95]]),
+        ]
+    )
+
+
+def star(rows, prior=0.3, **more):
+    """One finding for each (P(yes | H), P(yes | not H))."""
+    leaves = [
+        bo.Node(f"E{i}", parents=["H"], table={"H=yes": top, "else": bottom})
+        for i, (top, bottom) in enumerate(rows)
+    ]
+    network = bo.Network([bo.Node("H", table=prior), *leaves])
+    return bo.Case(network, "H=yes", evidence={leaf.name: "yes" for leaf in leaves}, **more)
+
+
+def grid(side):
+    """A square of nodes, each a child of those above and to the left, seen along its far edge."""
+    rng = np.random.default_rng(side)
+    nodes = []
+    for i, j in np.ndindex(side, side):
+        parents = [f"{a}_{b}" for a, b in ((i - 1, j), (i, j - 1)) if min(a, b) >= 0]
+        table = rng.dirichlet([0.3, 0.3], size=(2,) * len(parents))
+        nodes.append(bo.Node(f"{i}_{j}", parents=parents, table=table))
+    evidence = {f"{side - 1}_{j}": "yes" for j in range(side)}
+    return bo.Case(bo.Network(nodes), f"{side - 2}_0=yes", evidence=evidence)
+
+
+HOSTILE = [
+    '<script>"x"</script>',
+    "*a* _b_ `c` ~~d~~",
+    "[a](b) ![c](d) [red]",
+    "a|b \\N \\",
+    "n:p {x} $y$ R&D",
+    "# - 1. > x",
+    "שלום 😀",
+]
+
+
+def hostile(name):
+    """A case that uses one piece of text as a title, a name, a state and a label."""
+    nodes = [
+        bo.Node("H", {"yes": name, "no": None}, table=0.5, label=name),
+        bo.Node(name, [name, "other"], parents=["H"], table=[[0.9, 0.1], [0.1, 0.9]]),
+    ]
+    return bo.Case(bo.Network(nodes), "H=yes", evidence={name: name}, title=name)
