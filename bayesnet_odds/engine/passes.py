@@ -12,6 +12,10 @@ from bayesnet_odds.engine.problem import Piece, Problem
 from bayesnet_odds.engine.schedule import budget, schedule
 from bayesnet_odds.model.frozen import Array
 
+# glibc maps each large array afresh, at a page fault for every 4 KiB, until it has seen a larger
+# one freed. Freeing one now, untouched, lets it reuse memory, which halves some running times.
+np.empty(2**21)
+
 
 def log_joint(problem: Problem, batch: Batch, memory: float | None = None) -> Array:
     """Return ln P(the findings on in a row, the outputs' states), with axes (row, outputs...).

@@ -33,8 +33,14 @@ def load_json(text: str) -> Any:
             text, object_pairs_hook=_Pairs, parse_float=str, parse_int=str, parse_constant=str
         )
     except json.JSONDecodeError as error:
-        fault = "the file is cut off" if not text[error.pos :].strip() else error.msg.lower()
-        raise _on_line(ModelError(f"this is not JSON ({fault}); mend it"), error.lineno) from None
+        if not text[error.pos :].strip() or error.msg.startswith("Unterminated"):
+            fault = "the file is empty or cut off; get a whole copy"
+        else:
+            fault = (
+                f"{shown(text.split(chr(10))[error.lineno - 1].strip())} is not JSON here "
+                f"({error.msg.lower()}); remove any comment, or comma before a closing bracket"
+            )
+        raise _on_line(ModelError(fault), error.lineno) from None
     except RecursionError:
         raise _too_deep() from None
     return _checked(document, 0)
@@ -168,14 +174,18 @@ class _Builder:
             line = self.text.encode().count(b"\n", 0, error.position) + 1
             return _on_line(ModelError("there is a control character here; remove it"), line)
         mark = error.problem_mark
-        rest = self.text.split("\n")[mark.line :]
+        lines = self.text.split("\n")
+        rest = lines[mark.line :]
         if not "".join(rest)[mark.column :].strip():
             fault = ModelError("the file ends before a bracket or quote is closed; is it cut off?")
             return _on_line(fault, (error.context_mark or mark).line + 1)
         advice = "check the indentation and brackets, and quote text that holds : # > or ,"
         if re.match(r" *\t", rest[0]):
             advice = "indent with spaces, not tabs"
-        return _on_line(ModelError(f"this is not YAML ({error.problem}); {advice}"), mark.line + 1)
+        elif "\xa0" in "".join(lines[max(0, mark.line - 1) : mark.line + 1]):
+            advice = "replace the no-break space on or just above this line with a plain one"
+        fault = ModelError(f"{shown(rest[0].strip())} is not YAML here ({error.problem}); {advice}")
+        return _on_line(fault, mark.line + 1)
 
 
 def _repeated(key: str) -> Error:

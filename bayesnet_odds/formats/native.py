@@ -52,9 +52,9 @@ def _file_fields(document: Any) -> dict[str, Any]:
     # The version comes first: a later format may have keys that this one would call unknown.
     version = str(document.get("format", FORMAT) if isinstance(document, dict) else FORMAT)
     if version not in (str(FORMAT), f"{FORMAT}.0"):
+        advice = "upgrade bayesnet-odds" if version.isdigit() else f"write format: {FORMAT}"
         raise ModelError(
-            f"the file is in format {shown(version)} and this release reads format {FORMAT}; "
-            "upgrade bayesnet-odds",
+            f"the file is in format {shown(version)} and this release reads {FORMAT}; {advice}",
             "format",
         )
     return _fields(document, FILE_KEYS, "the file")

@@ -5,7 +5,7 @@ import math
 import re
 
 from bayesnet_odds.views.sheet import COLOURS, Cell, Gauge, Sheet, Text
-from bayesnet_odds.views.terminal import cell_text
+from bayesnet_odds.views.terminal import cell_lines
 from bayesnet_odds.views.wording import printable
 
 # An underscore inside a word is plain, as are < and > before a digit.
@@ -40,7 +40,8 @@ def _markdown(text: str) -> str:
 
 def _markdown_cell(cell: Cell) -> str:
     if not isinstance(cell, Text):
-        return cell_text(cell)
+        bar = cell_lines(cell)[0].replace(" ", "\xa0")
+        return f"`{bar}`" if bar else ""  # as code, so that the axes line up
     details = f" ({'; '.join(cell.details)})" if cell.details else ""
     return _markdown(cell.words + details)
 

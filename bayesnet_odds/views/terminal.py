@@ -1,78 +1,86 @@
-"""Sheets as text, laid out by Rich."""
+"""Sheets as text for a terminal."""
 
-import io
+import itertools
 import math
-from typing import Any
+import textwrap
+from collections.abc import Iterable, Iterator
 
-from bayesnet_odds.views.sheet import COLOURS, Bar, Cell, Gauge, Sheet, Text
+import click
+from rich.cells import cell_len
+
+from bayesnet_odds.views.sheet import Bar, Cell, Gauge, Sheet, Text
 from bayesnet_odds.views.wording import printable
 
 _HALF = 7  # cells on each side of a bar's axis
 _WIDE = 120
-_NARROW = 72
+_NARROWEST = 12  # for a column of words
+_GAP = "  "
+_COLOURS = {1: 32, -1: 166}  # the nearest of the 256 to those of the drawings
 
 
 def sheet_text(sheet: Sheet, width: int = _WIDE, colour: bool = False) -> str:
     """Lay a sheet out in `width` columns. Words wrap, and numbers are never cut."""
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text as Styled
 
-    output = io.StringIO()
-    console = Console(
-        file=output,
-        width=max(width, _NARROW),
-        color_system="256" if colour else None,
-        force_jupyter=False,
-        legacy_windows=False,
-    )
-    table = Table(box=None, padding=(0, 1), pad_edge=False)
-    for column in sheet.columns:
-        justify: Any = column.align
-        wraps = column.align == "left" and bool(column.heading)
-        table.add_column(
-            Styled(column.heading), justify=justify, no_wrap=not wraps, overflow="fold"
-        )
-    for row in sheet.rows:
-        table.add_row(*[Styled(cell_text(cell), style=_style(cell)) for cell in row])
+    def lines(texts: Iterable[str], bold: bool = False) -> list[str]:
+        wrapped = [line for text in texts for line in _wrap(printable(text), width)]
+        return [click.style(line, bold=True) for line in wrapped] if bold and colour else wrapped
 
-    def lines(texts: Any, style: str = "") -> list[Styled]:
-        return [Styled(printable(text), style=style) for text in texts]
-
-    blocks: list[list[Any]] = [
-        lines([sheet.title] if sheet.title else [], "bold") + lines(sheet.heading),
-        [table] if sheet.rows else [],
-        lines(sheet.conclusion[:1], "bold") + lines(sheet.conclusion[1:]),
+    blocks = [
+        lines([sheet.title] if sheet.title else [], bold=True) + lines(sheet.heading),
+        list(_table(sheet, width, colour)) if sheet.rows else [],
+        lines(sheet.conclusion[:1], bold=True) + lines(sheet.conclusion[1:]),
         lines(f"Note: {note}" for note in sheet.notes),
     ]
-    for block in filter(None, blocks):
-        for part in block:
-            console.print(part)
-        console.print()
-    lines_out = output.getvalue().replace("\u2800", " ").split("\n")
-    text = "\n".join(line.rstrip() for line in lines_out)
-    return text.rstrip()
+    return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
-def cell_text(cell: Cell) -> str:
-    """Write a cell in characters. Bars are padded with blanks that no layout will trim."""
+def _table(sheet: Sheet, width: int, colour: bool) -> Iterator[str]:
+    rows = [[Text(column.heading) for column in sheet.columns], *sheet.rows]
+    texts = [[cell_lines(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, itertools.chain(*column))) for column in zip(*texts, strict=True)]
+    wordy = [
+        i for i, column in enumerate(sheet.columns) if column.align == "left" and column.heading
+    ]
+    for _ in range(sum(widths) + len(_GAP) * (len(widths) - 1) - width if wordy else 0):
+        widest = max(wordy, key=widths.__getitem__)
+        widths[widest] -= widths[widest] > _NARROWEST
+    for row, cells in zip(rows, texts, strict=True):
+        wrapped = [
+            [part for line in lines for part in _wrap(line, room)]
+            for lines, room in zip(cells, widths, strict=True)
+        ]
+        for parts in itertools.zip_longest(*wrapped, fillvalue=""):
+            laid = []
+            for part, cell, column, room in zip(parts, row, sheet.columns, widths, strict=True):
+                spare = room - cell_len(part)
+                before = {"left": 0, "center": spare // 2, "right": spare}[column.align]
+                if colour and isinstance(cell, Text | Bar) and cell.sign:
+                    part = click.style(part, fg=_COLOURS[cell.sign])
+                laid.append(" " * before + part + " " * (spare - before))
+            yield _GAP.join(laid).rstrip()
+
+
+def _wrap(line: str, width: int) -> list[str]:
+    if cell_len(line) <= width:
+        return [line]
+    characters = max(4, width * len(line) // cell_len(line))  # some take two cells
+    return textwrap.wrap(line, characters, subsequent_indent="  ", break_on_hyphens=False)
+
+
+def cell_lines(cell: Cell) -> list[str]:
+    """Write a cell in characters."""
     if isinstance(cell, Text):
-        details = [f"  {printable(detail)}" for detail in cell.details]
-        return "\n".join([printable(cell.words), *details])
+        return [printable(cell.words), *[f"  {printable(detail)}" for detail in cell.details]]
     if isinstance(cell, Gauge):
-        return _blocks(cell.length * 2 * _HALF, "▌")
+        return [_blocks(cell.length * 2 * _HALF, "▌")]
     if math.isinf(cell.length):
         blocks = "█" * (_HALF - 1) + ("▶" if cell.sign > 0 else "◀")
     else:
         blocks = _blocks(abs(cell.length) * _HALF, "▌" if cell.sign > 0 else "▐")
-    side, empty = blocks.ljust(_HALF, "\u2800"), "\u2800" * _HALF
-    return f"{empty}│{side}" if cell.sign > 0 else f"{side[::-1]}│{empty}"
+    side, empty = blocks.ljust(_HALF), " " * _HALF
+    return [f"{empty}│{side}" if cell.sign > 0 else f"{side[::-1]}│{empty}"]
 
 
 def _blocks(cells: float, half: str) -> str:
     whole, rest = divmod(round(2 * cells), 2)
     return "█" * whole + half * rest
-
-
-def _style(cell: Cell) -> str:
-    return COLOURS[cell.sign] if isinstance(cell, Text | Bar) and cell.sign else ""

@@ -130,6 +130,7 @@ def test_a_network_is_found_from_the_files_own_folder(file, monkeypatch):
         ("evidence:\n", "evidense:\n", "evidense", "mean 'evidence'"),
         ("parents: [Burglary", "parent: [Burglary", "parent:", "mean 'parents'"),
         ("      else", "\telse", "\t", "not tabs"),
+        ("Alarm:\n    parents: ", "Alarm:\n    parents:\xa0", "    table:\n", "no-break space"),
         ("0.94", "0.94\x00", "\x00", "control character"),
         (TEXT[TEXT.index(", Alarm=no: 0.01") :], "", "Alarm=yes: 0.7", "cut off"),
     ],

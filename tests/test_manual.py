@@ -1,0 +1,52 @@
+import doctest
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+import bayesnet_odds as bo
+from tests.manual import PAGES, pictures, readers_folder, with_fresh_output
+from tests.models import ROOT
+
+
+@pytest.fixture(autouse=True)
+def in_a_readers_folder():
+    with readers_folder():
+        yield
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_page_shows_what_the_product_does(page):
+    text = page.read_text("utf-8")
+    assert with_fresh_output(text) == text
+    assert not doctest.testfile(str(page), module_relative=False, encoding="utf-8").failed
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r'(?:\]\(|src=")([\w./-]*)#?([\w-]*)', page.read_text("utf-8")):
+        target = (page.parent / path if path else page).read_text("utf-8")
+        headings = [re.sub(r"\W+", "-", h.lower()) for h in re.findall(r"(?m)^#+ (.*)", target)]
+        assert not anchor or anchor in headings
+
+
+def test_the_pictures_are_current():
+    def words(svg):
+        return sorted(re.findall(r">([^<]+)</text>", svg))
+
+    for name, result in pictures().items():
+        saved = (ROOT / "docs" / "pictures" / f"{name}.svg").read_text("utf-8")
+        assert words(saved) == words(bo.draw(result).render("svg").decode())
+
+
+def test_the_file_in_the_format_page():
+    # Fever 0.9 / 0.3; cough the same under both; a strong or faint line 0.7 / 0.02.
+    assert bo.decompose(bo.read_case("clinic.yaml")).bayes_factor == pytest.approx(3 * 35)
+
+
+def test_the_example_script(capsys):
+    runpy.run_path("examples/two_tests.py")
+    alone = 0.95 / (0.02 * 0.9 + 0.98 * 0.005)
+    assert f"factor of {alone:.1f}" in capsys.readouterr().out
+    assert Path("two_tests.svg").exists()
