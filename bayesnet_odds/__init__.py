@@ -1,7 +1,11 @@
 """How strongly does the evidence favour one hypothesis over another, and which findings did it?"""
 
+from bayesnet_odds.analyses.decisive import Decisive, decisive
 from bayesnet_odds.analyses.decompose import Decomposition, Step, decompose
+from bayesnet_odds.analyses.diagnose import Diagnosis, diagnose
 from bayesnet_odds.analyses.query import Posteriors, query
+from bayesnet_odds.analyses.rank import Ranking, rank
+from bayesnet_odds.analyses.shapley import Shares, shapley
 from bayesnet_odds.analyses.verify import Verification, verify
 from bayesnet_odds.formats import read_case, read_network, write_case, write_network
 from bayesnet_odds.model.case import Case
@@ -24,7 +28,9 @@ __version__ = "0.1.0"
 __all__ = [
     "Case",
     "CaseError",
+    "Decisive",
     "Decomposition",
+    "Diagnosis",
     "Error",
     "ImpossibleEvidenceError",
     "ModelError",
@@ -32,16 +38,22 @@ __all__ = [
     "Node",
     "Picture",
     "Posteriors",
+    "Ranking",
     "RescaledWarning",
+    "Shares",
     "Step",
     "TooLargeError",
     "Verification",
+    "decisive",
     "decompose",
+    "diagnose",
     "draw",
     "from_pgmpy",
     "query",
+    "rank",
     "read_case",
     "read_network",
+    "shapley",
     "to_pgmpy",
     "verify",
     "write_case",

@@ -9,15 +9,30 @@ Every term is a ratio of two prefixes of the chain, and one batch gives all the 
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from bayesnet_odds.analyses.joint import Joint, chain, joint, require_possible, require_tables
-from bayesnet_odds.analyses.paths import Paths
-from bayesnet_odds.analyses.result import Result, defined, json_log, json_power, probability
+from bayesnet_odds.analyses.joint import (
+    Joint,
+    chain,
+    joint,
+    missing_priors,
+    require_possible,
+    require_tables,
+)
+from bayesnet_odds.analyses.order import strongest_first
+from bayesnet_odds.analyses.paths import hypothesis_nodes
+from bayesnet_odds.analyses.result import (
+    Result,
+    defined,
+    json_log,
+    json_power,
+    probability,
+    require_case,
+)
+from bayesnet_odds.analyses.subsets import Weigher
 from bayesnet_odds.model.case import Case
-from bayesnet_odds.model.errors import CaseError
-from bayesnet_odds.model.names import listing, shown
+from bayesnet_odds.model.names import fold, listing
 from bayesnet_odds.model.numbers import direction, power10
 from bayesnet_odds.model.scales import strength
 
@@ -67,6 +82,11 @@ class Decomposition(Result):
     log10_prior_odds: float | None
     prior_logit: float | None
     notes: tuple[str, ...]
+    _rows: Joint = field(compare=False)
+
+    def weigher(self, memory: float | None = None) -> Weigher:
+        """Return the means to weigh other subsets of these steps."""
+        return Weigher(self.case, self._rows, memory)
 
     @property
     def weight(self) -> float:
@@ -160,7 +180,8 @@ def decompose(
     Parameters
     ----------
     order
-        Steps to put first.
+        Steps to put first; or ``"strongest"``, to take at each place the step with the largest
+        factor either way, given those before it.
     memory
         The budget in bytes; by default 2 GiB.
 
@@ -180,25 +201,26 @@ def decompose(
     >>> round(result.bayes_factor, 9), round(result.posterior, 3), result.strength
     (99.0, 0.332, 'very strong')
     """
-    if not isinstance(case, Case):
-        raise CaseError(f"{shown(case)} is not a case; pass Case(network, h1, evidence=...)")
+    require_case(case)
+    if isinstance(order, str) and fold(order) == "strongest":
+        order = strongest_first(decompose(case, memory=memory).weigher(memory))
     if order is not None:
         case = case.reorder(order)
-    require_tables(case)
+    require_tables(case, case.hypotheses)
     rows = joint(case, chain(case), memory)
     require_possible(case, rows, memory)
 
     h1, h2 = (rows.h1 - rows.h1[0]).tolist(), (rows.h2 - rows.h2[0]).tolist()
     totals = [first - second for first, second in zip(h1, h2, strict=True)]
     prior_odds, logits, prior_notes = _beliefs(case, rows, totals)
-    p_h1, p_h2 = _conditionals(h1), _conditionals(h2)
+    p_h1, p_h2 = conditionals(h1), conditionals(h2)
     weights = [None if a is None or b is None else a - b for a, b in zip(p_h1, p_h2, strict=True)]
     steps = tuple(map(Step, case.steps, p_h1, p_h2, weights, totals[1:], logits[1:]))
     notes = (*_exclusion_notes(steps), *prior_notes, *_case_notes(case, rows))
-    return Decomposition(case, steps, h1[-1], h2[-1], prior_odds, logits[0], notes)
+    return Decomposition(case, steps, h1[-1], h2[-1], prior_odds, logits[0], notes, rows)
 
 
-def _conditionals(prefixes: list[float]) -> list[float | None]:
+def conditionals(prefixes: list[float]) -> list[float | None]:
     """Return log10 P(step | earlier steps), which rounding must not lift above 0."""
     differences = map(float.__sub__, prefixes[1:], prefixes)
     return [None if d != d else 0.0 if 0 < d < 1e-11 else d for d in differences]
@@ -217,7 +239,7 @@ def _beliefs(
         if rows.overlap or rows.gap:
             return odds, unknown, ["Prior odds alone do not determine the probability of H1 here."]
         logits = [defined((odds or 0.0) + total) for total in totals]
-    elif roots := _missing_priors(case):
+    elif roots := missing_priors(case, [*hypothesis_nodes(case), *case.evidence]):
         lack = f"{listing(roots)} {'have' if roots[1:] else 'has'} no table"
         return None, unknown, [f"{lack}, so there is no prior or posterior; set prior_odds."]
     else:
@@ -233,14 +255,6 @@ def _beliefs(
     if logits[-1] is None or (odds is not None and math.isnan(odds + totals[-1])):
         notes.append("The evidence rules out what the prior allows, so the posterior is undefined.")
     return odds, logits, notes
-
-
-def _missing_priors(case: Case) -> list[str]:
-    if not case.network.without_prior:
-        return []
-    h1, h2 = case.hypotheses
-    targets = [*h1.conditions, *h2.conditions, *case.evidence]
-    return Paths(case.network, case.given).missing_priors(case.network.without_prior, targets)
 
 
 def _exclusion_notes(steps: tuple[Step, ...]) -> list[str]:

@@ -1,6 +1,6 @@
 """P(findings, hypothesis) for a batch of subsets of a case's steps: what analyses build on."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +32,16 @@ class Joint(NamedTuple):
     overlap: bool  # in the first row, both hypotheses can hold
     gap: bool  # in the first row, neither need hold
 
+    @property
+    def total(self) -> Array:
+        """log10 P(given, the findings on in a row), under the network's own priors."""
+        return log10_sum(self.true_h1, self.true_not_h1)
+
+
+def log10_sum(a: Array, b: Array) -> Array:
+    """Return ``log10(10**a + 10**b)``."""
+    return np.asarray(np.logaddexp(a * LN10, b * LN10) / LN10)
+
 
 def problem_of(case: Case, flat: Iterable[str] = ()) -> Problem:
     """Return the engine's problem for a case, with the given findings first."""
@@ -41,11 +51,14 @@ def problem_of(case: Case, flat: Iterable[str] = ()) -> Problem:
     return problem
 
 
-def chain(case: Case) -> Prefixes:
-    """Return the batch whose row k has the first k steps on."""
-    rows = {node: row for row, nodes in enumerate(case.steps.values(), 1) for node in nodes}
-    first_rows = [0] * len(case.given) + [rows[node] for node in case.evidence]
-    return Prefixes(first_rows, 0, len(case.steps) + 1)
+def chain(case: Case, order: Sequence[str] | None = None) -> Prefixes:
+    """Return the batch whose row k has the first k steps on: the case's, or those of `order`."""
+    steps = case.steps if order is None else order
+    rows = {node: row for row, step in enumerate(steps, 1) for node in case.steps[step]}
+    stop = len(steps) + 1
+    return Prefixes(
+        [0] * len(case.given) + [rows.get(node, stop) for node in case.evidence], 0, stop
+    )
 
 
 def joint(case: Case, batch: Batch, memory: float | None = None) -> Joint:
@@ -57,8 +70,8 @@ def joint(case: Case, batch: Batch, memory: float | None = None) -> Joint:
         true_h1, true_h2 = cells.T
         rest = true_h2, False, False
     else:
-        true_h1, not_h1 = (np.logaddexp(cells[..., 0] * LN10, cells[..., 1] * LN10) / LN10).T
-        true_h2 = np.logaddexp(cells[:, 0, 0] * LN10, cells[:, 1, 0] * LN10) / LN10
+        true_h1, not_h1 = log10_sum(cells[..., 0], cells[..., 1]).T
+        true_h2 = log10_sum(cells[:, 0, 0], cells[:, 1, 0])
         rest = not_h1, bool(cells[0, 0, 0] > -np.inf), bool(cells[0, 1, 1] > -np.inf)
     first, second = (
         _cells(case, roots, [event], batch, memory)[:, 0]
@@ -87,17 +100,21 @@ def zero_priors(network: Network, event: Event) -> list[str]:
     ]
 
 
-def require_tables(case: Case) -> None:
-    """Refuse a case whose factors depend on a root that has no table."""
-    network = case.network
-    for event in case.hypotheses if network.without_prior else ():
-        paths = Paths(network, case.given, event)
-        for root in paths.missing_priors(network.without_prior, case.evidence):
+def require_tables(case: Case, hypotheses: Iterable[Event]) -> None:
+    """Refuse a case whose likelihoods depend on a root that has no table."""
+    for event in hypotheses:
+        for root in missing_priors(case, case.evidence, event):
             raise CaseError(
                 f"{root} has no table, and the evidence under {event} depends on it; "
-                "give it a table, or fix its state in given or in both hypotheses",
+                "give it a table, or fix its state in given or in every hypothesis",
                 *("nodes", root),
             )
+
+
+def missing_priors(case: Case, nodes: Iterable[str], event: Event | None = None) -> list[str]:
+    """Return the roots with no table on which the probabilities of some nodes depend."""
+    roots = case.network.without_prior
+    return Paths(case.network, case.given, event).missing_priors(roots, nodes) if roots else []
 
 
 def require_possible(case: Case, rows: Joint, memory: float | None) -> None:
@@ -122,6 +139,12 @@ def require_possible(case: Case, rows: Joint, memory: float | None) -> None:
             )
     if rows.h1[-1] == rows.h2[-1] == -np.inf:
         raise impossible(case, clash(case, ruled_out(0, 1)), " under either hypothesis")
+
+
+def impossible_outright(case: Case, memory: float | None) -> ImpossibleEvidenceError:
+    """Return the error for findings that have probability 0, with no hypothesis in question."""
+    findings = clash(case, lambda part: log_joint(problem_of(part), chain(part), memory))
+    return impossible(case, findings)
 
 
 def impossible(case: Case, findings: list[str], condition: str = "") -> ImpossibleEvidenceError:

@@ -7,9 +7,15 @@ parent to parent; it bounces from parent to parent at an observed one, and other
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import Finding, likelihoods
 from bayesnet_odds.model.network import Network
+
+
+def hypothesis_nodes(case: Case) -> list[str]:
+    """Return the nodes that either hypothesis mentions."""
+    return list({node: None for event in (case.h1, case.h2) if event for node in event.conditions})
 
 
 class Visit(NamedTuple):
@@ -25,7 +31,7 @@ class Paths:
     def __init__(
         self, network: Network, findings: Mapping[str, Finding], event: Event | None = None
     ) -> None:
-        self.graph = network.graph
+        self.network = network
         possible: dict[str, set[str]] = {}
         for node, finding in findings.items():
             states = network.states(node)
@@ -43,10 +49,10 @@ class Paths:
         node, from_child = visit
         is_open = node not in self.blocked
         if is_open:
-            yield from (Visit(child, False) for child in self.graph.succ[node])
+            yield from (Visit(child, False) for child in self.network.graph.succ[node])
             yield from (Visit(other, True) for other in self.linked if node in self.linked)
         if is_open if from_child else node in self.observed:
-            yield from (Visit(parent, True) for parent in self.graph.pred[node])
+            yield from (Visit(parent, True) for parent in self.network.graph.pred[node])
 
     def walk(self, starts: Iterable[Visit]) -> dict[Visit, Visit | None]:
         """Return every visit that can be reached, with the one before it on a shortest path."""

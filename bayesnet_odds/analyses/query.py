@@ -3,32 +3,22 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from bayesnet_odds.analyses.decompose import decompose
-from bayesnet_odds.analyses.joint import chain, clash, impossible, problem_of, zero_priors
+from bayesnet_odds.analyses.joint import impossible_outright, problem_of, zero_priors
 from bayesnet_odds.analyses.paths import Paths, Visit
-from bayesnet_odds.analyses.result import LN10, Result
-from bayesnet_odds.engine import log_joint, log_marginals
+from bayesnet_odds.analyses.result import LN10, ByName, Result, logits_of
+from bayesnet_odds.engine import log_marginals
 from bayesnet_odds.model.case import Case
-from bayesnet_odds.model.errors import CaseError
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import event_parser
-from bayesnet_odds.model.frozen import Array, FrozenDict
-from bayesnet_odds.model.names import listing, match
+from bayesnet_odds.model.frozen import Array
+from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.numbers import power10
-
-V = TypeVar("V")
-
-
-class ByName(FrozenDict[str, V]):
-    """A mapping whose keys match as names do everywhere else."""
-
-    def __missing__(self, key: object) -> V:
-        return self[match(key, self, "in this result", CaseError)]
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,12 +47,8 @@ class Posteriors(Result, Mapping[str, ByName[float | None]]):
 
     def logits(self, node: str) -> list[float] | None:
         """Return log10 of each state's odds, which tell nearly sure from sure."""
-        if (logs := self.log10_probabilities[node]) is None:
-            return None
-        natural = np.array([-np.inf, *logs, -np.inf]) * LN10
-        before = np.logaddexp.accumulate(natural)[:-2]
-        after = np.logaddexp.accumulate(natural[::-1])[::-1][2:]
-        return list(((natural[1:-1] - np.logaddexp(before, after)) / LN10).tolist())
+        logs = self.log10_probabilities[node]
+        return None if logs is None else logits_of(logs)
 
     def to_dict(self) -> dict[str, Any]:
         return {node: dict(states) for node, states in self.items()}
@@ -139,6 +125,5 @@ def _log_posteriors(
         problem.observe_state(problem.add_event(event), 0)
     joints = log_marginals(problem, [case.network.names[name] for name in names], memory)
     if joints and joints[0].max() == -np.inf:
-        findings = clash(case, lambda part: log_joint(problem_of(part), chain(part), memory))
-        raise impossible(case, findings)
+        raise impossible_outright(case, memory)
     return [logs - np.logaddexp.reduce(logs) for logs in joints]

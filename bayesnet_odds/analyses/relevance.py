@@ -1,11 +1,11 @@
 """The part of a network that bears on a case: small enough to draw, and honest about the rest."""
 
 import itertools
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Container, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bayesnet_odds.analyses.decompose import Decomposition, Step
-from bayesnet_odds.analyses.paths import Paths, Visit
+from bayesnet_odds.analyses.paths import Paths, Visit, hypothesis_nodes
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.numbers import TRIFLE
@@ -57,30 +57,37 @@ def excerpt_of_network(network: Network, centre: Iterable[str], whole: bool) -> 
     return Excerpt([node for node in network if node in shown], arrows)
 
 
-def excerpt_of_result(result: Decomposition, whole: bool) -> Excerpt:
-    """Return the hypotheses, the steps that matter, and the paths that join them."""
+def excerpt_of_result(
+    result: Decomposition, whole: bool, steps: Collection[str] = (), nodes: Collection[str] = ()
+) -> Excerpt:
+    """Return the hypotheses, the steps that matter, and the paths that join them.
+
+    `steps` and `nodes` are shown whatever their weight.
+    """
     case, graph = result.case, result.case.network.graph
     is_whole = whole or len(graph) <= WHOLE_UP_TO
     shown = set(graph if is_whole else hypothesis_nodes(case))
     active: set[Edge] = set()
-    for step in result.steps if is_whole else _steps_that_matter(result.steps):
-        trail, edges = _routes(case, step.name)
-        more = _with_groups(case, shown | trail | set(case.steps[step.name]))
-        if is_whole or not active or len(more) - len(_foldable(case, more)) <= MOST_NODES:
+    chosen = [
+        step.name for step in (result.steps if is_whole else _steps_that_matter(result.steps))
+    ]
+    for step in dict.fromkeys([*steps, *chosen]):
+        trail, edges = _routes(case, step)
+        more = _with_groups(case, shown | trail | set(case.steps[step]))
+        is_needed = is_whole or not active or step in steps
+        if is_needed or len(more) - len(_foldable(case, more)) <= MOST_NODES:
             shown, active = more, active | edges
+    for node in nodes:  # each with a way down to a finding, so that it does not hang loose
+        for step in steps:
+            shown.update([node], *_way_down(graph, node, case.steps[step], graph))
     if not is_whole:
         beside = [g for g in case.given if not shown.isdisjoint([*graph.pred[g], *graph.succ[g]])]
         shown.update(beside[:4])
-    folded = set() if is_whole else _foldable(case, shown)
+    folded = set() if is_whole else _foldable(case, shown).difference(nodes)
     if len(shown) <= WHOLE_UP_TO // 2:  # there is room for the nodes that stand alone
         folded = {n for n in folded if not folded.isdisjoint([*graph.pred[n], *graph.succ[n]])}
-    nodes = [node for node in graph if node in shown and node not in folded]
-    return Excerpt(nodes, _arrows(graph, nodes, shown, folded, active))
-
-
-def hypothesis_nodes(case: Case) -> list[str]:
-    """Return the nodes that either hypothesis mentions."""
-    return list({node: None for event in (case.h1, case.h2) if event for node in event.conditions})
+    drawn = [node for node in graph if node in shown and node not in folded]
+    return Excerpt(drawn, _arrows(graph, drawn, shown, folded, active))
 
 
 def _steps_that_matter(steps: tuple[Step, ...]) -> list[Step]:
@@ -139,20 +146,23 @@ def _active_edges(
     pairs = [(a, b) for a, b in walks.subgraph(ring - {0, 1}).edges]
     # A collider passes evidence only thanks to a finding below it, so those edges carry it too.
     colliders = [v for v in useful if v.node in ring and not v.from_child and v.node != end]
+    below = {visit.node for visit in useful} - ring
     for visit in colliders:
-        if sum(parent in ring for parent in paths.graph.pred[visit.node]) > 1:
-            pairs += _down_to_a_finding(paths, visit.node, {v.node for v in useful} - ring)
-    return {(a, b) if paths.graph.has_edge(a, b) else (b, a) for a, b in pairs}
+        if sum(parent in ring for parent in paths.network.graph.pred[visit.node]) > 1:
+            pairs += _way_down(paths.network.graph, visit.node, paths.observed, below)
+    return {(a, b) if paths.network.graph.has_edge(a, b) else (b, a) for a, b in pairs}
 
 
-def _down_to_a_finding(paths: Paths, top: str, through: set[str]) -> list[Edge]:
-    """Return the edges from a node down to the nearest observed one."""
+def _way_down(
+    graph: "nx.DiGraph[str]", top: str, ends: Container[str], through: Container[str]
+) -> list[Edge]:
+    """Return the edges from a node down to the nearest of `ends`."""
     routes: dict[str, list[Edge]] = {top: []}
     queue = [top]
     for node in queue:
-        if node in paths.observed:
+        if node in ends:
             return routes[node]
-        for child in paths.graph.succ[node]:
+        for child in graph.succ[node]:
             if child in through and child not in routes:
                 routes[child] = [*routes[node], (node, child)]
                 queue.append(child)

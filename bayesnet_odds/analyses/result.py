@@ -3,16 +3,30 @@
 import math
 import sys
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+import numpy as np
 
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.display import Displayed
+from bayesnet_odds.model.errors import CaseError
+from bayesnet_odds.model.frozen import FrozenDict
+from bayesnet_odds.model.names import match, shown
 from bayesnet_odds.model.numbers import power10, scientific
 
 if TYPE_CHECKING:
     import pandas as pd
 
 LN10 = math.log(10)
+V = TypeVar("V")
+
+
+class ByName(FrozenDict[str, V]):
+    """A mapping whose keys match as names do everywhere else."""
+
+    def __missing__(self, key: object) -> V:
+        return self[match(key, self, "in this result", CaseError)]
 
 
 class Result(Displayed, ABC):
@@ -31,11 +45,15 @@ class Result(Displayed, ABC):
     def records(self) -> list[dict[str, Any]]:
         """Return the rows of the main table, keyed by `COLUMNS`, with numbers as in JSON."""
 
+    def columns(self) -> list[str]:
+        """Return the keys of `records`, even if there are none."""
+        return list(self.COLUMNS)
+
     def to_frame(self) -> "pd.DataFrame":
         """Return the main table. An undefined value is ``pandas.NA``, never NaN."""
         import pandas as pd
 
-        frame = pd.DataFrame(self.records(), columns=list(self.COLUMNS), dtype=object)
+        frame = pd.DataFrame(self.records(), columns=self.columns(), dtype=object)
         for column in frame:
             if column in self.TEXT_COLUMNS:
                 frame[column] = frame[column].astype(str)
@@ -46,6 +64,12 @@ class Result(Displayed, ABC):
 
     def __repr__(self) -> str:
         return str(self)
+
+
+def require_case(case: object) -> None:
+    """Refuse a network, a path or a result where a case belongs."""
+    if not isinstance(case, Case):
+        raise CaseError(f"{shown(case)} is not a case; pass Case(network, h1, evidence=...)")
 
 
 def defined(value: float) -> float | None:
@@ -59,6 +83,15 @@ def probability(logit: float | None) -> float | None:
         return None
     lesser: float = 10.0 ** -abs(logit)
     return 1 / (1 + lesser) if logit >= 0 else lesser / (1 + lesser)
+
+
+def logits_of(logs: Sequence[float]) -> list[float]:
+    """Return log10 of each term over the sum of the others, given their log10."""
+    natural = np.array([-np.inf, *logs, -np.inf]) * LN10
+    before = np.logaddexp.accumulate(natural)[:-2]
+    after = np.logaddexp.accumulate(natural[::-1])[::-1][2:]
+    with np.errstate(invalid="ignore"):  # NaN, if every term is 0
+        return list(((natural[1:-1] - np.logaddexp(before, after)) / LN10).tolist())
 
 
 def json_log(value: float | None) -> float | str | None:

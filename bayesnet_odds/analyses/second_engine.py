@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from bayesnet_odds.analyses.joint import zero_priors
-from bayesnet_odds.analyses.relevance import hypothesis_nodes
+from bayesnet_odds.analyses.paths import hypothesis_nodes
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import likelihoods

@@ -9,6 +9,7 @@ from bayesnet_odds.engine.batch import Batch
 from bayesnet_odds.engine.plan import Plan
 from bayesnet_odds.engine.potential import Potential, contract
 from bayesnet_odds.engine.problem import Piece, Problem
+from bayesnet_odds.engine.progress import track
 from bayesnet_odds.engine.schedule import budget, schedule
 from bayesnet_odds.model.frozen import Array
 
@@ -24,7 +25,7 @@ def log_joint(problem: Problem, batch: Batch, memory: float | None = None) -> Ar
     """
     parts = [
         functools.reduce(np.logaddexp, (_forward(run.plan, piece) for piece in run.pieces()))
-        for run in schedule(problem, batch, budget(memory))
+        for run in track(schedule(problem, batch, budget(memory)), "Summing")
     ]
     return np.concatenate(parts) if parts[1:] else parts[0]
 

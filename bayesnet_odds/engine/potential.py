@@ -81,7 +81,7 @@ def contract(a: Potential, b: Potential, keep: Set[int], batch: Batch) -> Potent
     if key is None:
         key = b.key
     elif b.key is not None:
-        key, of_a, of_b = batch.merge(key, b.key)
+        key, of_a, of_b = batch.merge(key, b.key, len(left), len(right))
         left, right = left.take(of_a, 0), right.take(of_b, 0)
         a_scale = None if a_scale is None else a_scale[of_a]
         b_scale = None if b_scale is None else b_scale[of_b]

@@ -1,4 +1,4 @@
-"""Immutability: a mapping and a base class that refuse changes, and still pickle."""
+"""Immutability: a mapping, a list and a base class that refuse changes, and still pickle."""
 
 from collections.abc import Mapping
 from typing import Any, NoReturn, TypeVar
@@ -11,11 +11,12 @@ K = TypeVar("K")
 V = TypeVar("V")
 
 
+def _refuse(self: object, *args: object, **kwargs: object) -> NoReturn:
+    raise TypeError("this is read-only; change a copy")
+
+
 class FrozenDict(dict[K, V]):
     """A read-only ``dict``."""
-
-    def _refuse(self, *args: object, **kwargs: object) -> NoReturn:
-        raise TypeError("this mapping is read-only")
 
     __setitem__ = __delitem__ = __ior__ = _refuse
     clear = pop = popitem = setdefault = update = _refuse
@@ -25,6 +26,19 @@ class FrozenDict(dict[K, V]):
 
     def __reduce__(self) -> tuple[type, tuple[dict[K, V]]]:
         return type(self), (dict(self),)
+
+
+class FrozenList(list[V]):
+    """A read-only ``list``."""
+
+    __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse
+    append = clear = extend = insert = pop = remove = reverse = sort = _refuse
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(tuple(self))
+
+    def __reduce__(self) -> tuple[type, tuple[list[V]]]:
+        return type(self), (list(self),)
 
 
 class Frozen:

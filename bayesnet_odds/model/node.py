@@ -8,7 +8,7 @@ import numpy as np
 
 from bayesnet_odds.model.errors import Error, ModelError
 from bayesnet_odds.model.frozen import Array, Frozen, FrozenDict, freeze
-from bayesnet_odds.model.names import as_name, match, repeated, shown
+from bayesnet_odds.model.names import as_name, candidates, match, repeated, shown
 from bayesnet_odds.model.numbers import parse_number
 
 YES_NO = ("yes", "no")
@@ -91,6 +91,12 @@ class Node(Frozen):
             note=read("note", optional_text, note),
             cost=read("cost", _cost, cost),
         )
+
+    @property
+    def yes(self) -> str | None:
+        """The state that means yes, if the states are yes/no or true/false."""
+        yes, no = candidates(True, self.states), candidates(False, self.states)
+        return yes[0] if len(self.states) == 2 and yes and no else None
 
     def resolved(self, parents: tuple[str, ...], table: Array | None) -> "Node":
         """Return this node as a network holds it: parents spelled exactly, table as an array."""

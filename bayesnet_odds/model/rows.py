@@ -8,7 +8,7 @@ from decimal import Decimal
 import numpy as np
 
 from bayesnet_odds.model.errors import Error, ModelError
-from bayesnet_odds.model.names import candidates, counted, listing, match, shown
+from bayesnet_odds.model.names import counted, listing, match, shown
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.numbers import EXACT, parse_number
 
@@ -33,13 +33,12 @@ def parse_row(written: object, node: Node) -> list[float]:
                 f"give one for each of {listing(node.states)}"
             )
         return [parse_entry(entry) for entry in written]
-    yes, no = candidates(True, node.states), candidates(False, node.states)
-    if not (len(node.states) == 2 and yes and no):
+    if (yes := node.yes) is None:
         raise ModelError(
             f"{shown(written)} alone does not say which state it is for; "
             f"list one number for each of {listing(node.states)}, or give them by state"
         )
-    return _by_state({yes[0]: written}, node)
+    return _by_state({yes: written}, node)
 
 
 def parse_entry(entry: object) -> float:

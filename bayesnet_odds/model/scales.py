@@ -48,7 +48,12 @@ def parse_scale(written: object) -> Scale:
 
 
 def strength(weight: float, scale: Scale) -> str:
-    """Return the band of a weight, whichever way it points.
+    """Return the words for a weight, whichever way it points."""
+    return band(weight, scale)[1]
+
+
+def band(weight: float, scale: Scale) -> tuple[float, str]:
+    """Return the lower bound and the words of a weight's band.
 
     A boundary belongs to the band above it, except the last of a named scale.
 
@@ -62,4 +67,4 @@ def strength(weight: float, scale: Scale) -> str:
     bands = SCALES[scale] if isinstance(scale, str) else scale
     open_bounds = (1, max(bands)) if isinstance(scale, str) else ()
     reached = [b for b in bands if factor > b or (factor == b and b not in open_bounds)]
-    return bands[reached[-1]] if reached else "none"
+    return (reached[-1], bands[reached[-1]]) if reached else (1, "none")

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from bayesnet_odds.analyses.decompose import Decomposition, Step
+from bayesnet_odds.analyses.paths import hypothesis_nodes
 from bayesnet_odds.analyses.query import Posteriors, query
 from bayesnet_odds.analyses.relevance import (
     Excerpt,
     excerpt_of_network,
     excerpt_of_result,
-    hypothesis_nodes,
 )
 from bayesnet_odds.analyses.result import Result
 from bayesnet_odds.formats.disk import PathLike

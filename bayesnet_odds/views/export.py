@@ -17,8 +17,8 @@ _FORMULA = re.compile(r"\s*[-+=@]")
 def to_csv(result: Result) -> str:
     """Write the main table. Text that a spreadsheet would run gets an apostrophe in front."""
     output = io.StringIO()
-    writer = csv.DictWriter(output, result.COLUMNS, lineterminator="\n")
-    writer.writeheader()
+    writer = csv.DictWriter(output, result.columns(), lineterminator="\n")
+    writer.writerow({column: _inert(column) for column in result.columns()})
     for record in result.records():
         texts = {key: _inert(record[key]) for key in result.TEXT_COLUMNS}
         writer.writerow(record | texts)

@@ -1,0 +1,127 @@
+"""The hypotheses of a ranking: which they are, how they relate, and the priors given to them."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from bayesnet_odds.analyses.joint import chain, problem_of, zero_priors
+from bayesnet_odds.analyses.paths import hypothesis_nodes
+from bayesnet_odds.engine import log_joint
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.errors import CaseError, Error
+from bayesnet_odds.model.events import Event
+from bayesnet_odds.model.findings import event_parser
+from bayesnet_odds.model.frozen import FrozenDict
+from bayesnet_odds.model.names import candidates, listing, repeated, shown, suggestion
+from bayesnet_odds.model.network import Network
+from bayesnet_odds.model.node import Node
+from bayesnet_odds.model.numbers import parse_number
+
+# Over (how many held so far, this one holds, how many now), counting 0, 1 and "more".
+_COUNT = np.eye(3)[[[1, 0], [2, 1], [2, 2]]]
+
+
+def contenders(case: Case, among: object) -> list[Event]:
+    """Read what to rank: a node, a list of events and nodes, or by default the case's own."""
+    if among is None:
+        return _by_default(case)
+    is_list = isinstance(among, Iterable) and not isinstance(among, str | Mapping)
+    try:
+        items: Any = among if is_list else [among]
+        events = [event for item in items for event in _read(item, case.network)]
+        if not events:
+            raise CaseError("there is nothing to rank; name a node, or list events")
+        if (twice := repeated(_identity(event) for event in events)) is not None:
+            raise CaseError(f"{twice} comes twice; list each hypothesis once")
+    except Error as error:
+        raise error.under(context="in among") from None
+    return events
+
+
+def _identity(event: Event) -> str:
+    return str(Event(FrozenDict(sorted(event.conditions.items())), event.negated))
+
+
+def _read(item: object, network: Network) -> list[Event]:
+    parser = event_parser(network)
+    if candidates(item, network.names) or (isinstance(item, str) and "=" not in item):
+        node = network[parser.node(item)]
+        return _each(node, node.states)
+    return [parser.parse(item)]
+
+
+def _each(node: Node, states: Iterable[str]) -> list[Event]:
+    return [Event(FrozenDict({node.name: (state,)})) for state in states]
+
+
+def _by_default(case: Case) -> list[Event]:
+    nodes = [node for node in case.network.nodes if node.role == "hypothesis"]
+    if len(nodes) > 1:
+        return [
+            event
+            for node in nodes
+            for event in _each(node, [node.yes] if node.yes else node.states)
+        ]
+    if nodes or len(hypothesis_nodes(case)) == 1:
+        return _read(nodes[0].name if nodes else hypothesis_nodes(case)[0], case.network)
+    if case.h1:
+        return list(case.hypotheses)
+    raise CaseError(
+        "there is nothing to rank; name a node or events with among (--among), "
+        "or give nodes the hypothesis role"
+    )
+
+
+def overlap_and_gap(case: Case, events: list[Event], memory: float | None) -> tuple[bool, bool]:
+    """Tell whether, after `given`, several of the events can hold, and whether none need."""
+    background = case.replace(evidence=None, groups=None)
+    problem = problem_of(
+        background, [root for e in events for root in zero_priors(case.network, e)]
+    )
+    count = problem.add((), np.array([1.0, 0.0, 0.0]))
+    for event in events:
+        count = problem.add((count, problem.add_event(event)), _COUNT)
+    problem.outputs = [count]
+    none, _, several = (log_joint(problem, chain(background), memory)[0] > -np.inf).tolist()
+    return several, none
+
+
+def log10_priors(case: Case, events: list[Event], priors: object, overlap: bool) -> list[float]:
+    """Read a weight for each event, keyed by the event or, if that is enough, by its state."""
+    if not isinstance(priors, Mapping):
+        raise CaseError(f"priors is {shown(priors)}; map each hypothesis to its weight")
+    if overlap:
+        raise CaseError(
+            "priors need hypotheses that exclude each other, and these can be true together; "
+            "drop priors, or change the tables"
+        )
+    weights: dict[Event, float] = {}
+    try:
+        for key, weight in priors.items():
+            event = _named(key, events, case.network)
+            if event in weights:
+                raise CaseError(f"{event} comes twice; keep one")
+            weights[event] = float(parse_number(weight, CaseError))
+        if missing := [str(event) for event in events if event not in weights]:
+            raise CaseError(f"there is no weight for {listing(missing, most=3)}; give each one")
+        if not any(weights.values()):
+            raise CaseError("every weight is 0; make at least one positive")
+    except Error as error:
+        raise error.under(context="in priors") from None
+    return [math.log10(weights[event]) if weights[event] else -math.inf for event in events]
+
+
+def _named(key: object, events: list[Event], network: Network) -> Event:
+    by_name = {str(event): event for event in events}
+    states = [(state, event) for event in events for state in event.fixed.values()]
+    found = [by_name[name] for name in candidates(key, by_name)]
+    meant = candidates(key, {state for state, _ in states})
+    found = found or [e for state, e in states if state in meant and len(e.conditions) == 1]
+    if not found and "=" in str(key):
+        event = event_parser(network).parse(key)
+        found = [other for other in events if other == event]
+    if len(found) != 1:
+        raise CaseError(f"{shown(key)} is not one of the hypotheses; {suggestion(key, by_name)}")
+    return found[0]

@@ -1,0 +1,194 @@
+"""The fewest steps that make a case, and the fewest whose loss would break it.
+
+Weights add across clusters, so each cluster lists the best it can do with 0, 1, 2, ... steps, and
+a knapsack combines the lists. They are first found greedily, then proven by trying every set of
+each smaller size, where there are few enough.
+"""
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bayesnet_odds.analyses.decompose import Decomposition, decompose
+from bayesnet_odds.analyses.result import Result, json_log
+from bayesnet_odds.analyses.subsets import Weigher
+from bayesnet_odds.engine.progress import track
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.errors import CaseError, Error
+from bayesnet_odds.model.frozen import FrozenList
+from bayesnet_odds.model.names import shown
+from bayesnet_odds.model.numbers import NOISE, direction, parse_number
+from bayesnet_odds.model.scales import band
+
+EXHAUSTIVE_UP_TO = 16
+MOST_SETS = 2000
+"""Of one size, in a cluster of more than `EXHAUSTIVE_UP_TO` steps."""
+
+
+@dataclass(frozen=True, repr=False)
+class Decisive(Result):
+    """The smallest sets of steps that reach a threshold, and that the case needs to reach it."""
+
+    COLUMNS = ("name", "sufficient", "critical")
+    TEXT_COLUMNS = ("name",)
+
+    case: Case
+    decomposition: Decomposition
+    threshold: float
+    sufficient: FrozenList[str] | None = None
+    sufficient_weight: float | None = None
+    sufficient_is_proven: bool = True
+    critical: FrozenList[str] | None = None
+    remaining_weight: float | None = None  # without the critical steps
+    critical_is_proven: bool = True
+
+    @property
+    def notes(self) -> tuple[str, ...]:  # type: ignore[override]
+        notes = []
+        for key in ("sufficient", "critical"):
+            if not getattr(self, f"{key}_is_proven"):
+                found = f"The {key} set is not proven smallest"
+                doubt = (
+                    found if getattr(self, key) else f"No {key} set was found, but one may exist"
+                )
+                notes.append(f"{doubt}: there are too many sets to try them all.")
+        return tuple(notes)
+
+    def records(self) -> list[dict[str, Any]]:
+        sets = {key: set(getattr(self, key) or ()) for key in self.COLUMNS[1:]}
+        return [
+            {"name": name, **{key: int(name in members) for key, members in sets.items()}}
+            for name in self.case.steps
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "weight": json_log(self.decomposition.weight),
+            "threshold": self.threshold,
+            "sufficient": self.sufficient and list(self.sufficient),
+            "sufficient_weight": json_log(self.sufficient_weight),
+            "sufficient_is_proven": self.sufficient_is_proven,
+            "critical": self.critical and list(self.critical),
+            "remaining_weight": json_log(self.remaining_weight),
+            "critical_is_proven": self.critical_is_proven,
+            "notes": list(self.notes),
+        }
+
+
+def decisive(
+    case: Case, threshold: float | str | None = None, *, memory: float | None = None
+) -> Decisive:
+    """Find the fewest steps that reach a factor by themselves, and whose loss drops below it.
+
+    `threshold` applies in the favoured direction. By default it is the lower edge of the result's
+    band. A threshold of 1 asks about the direction itself.
+    """
+    bound = None if threshold is None else _threshold(threshold)
+    result = decompose(case, memory=memory)
+    bound = bound or float(band(result.weight, case.scale)[0])
+    side = direction(result.weight)
+    if not side:
+        return Decisive(case, result, bound)
+    least = math.log10(bound) - NOISE if bound > 1 else math.nextafter(NOISE, 1)
+    weigher = result.weigher(memory)
+    kept = _Search(weigher, side, False, lambda score: score >= least).run()
+    if side * result.weight < least:
+        return Decisive(case, result, bound, *kept)
+    lost = _Search(weigher, side, True, lambda score: -score < least).run()
+    return Decisive(case, result, bound, *kept, *lost)
+
+
+def _threshold(written: object) -> float:
+    try:
+        bound = float(parse_number(written, CaseError))
+    except Error as error:
+        raise error.under(context="in threshold") from None
+    if bound < 1:
+        raise CaseError(
+            f"the threshold {shown(written)} is below 1; it applies in the favoured direction, "
+            "so give a factor of 1 or more"
+        )
+    return bound
+
+
+class _Choice(NamedTuple):
+    score: float
+    steps: tuple[int, ...]
+
+
+class _Search:
+    """Find the fewest steps to keep, or to drop, for a score that is enough.
+
+    The score is the weight of what is left: towards `side` when keeping, against it when dropping.
+    """
+
+    def __init__(
+        self, weigher: Weigher, side: int, drops: bool, is_enough: Callable[[float], bool]
+    ) -> None:
+        self.weigher, self.drops, self.is_enough = weigher, drops, is_enough
+        self.sign = -side if drops else side
+        alone = side * weigher.alone.weights
+        # Strongest first, so that where all scores tie at infinity, exclusions are picked first.
+        self.clusters = [sorted(c, key=lambda step: -alone[step]) for c in weigher.clusters]
+
+    def run(self) -> tuple[FrozenList[str] | None, float | None, bool]:
+        """Return the steps, the weight of what is left, and whether no fewer would do."""
+        ladders = [[self.best(cluster, [()])] for cluster in self.clusters]
+        starts = [ladder[0].score for ladder in ladders]
+        for i, (cluster, ladder) in enumerate(zip(self.clusters, ladders, strict=True)):
+            self.climb(cluster, ladder, sum(starts[:i]) + sum(starts[i + 1 :]))
+        found = self.combine(ladders)
+        size, is_proven = 2, True
+        while size < (len(found.steps) if found else max(map(len, self.clusters))):
+            for cluster, ladder in zip(self.clusters, ladders, strict=True):
+                if size >= len(cluster):
+                    continue
+                if len(cluster) > EXHAUSTIVE_UP_TO and math.comb(len(cluster), size) > MOST_SETS:
+                    is_proven = False
+                else:
+                    ladder[size] = self.best(cluster, list(itertools.combinations(cluster, size)))
+                    found = self.combine(ladders)
+            size += 1
+        if found is None:
+            return None, None, is_proven
+        names = FrozenList(self.weigher.names[step] for step in sorted(found.steps))
+        return names, self.sign * found.score, is_proven
+
+    def climb(self, cluster: list[int], ladder: list[_Choice], others: float) -> None:
+        """Add the best next step, until that is enough with the other clusters untouched."""
+        for _ in track(cluster, "Searching"):
+            score, steps = ladder[-1]
+            if self.is_enough(score + others):
+                return
+            ladder.append(self.best(cluster, [(*steps, s) for s in cluster if s not in steps]))
+
+    def best(self, cluster: list[int], sets: Sequence[tuple[int, ...]]) -> _Choice:
+        if len(cluster) == 1:  # already weighed: the step is in, or nothing is
+            is_in = bool(sets[0]) != self.drops
+            score = self.sign * self.weigher.alone.weights.item(cluster[0]) if is_in else 0.0
+            return _Choice(score, sets[0])
+        scores = self.sign * self.weigher.weigh(sets, cluster if self.drops else ()).weights
+        winner = int(scores.round(10).argmax())
+        return _Choice(scores.item(winner), sets[winner])
+
+    def combine(self, ladders: list[list[_Choice]]) -> _Choice | None:
+        """Take one rung of each ladder, with the fewest steps in all that are enough."""
+        scores, picks = np.zeros(1), []
+        for ladder in ladders:
+            options = np.full((len(ladder), len(scores) + len(ladder) - 1), -np.inf)
+            for size, choice in enumerate(ladder):
+                options[size, size : size + len(scores)] = scores + choice.score
+            picks.append(options.argmax(axis=0))
+            scores = options.max(axis=0)
+        count = next((n for n, score in enumerate(scores.tolist()) if self.is_enough(score)), None)
+        if count is None:
+            return None
+        score, steps = scores.item(count), []
+        for ladder, pick in zip(ladders[::-1], picks[::-1], strict=True):
+            steps += ladder[pick[count]].steps
+            count -= pick[count]
+        return _Choice(score, tuple(steps))

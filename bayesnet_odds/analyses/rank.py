@@ -1,0 +1,264 @@
+"""Many hypotheses at once, best first."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bayesnet_odds.analyses.contenders import contenders, log10_priors, overlap_and_gap
+from bayesnet_odds.analyses.decompose import conditionals
+from bayesnet_odds.analyses.joint import (
+    chain,
+    impossible_outright,
+    joint,
+    log10_sum,
+    missing_priors,
+    problem_of,
+    require_possible,
+    require_tables,
+    zero_priors,
+)
+from bayesnet_odds.analyses.result import (
+    LN10,
+    Result,
+    defined,
+    json_log,
+    logits_of,
+    probability,
+    require_case,
+)
+from bayesnet_odds.engine import log_joint
+from bayesnet_odds.engine.progress import track
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.events import Event
+from bayesnet_odds.model.frozen import Array
+from bayesnet_odds.model.names import listing
+from bayesnet_odds.model.numbers import power10
+
+
+class Chance(NamedTuple):
+    """A step under one hypothesis."""
+
+    name: str
+    log10_p: float | None
+
+    @property
+    def p(self) -> float | None:
+        """P(step | earlier steps, the hypothesis, given); ``None`` once that is ruled out."""
+        return power10(self.log10_p)
+
+
+class Hypothesis(NamedTuple):
+    """One line of a ranking."""
+
+    name: str
+    event: Event
+    log10_likelihood: float | None
+    prior_logit: float | None
+    posterior_logit: float | None
+    steps: tuple[Chance, ...]
+
+    @property
+    def prior(self) -> float | None:
+        """P(hypothesis | given)."""
+        return probability(self.prior_logit)
+
+    @property
+    def posterior(self) -> float | None:
+        """P(hypothesis | evidence, given)."""
+        return probability(self.posterior_logit)
+
+
+@dataclass(frozen=True, repr=False)
+class Ranking(Result):
+    """Hypotheses by posterior probability or, where there is none, by likelihood."""
+
+    COLUMNS = ("name", "prior", "log10_likelihood", "posterior")
+    TEXT_COLUMNS = ("name",)
+
+    case: Case
+    hypotheses: tuple[Hypothesis, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def margins(self) -> list[float | None]:
+        """Each step's weight for the best hypothesis against the second."""
+        if len(self.hypotheses) < 2:
+            return []
+        logs = ([step.log10_p for step in hypothesis.steps] for hypothesis in self.hypotheses[:2])
+        pairs = zip(*logs, strict=True)
+        return [None if a is None or b is None else defined(a - b) for a, b in pairs]
+
+    def columns(self) -> list[str]:
+        return [*self.COLUMNS, *[f"p_{step}" for step in self.case.steps]]
+
+    def records(self) -> list[dict[str, Any]]:
+        return [
+            _summary(h) | {f"p_{step.name}": json_log(step.p) for step in h.steps}
+            for h in self.hypotheses
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        hypotheses = [
+            _summary(h)
+            | {"steps": [{"name": step.name, "p": json_log(step.p)} for step in h.steps]}
+            for h in self.hypotheses
+        ]
+        return {"hypotheses": hypotheses, "notes": list(self.notes)}
+
+
+def _summary(hypothesis: Hypothesis) -> dict[str, Any]:
+    return {
+        "name": hypothesis.name,
+        "prior": hypothesis.prior,
+        "log10_likelihood": json_log(hypothesis.log10_likelihood),
+        "posterior": hypothesis.posterior,
+    }
+
+
+def rank(
+    case: Case,
+    among: object = None,
+    *,
+    priors: Mapping[Any, Any] | None = None,
+    memory: float | None = None,
+) -> Ranking:
+    """Rank hypotheses by P(hypothesis | evidence, given).
+
+    Parameters
+    ----------
+    among
+        A node, for each of its states; or a list of events and nodes. By default, the nodes with
+        the hypothesis role (``yes`` alone, where there are several), or else the case's own.
+    priors
+        Unnormalised weights by name, for hypotheses that exclude each other. The posterior is
+        then proportional to weight times likelihood.
+    """
+    require_case(case)
+    events = contenders(case, among)
+    require_tables(case, events)
+    overlap, gap = overlap_and_gap(case, events, memory)
+    sides, notes = _sides(case, events, memory)
+    logs = _mixed(case, events, sides or [(None, 0.0)], memory)
+    with np.errstate(invalid="ignore"):
+        logits = (logs[:, :, 0] - logs[:, :, 1])[:, [0, -1]] if sides else None
+    chains = [
+        _likelihoods(case, event, log[:, 0], memory)
+        for event, log in zip(events, logs, strict=True)
+    ]
+    if logs[0, -1].max() == -np.inf and not any(chain[-1] > -math.inf for chain in chains):
+        raise impossible_outright(case, memory)
+    if priors is not None:
+        logits = _reweighed(log10_priors(case, events, priors, overlap), chains)
+        notes = ["The priors are yours, and the probabilities assume that one of these is true."]
+    elif logits is not None and (overlap or gap):
+        relations = ["several can be true"] * overlap + ["all can be false"] * gap
+        notes.append(f"Of these {listing(relations)}, so their probabilities need not sum to 1.")
+    ends = [[math.nan] * 2] * len(events) if logits is None else logits.tolist()
+    hypotheses = [
+        Hypothesis(
+            str(event),
+            event,
+            defined(chain[-1]),
+            defined(prior),
+            defined(posterior),
+            tuple(map(Chance, case.steps, conditionals(chain))),
+        )
+        for event, chain, (prior, posterior) in zip(events, chains, ends, strict=True)
+    ]
+    hypotheses.sort(key=_merit, reverse=True)
+    return Ranking(case, tuple(hypotheses), (*notes, *_notes(hypotheses, logits is not None)))
+
+
+def _merit(hypothesis: Hypothesis) -> tuple[float, ...]:
+    logs = (hypothesis.posterior_logit, hypothesis.log10_likelihood)
+    return tuple(-math.inf if log is None else round(log, 10) for log in logs)
+
+
+_Sides = list[tuple[Event | None, float]]
+
+
+def _sides(case: Case, events: list[Event], memory: float | None) -> tuple[_Sides, list[str]]:
+    """Return the events whose log10 priors the case states; none, if priors are not determined."""
+    odds, advice = case.prior_odds, "so these are ranked by likelihood."
+    sides: _Sides = [(None, 0.0)]
+    if odds == "unknown":
+        return [], [f"The prior odds are unknown, {advice}"]
+    if isinstance(odds, float) and case.h1:
+        background = case.replace(evidence=None, groups=None)
+        rows = joint(background, chain(background), memory)
+        require_possible(background, rows, memory)
+        if rows.overlap or rows.gap:
+            return [], [f"The odds of H1 to H2 do not determine these priors, {advice}"]
+        shares = (1.0, 0.0) if math.isinf(odds) else (odds / (1 + odds), 1 / (1 + odds))
+        sides = [(h, math.log10(p)) for h, p in zip(case.hypotheses, shares, strict=True) if p]
+    nodes = [*case.evidence, *(node for event in events for node in event.conditions)]
+    for side, _ in sides:
+        if roots := missing_priors(case, nodes, side):
+            return [], [f"There is no table for {listing(roots)}, {advice}"]
+    return sides, []
+
+
+def _mixed(case: Case, events: list[Event], sides: _Sides, memory: float | None) -> Array:
+    """Return log10 P(prefix, event | given), with axes (event, prefix, holds or not)."""
+    total = np.array(-np.inf)
+    for side, share in sides:
+        logs = _joints(case, events, side, zero_priors(case.network, side) if side else (), memory)
+        background = log10_sum(*logs[0, 0])
+        total = log10_sum(total, logs + share - (background if background > -np.inf else 0))
+    return total
+
+
+def _joints(
+    case: Case, events: list[Event], side: Event | None, flat: Iterable[str], memory: float | None
+) -> Array:
+    """Run one chain for each node whose states are ranked, and one for each compound event."""
+    runs: dict[object, Array] = {}
+    found = []
+    for event in track(events, "Ranking"):
+        ((node, states), *others) = event.conditions.items()
+        key = event if others or event.negated else node
+        if key not in runs:
+            problem, batch = problem_of(case, flat), chain(case)
+            if side:
+                problem.observe_state(problem.add_event(side), 0)
+                batch.first_rows.append(0)
+            problem.outputs = [
+                problem.add_event(event) if key is event else case.network.names[node]
+            ]
+            runs[key] = log_joint(problem, batch, memory)
+        holds = (
+            np.array([True, False]) if key is event else np.isin(case.network.states(node), states)
+        )
+        parts = (runs[key][:, cells] for cells in (holds, ~holds))
+        found.append([np.logaddexp.reduce(part, axis=1, initial=-np.inf) for part in parts])
+    return np.asarray(np.array(found).transpose(0, 2, 1) / LN10)
+
+
+def _likelihoods(case: Case, event: Event, logs: Array, memory: float | None) -> list[float]:
+    """Return log10 P(prefix | event, given); NaN throughout, for an event that cannot hold."""
+    if logs[0] == -np.inf:  # perhaps only because of a prior, which a likelihood does not need
+        logs = _joints(case, [event], None, zero_priors(case.network, event), memory)[0, :, 0]
+    return [log - logs.item(0) for log in logs.tolist()]
+
+
+def _reweighed(priors: list[float], chains: Sequence[list[float]]) -> Array:
+    """Return each hypothesis's prior and posterior logits, if exactly one of them holds."""
+    ends = [
+        (-math.inf, -math.inf) if math.isnan(chain[-1]) else (prior, prior + chain[-1])
+        for prior, chain in zip(priors, chains, strict=True)
+    ]
+    return np.array([logits_of(column) for column in zip(*ends, strict=True)]).T
+
+
+def _notes(hypotheses: list[Hypothesis], has_priors: bool) -> list[str]:
+    notes = []
+    if barred := [h.name for h in hypotheses if h.log10_likelihood is None]:
+        notes.append(
+            f"Impossible before any evidence, with no likelihood: {listing(barred, most=3)}."
+        )
+    if has_priors and hypotheses[0].posterior is None:
+        notes.append("The evidence rules out what the priors allow, so posteriors are undefined.")
+    return notes
