@@ -10,7 +10,8 @@ from bayesnet_odds.formats import documents, native
 from bayesnet_odds.formats.bif import parse_bif
 from bayesnet_odds.formats.disk import PathLike, by_extension, read_text, write_file
 from bayesnet_odds.model.case import Case
-from bayesnet_odds.model.errors import Error, ModelError
+from bayesnet_odds.model.errors import CaseError, Error, ModelError
+from bayesnet_odds.model.names import shown
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.pgmpy_bridge import as_network
 
@@ -43,22 +44,40 @@ def read_case(path: PathLike) -> Case:
 
 def write_network(network: Network | Any, path: PathLike) -> None:
     """Write a network as ``.yaml`` or ``.json``, which may end in ``.gz``."""
-    write_file(path, by_extension(path, _WRITERS)(native.network_document(as_network(network))))
+    _refuse_swapped(network, path)
+    _write(native.network_document(as_network(network)), path)
 
 
 def write_case(case: Case, path: PathLike) -> None:
     """Write a case with its network as ``.yaml`` or ``.json``, which may end in ``.gz``."""
-    write_file(path, by_extension(path, _WRITERS)(native.case_document(case)))
+    _refuse_swapped(case, path)
+    if not isinstance(case, Case):
+        raise CaseError(f"{shown(case)} is not a case; pass a Case, or use write_network")
+    _write(native.case_document(case), path)
 
 
 @contextmanager
 def located(path: PathLike) -> Iterator[None]:
     """Give errors about the contents of a file its name, and their line in it."""
+    reader = _reader(path)
     try:
         yield
     except Error as error:
-        if error.file is None and error.line is None and _reader(path) is not parse_bif:
+        if error.file is None and error.line is None and reader is not parse_bif:
             error.line = documents.line_of(read_text(path), error.keys)
+        raise error.at(os.fspath(path)) from None
+
+
+def _refuse_swapped(value: object, path: object) -> None:
+    if isinstance(value, str | os.PathLike) and not isinstance(path, str | os.PathLike):
+        raise Error("the arguments are swapped; put the path second")
+
+
+def _write(document: Any, path: PathLike) -> None:
+    dump = by_extension(path, _WRITERS)
+    try:
+        write_file(path, dump(document))
+    except Error as error:
         raise error.at(os.fspath(path)) from None
 
 

@@ -21,15 +21,25 @@ def _pattern(source: str) -> re.Pattern[str]:
 
 
 _QUOTED = r'"[^"]*+"'
-_COMMENT = re.compile(rf'({_QUOTED}|property\b[^;"\n]*+;)|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)')
+_OPEN_COMMENT = r"/\*(?:[^*]++|\*(?!/))*+"
+_COMMENT = re.compile(
+    rf'({_QUOTED}|property\b[^;"\n]*+;|{_OPEN_COMMENT}\Z)|//[^\n]*|{_OPEN_COMMENT}\*/'
+)
+_UNCLOSED = re.compile(rf"{_OPEN_COMMENT}\Z")
 _BLOCK = _pattern(r"(network|variable|probability)\b")
 _HEAD = _pattern(rf'((?:[^{{}};"]++|{_QUOTED})*+)\{{')
 _CLOSE = _pattern(r"\}\s*;?")
-_PROPERTY = _pattern(rf'property\b(?:[^;"]++|{_QUOTED})*+;')
+_DECLARATION = r"[ \t]*+(?:type\s+discrete|variable\b[^\n;{]*+\{|probability\s*\()"
+_PROPERTY = _pattern(rf'property\b(?:[^;"\n]++|{_QUOTED}|\n(?!{_DECLARATION}))*+;')
+_FUNCTION = _pattern(r'property\s+"?function\b')
 _TYPE = _pattern(
     rf'type\s+discrete\s*\[\s*(\d{{1,9}})\s*\]\s*\{{((?:[^}}"]++|{_QUOTED})*+)\}}\s*;?'
 )
 _STATEMENT = _pattern(rf'(\(|table\b|default\b)((?:[^;{{}}"]++|{_QUOTED})*+);')
+# Without its semicolon, a statement runs into a brace or into the next row.
+_UNENDED = _pattern(rf'(?:\(|table\b|default\b|property\b)(?:[^;{{}}"]++|{_QUOTED})*+[{{}}]')
+_RUN_ON = _pattern(r"(?:\)|^table|^default)[\s\d.,e+-]++(?:\(|table\b|default\b|property\b)")
+_NO_SEMICOLON = "a ';' is missing; end each row and property with one"
 _WORD = re.compile(rf'{_QUOTED}|[^\s,"]+')
 _MEMBER = re.compile(rf'{_QUOTED}|[^\s,"|]+')
 _TINY = re.compile(r"-\d{3}")
@@ -67,8 +77,8 @@ class _Reader:
     def network(self) -> Network:
         blocks = []
         while not self.scanner.finished:
-            kind = self.scanner.expect(_BLOCK, "'variable' or 'probability'")[1].lower()
-            head = self.scanner.expect(_HEAD, "a name and '{'")
+            kind = self.expect(_BLOCK, "'variable' or 'probability'")[1].lower()
+            head = self.expect(_HEAD, "a name and '{'")
             if kind == "variable":
                 self.variable(head)
             elif kind == "probability":
@@ -88,6 +98,18 @@ class _Reader:
         except Error as error:
             raise self.scanner.locate(error, self.position_of(error)) from None
 
+    def expect(self, pattern: re.Pattern[str], what: str) -> re.Match[str]:
+        """Move past the pattern, or name the slip that stands in its way."""
+        if found := self.scanner.accept(pattern):
+            return found
+        if found := self.scanner.accept(_UNCLOSED):
+            fault = "this comment is never closed; end it with */"
+        elif pattern is _CLOSE and (found := self.scanner.accept(_UNENDED)):
+            fault = _NO_SEMICOLON
+        else:
+            return self.scanner.expect(pattern, what)
+        raise self.scanner.locate(ModelError(fault), found.start())
+
     def body(self, pattern: re.Pattern[str], what: str) -> list[re.Match[str]]:
         """Read the statements up to a closing brace, passing over properties."""
         statements = []
@@ -95,7 +117,7 @@ class _Reader:
             if statement := self.scanner.accept(pattern):
                 statements.append(statement)
             elif not self.scanner.accept(_PROPERTY):
-                self.scanner.expect(_CLOSE, what)
+                self.expect(_CLOSE, what)
                 return statements
 
     def variable(self, head: re.Match[str]) -> None:
@@ -155,39 +177,39 @@ class _Reader:
                 elif wholes or (rows and kind == "table"):
                     raise ModelError("the same rows are given twice; keep one")
                 elif kind == "default":
-                    table[...] = self.numbers(content, shape[-1])
+                    # Checked here, as the network never sees a default that no row needs.
+                    table[...] = self.numbers(content, shape[-1], checked=True)
                 else:  # the child is the slowest index
                     flat = np.reshape(self.numbers(content, table.size), (shape[-1], *shape[:-1]))
                     table = np.moveaxis(flat, 0, -1)
             except Error as error:
-                raise self.scanner.locate(error, statement.start()) from None
+                fault = ModelError(_NO_SEMICOLON) if _RUN_ON.search(statement[0]) else error
+                raise self.scanner.locate(fault, statement.start()) from None
             wholes |= {kind} - {"("}
         if not wholes and len(rows) < math.prod(shape[:-1]):
             index = next(index for index in np.ndindex(*shape[:-1]) if index not in rows)
             parents = Parents(dict(zip(variable.parents, map(tuple, parent_states), strict=True)))
-            raise ModelError(
-                f"no row covers {parents.combination(index) or 'the node'}; write out every row, "
-                "as none is derived from a 'function' property"
-            )
+            advice = "add that row, or a 'default' row"
+            if _FUNCTION.search(self.scanner.text):
+                advice = "write out every row, as none is derived from a 'function' property"
+            raise ModelError(f"no row covers {parents.combination(index) or 'the node'}; {advice}")
         if rows:
             table[tuple(np.array(list(rows), dtype=int).T)] = labelled
         return table
 
-    def numbers(self, text: str, count: int) -> list[float]:
+    def numbers(self, text: str, count: int, checked: bool = False) -> list[float]:
         words = text.replace(",", " ").split()
         if len(words) != count:
             raise ModelError(f"the row has {counted(len(words), 'number')}; it needs {count:,}")
         try:
-            return list(map(float if self.is_plain else parse_entry, words))
+            return list(map(float if self.is_plain and not checked else parse_entry, words))
         except ValueError:
             return list(map(parse_entry, words))
 
     def node(self, name: str) -> Node:
         variable = self.variables[name]
         if variable.table is None:
-            raise ModelError(
-                f"{name} has no probability block; is the file cut off?", "nodes", name
-            )
+            raise ModelError(f"{name} has no probability block; add one", "nodes", name)
         return Node(name, list(variable.states), parents=variable.parents, table=variable.table)
 
     def position_of(self, error: Error) -> int:

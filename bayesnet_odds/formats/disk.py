@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from bayesnet_odds.model.errors import Error, ModelError, TooLargeError
-from bayesnet_odds.model.names import listing
+from bayesnet_odds.model.names import listing, shown
 
 MOST_BYTES = 256 * 2**20
 """In one file, after decompression."""
@@ -20,6 +20,8 @@ T = TypeVar("T")
 
 def by_extension(path: PathLike, choices: Mapping[str, T], error: type[Error] = Error) -> T:
     """Pick by a file's extension, in any letter case and with or without ``.gz``."""
+    if not _is_path(path):
+        raise error(f"{shown(path)} is not a path; give a valid file name, as text or a Path")
     extension = Path(Path(path).name.lower().removesuffix(".gz")).suffix
     if extension not in choices:
         fault = f"a {extension} file will not do here" if extension else "there is no extension"
@@ -66,6 +68,13 @@ def write_file(path: PathLike, content: str | bytes) -> None:
     finally:
         if os.path.lexists(draft):
             draft.unlink()
+
+
+def _is_path(path: PathLike) -> bool:
+    try:
+        return isinstance(os.fspath(path), str) and b"\0" not in os.fsencode(path)
+    except (TypeError, UnicodeEncodeError):
+        return False
 
 
 def _is_compressed(path: PathLike) -> bool:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from bayesnet_odds.model.errors import Error, ModelError, TooLargeError
-from bayesnet_odds.model.names import shown
+from bayesnet_odds.model.names import candidates, shown
 
 MOST_DEPTH = 50
 MOST_COPIES = 1_000_000
@@ -19,6 +19,10 @@ MOST_COPIES = 1_000_000
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _Lines = dict[tuple[int, Hashable], int]
+
+
+class JsonObject(dict[str, Any]):
+    """A mapping in which ``None`` was written on purpose, as ``null``."""
 
 
 def load_yaml(text: str) -> Any:
@@ -36,30 +40,46 @@ def load_json(text: str) -> Any:
         if not text[error.pos :].strip() or error.msg.startswith("Unterminated"):
             fault = "the file is empty or cut off; get a whole copy"
         else:
+            advice = "use double quotes, and remove any comment, or comma before a closing bracket"
+            if error.msg.startswith("Expecting ','") and text[error.pos] not in "/#":
+                advice = "add the missing comma or bracket, on this line or the one above"
             fault = (
                 f"{shown(text.split(chr(10))[error.lineno - 1].strip())} is not JSON here "
-                f"({error.msg.lower()}); remove any comment, or comma before a closing bracket"
+                f"({error.msg.lower()}); {advice}"
             )
         raise _on_line(ModelError(fault), error.lineno) from None
     except RecursionError:
         raise _too_deep() from None
-    return _checked(document, 0)
+    try:
+        return _checked(document, 0)
+    except Error as error:
+        try:  # the JSON parser keeps no lines, but the YAML one may meet the same fault
+            _with_lines(text)
+        except Error as twin:
+            error.line = twin.line if twin.message == error.message else None
+        raise
 
 
 def line_of(text: str, keys: Sequence[Hashable]) -> int | None:
     """Follow keys into a YAML or JSON text as far as they lead, and return the line reached."""
-    lines: _Lines = {}
     try:
-        # JSON is YAML, but for the way it escapes characters beyond the basic plane.
-        value = _Builder(re.sub(r"\\u[dD][89a-fA-F]\w\w", "?", text), lines).document()
-    except Error as error:
-        return error.line
+        value, lines = _with_lines(text)
+    except Error:
+        return None
     line = None
     for key in keys:
-        if (id(value), key) not in lines:
+        found: Sequence[Hashable] = candidates(key, value) if isinstance(value, dict) else [key]
+        if len(found) != 1 or (id(value), found[0]) not in lines:
             break
-        line, value = lines[id(value), key], value[key]
+        line, value = lines[id(value), found[0]], value[found[0]]
     return line
+
+
+def _with_lines(text: str) -> tuple[Any, _Lines]:
+    # JSON is nearly YAML, which has no escapes for surrogates and has more ways to end a line.
+    text = re.sub(r"\\u[dD][89a-fA-F]\w\w|[\x85\u2028\u2029]", "?", text)
+    lines: _Lines = {}
+    return _Builder(text, lines).document(), lines
 
 
 class _Pairs(tuple[tuple[str, Any], ...]):
@@ -73,7 +93,7 @@ def _checked(value: Any, depth: int) -> Any:
         return [item if isinstance(item, str) else _checked(item, depth + 1) for item in value]
     if not isinstance(value, _Pairs):
         return value
-    mapping = {}
+    mapping = JsonObject()
     for key, item in value:
         if key in mapping:
             raise _repeated(key)
@@ -111,6 +131,8 @@ class _Builder:
     def value(self, event: Any, depth: int) -> Any:
         if type(event) is yaml.AliasEvent:
             return self.alias(event, depth)
+        if event.tag:
+            raise _at(_tagged(event.tag), event)
         before, outer = self.count, self.deepest
         self.count, self.deepest = before + 1, depth
         value: Any
@@ -150,23 +172,20 @@ class _Builder:
 
     def mapping(self, depth: int) -> dict[str, Any]:
         items: dict[str, Any] = {}
-        defaults: dict[str, Any] = {}
+        seen: set[tuple[str, bool]] = set()
         while type(event := next(self.events)) is not yaml.MappingEndEvent:
             key = self.value(event, depth)
             if not isinstance(key, str):
                 raise _at(ModelError(f"{shown(key)} cannot be a key; write text, in quotes"), event)
-            if key == "<<" and not getattr(event, "style", None):
-                merged = self.value(next(self.events), depth)
-                if not isinstance(merged, dict):
-                    raise _at(ModelError("<< merges a mapping; name one, as in <<: *row"), event)
-                defaults |= merged
-                continue
-            if key in items:
+            merges = key == "<<" and not getattr(event, "style", None)
+            if (key, merges) in seen:
                 raise _at(_repeated(key), event)
+            seen.add((key, merges))
+            value = self.value(next(self.events), depth)
+            added = _merged(value, items, event) if merges else {key: value}
+            items |= added
             if self.lines is not None:
-                self.lines[id(items), key] = event.start_mark.line + 1
-            items[key] = self.value(next(self.events), depth)
-        items.update({key: value for key, value in defaults.items() if key not in items})
+                self.lines |= {(id(items), name): event.start_mark.line + 1 for name in added}
         return items
 
     def syntax_error(self, error: Any) -> Error:
@@ -186,6 +205,23 @@ class _Builder:
             advice = "replace the no-break space on or just above this line with a plain one"
         fault = ModelError(f"{shown(rest[0].strip())} is not YAML here ({error.problem}); {advice}")
         return _on_line(fault, mark.line + 1)
+
+
+def _merged(value: Any, items: dict[str, Any], event: Any) -> dict[str, Any]:
+    """Return what ``<<`` adds to `items`. Of several mappings, the first to have a key wins."""
+    added: dict[str, Any] = {}
+    for source in value if isinstance(value, list) else [value]:
+        if not isinstance(source, dict):
+            raise _at(ModelError("<< merges a mapping; name one, as in <<: *row"), event)
+        added |= {key: v for key, v in source.items() if key not in items and key not in added}
+    return added
+
+
+def _tagged(tag: str) -> Error:
+    return ModelError(
+        f"YAML reads {shown(tag.replace('tag:yaml.org,2002:', '!!'))} as a tag, which means "
+        "nothing here; remove it, quote the text, or to negate an event write {not: NODE=STATE}"
+    )
 
 
 def _repeated(key: str) -> Error:
@@ -219,7 +255,13 @@ def dump_yaml(document: Any) -> str:
         *_events(document),
         *(yaml.DocumentEndEvent(), yaml.StreamEndEvent()),
     ]
-    return str(yaml.emit(events, Dumper=dumper, allow_unicode=True, width=100))
+    try:
+        return str(yaml.emit(events, Dumper=dumper, allow_unicode=True, width=100))
+    except UnicodeEncodeError as error:
+        raise Error(
+            f"{shown(error.object)} holds a lone surrogate, which YAML cannot; "
+            "remove it, or write JSON"
+        ) from None
 
 
 def _events(value: Any) -> Iterator[yaml.Event]:

@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from bayesnet_odds.formats.documents import JsonObject
 from bayesnet_odds.model.case import CASE_KEYS, Case
 from bayesnet_odds.model.errors import CaseError, Error, ModelError
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import event_parser
+from bayesnet_odds.model.inputs import text_of
 from bayesnet_odds.model.names import as_name, match, shown
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import YES_NO, Node
@@ -42,7 +44,7 @@ def network_from(document: Any, read_linked: Callable[[str], Network]) -> Networ
 def case_from(document: Any, network: Network) -> Case:
     """Build the case that a document holds."""
     fields = _file_fields(document)
-    arguments = {key: fields[key] for key in CASE_KEYS if fields.get(key) is not None}
+    arguments = {key: fields[key] for key in CASE_KEYS if key in fields}
     return Case(network, **arguments)
 
 
@@ -50,7 +52,8 @@ def _file_fields(document: Any) -> dict[str, Any]:
     if document is None:
         raise ModelError("the file is empty; start it with 'nodes:'")
     # The version comes first: a later format may have keys that this one would call unknown.
-    version = str(document.get("format", FORMAT) if isinstance(document, dict) else FORMAT)
+    written = document.get("format") if isinstance(document, dict) else None
+    version = str(FORMAT if written is None else written)
     if version not in (str(FORMAT), f"{FORMAT}.0"):
         advice = "upgrade bayesnet-odds" if version.isdigit() else f"write format: {FORMAT}"
         raise ModelError(
@@ -70,10 +73,15 @@ def _fields(written: Any, known: Sequence[str], owner: str) -> dict[str, Any]:
             name = match(key, known, f"a key of {owner}", ModelError)
             if name in fields:
                 raise ModelError(f"the key {shown(name)} comes twice; keep one")
+            if value is None and not isinstance(written, JsonObject):
+                raise ModelError(
+                    f"the key {shown(key)} of {owner} is empty; "
+                    "put its value after it or indented under it, or remove the key"
+                )
         except Error as error:
             raise error.under(key) from None
         fields[name] = value
-    return fields
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def _node(name: str, written: Any) -> Node:
@@ -136,7 +144,7 @@ def _table(node: Node, network: Network) -> object:
     if not node.parents:
         return node.table if isinstance(node.written, np.ndarray) else _row(node.written, node)
     if isinstance(node.written, Mapping):
-        return {str(key): _row(row, node) for key, row in node.written.items()}
+        return {text_of(key): _row(row, node) for key, row in node.written.items()}
     states = [network.states(parent) for parent in node.parents]
     names = [*node.parents, *itertools.chain(*states)]
     if any(name != name.strip() or "," in name for name in names) or "=" in "".join(node.parents):
@@ -162,4 +170,4 @@ def _plain(value: Any) -> Any:
         return [_plain(item) for item in value]
     if isinstance(value, float) and math.isfinite(value):
         return int(value) if value.is_integer() and value < 1e15 else float(value)
-    return value if value is None or type(value) is int else str(value)
+    return value if value is None or type(value) is int else text_of(value)

@@ -36,7 +36,7 @@ class Scanner:
         if found:
             return found
         rest = self.text[self.position :]
-        if "}" not in rest:
+        if not rest or ("}" not in rest and self.text.count("{") > self.text.count("}")):
             fault = f"the file is cut off where {what} should be; get a whole copy"
         else:
             fault = f"{shown(rest.partition(chr(10))[0].strip())} should be {what}; mend it"

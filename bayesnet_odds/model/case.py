@@ -6,9 +6,10 @@ from typing import Any, TypeVar
 
 from bayesnet_odds.model.display import Displayed
 from bayesnet_odds.model.errors import CaseError, Error
-from bayesnet_odds.model.events import COLLECTIONS, Event
+from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import Findings, event_parser, parse_findings
 from bayesnet_odds.model.frozen import Frozen, FrozenDict
+from bayesnet_odds.model.inputs import is_list
 from bayesnet_odds.model.names import Names, as_name, counted, match, repeated, shown
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import optional_text
@@ -78,11 +79,11 @@ class Case(Frozen, Displayed):
         first, second = _hypotheses(h1, h2, network)
         weighed = _read("evidence", parse_findings, evidence, network)
         background = _read("given", parse_findings, given, network)
-        for key, node in zip(given or (), background, strict=True):
+        for node in background:
             if node in weighed:
                 raise CaseError(
                     f"{node} is both given and weighed; keep it in given or in evidence",
-                    *("given", key),
+                    *("given", node),
                 )
         grouped = _read("groups", _groups, groups, weighed)
         vars(self).update(
@@ -143,8 +144,8 @@ class Case(Frozen, Displayed):
     def reorder(self, names: Iterable[str]) -> "Case":
         """Return a case with these steps first, and the others in their present order."""
         steps = Names(self.steps)
-        names = [names] if isinstance(names, str) else names
-        first = [match(name, steps, "a step of this case", CaseError) for name in names]
+        listed = names if is_list(names) else [names]
+        first = [match(name, steps, "a step of this case", CaseError) for name in listed]
         if (twice := repeated(first)) is not None:
             raise CaseError(f"the order names {twice} twice; name each step once")
         order = dict.fromkeys([*first, *self.steps])
@@ -206,9 +207,10 @@ def _groups(written: object, evidence: Findings) -> Groups:
     for key, members in written.items():
         try:
             name = as_name(key, "a group's name", CaseError)
-            if not isinstance(members, COLLECTIONS) or not len(members):
+            listed = members if is_list(members) else ()
+            nodes = [match(node, order, "a node of the evidence", CaseError) for node in listed]
+            if not nodes:
                 raise CaseError(f"{name} lists no findings; write them as in [NODE, NODE]")
-            nodes = [match(node, order, "a node of the evidence", CaseError) for node in members]
             for node in nodes:
                 if node in taken:
                     raise CaseError(f"{node} is grouped twice; keep it in one place")

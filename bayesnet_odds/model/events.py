@@ -1,16 +1,16 @@
 """Events: claims about the states of nodes, such as ``A=x|y, B=z``."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-import numpy as np
-
 from bayesnet_odds.model.errors import Error
 from bayesnet_odds.model.frozen import FrozenDict
+from bayesnet_odds.model.inputs import is_list
 from bayesnet_odds.model.names import candidates, match, repeated, shown
 
-COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
+_NEGATION = re.compile(r"^(?:not\b|[!~¬])\s*\(?|!(?==)|(?<==)\s*(?:not\b|!)", re.IGNORECASE)
 _MOST_COMMAS = 16  # within the names of one node and its states
 
 
@@ -109,7 +109,7 @@ class EventParser:
         if isinstance(written, str) and written in states:
             return (states[states.index(written)],)
         values: Iterable[object] = [written]
-        if isinstance(written, COLLECTIONS):
+        if is_list(written):
             values = written
         elif isinstance(written, str) and not candidates(written, states):
             values = written.split("|")
@@ -120,7 +120,7 @@ class EventParser:
 
     def _is_about_a_node_named_not(self, value: object) -> bool:
         return "not" in self.vocabulary.names and (
-            isinstance(value, COLLECTIONS) or bool(candidates(value, self.vocabulary.states("not")))
+            is_list(value) or bool(candidates(value, self.vocabulary.states("not")))
         )
 
     def _event(self, clauses: Sequence[tuple[str, tuple[str, ...]]]) -> Event:
@@ -149,8 +149,17 @@ class EventParser:
         name, equals, states = text.partition("=")
         if not equals:
             raise self.error(f"{shown(text.strip())} is not an event; write NODE=STATE")
-        node = self.node(name)
-        return node, self.states(node, states)
+        try:
+            node = self.node(name)
+            return node, self.states(node, states)
+        except Error:
+            plain, negations = _NEGATION.subn("", text.strip())
+            if not negations or not (self._whole(plain) or self._whole(plain.removesuffix(")"))):
+                raise
+        raise self.error(
+            f"{shown(text.strip())} is a negation, which this text cannot hold; list the other "
+            "states, as in NODE=a|b, or write a hypothesis as {not: NODE=STATE}"
+        )
 
     def _whole(self, text: str) -> tuple[str, tuple[str, ...]] | None:
         """Read one clause, trying each ``=`` as the one that follows the node."""

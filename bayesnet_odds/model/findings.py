@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from bayesnet_odds.model.errors import CaseError, Error
 from bayesnet_odds.model.events import EventParser
 from bayesnet_odds.model.frozen import FrozenDict
+from bayesnet_odds.model.inputs import from_series
 from bayesnet_odds.model.names import listing, shown
 from bayesnet_odds.model.network import A_NODE, Network
 from bayesnet_odds.model.node import Node
@@ -23,6 +24,7 @@ def parse_findings(written: object, network: Network) -> Findings:
     """Read a mapping from nodes to findings, spelling every name as the network does."""
     if written is None:
         return FrozenDict()
+    written = from_series(written, CaseError)
     if not isinstance(written, Mapping):
         raise CaseError(f"{shown(written)} is not a mapping; write each finding as NODE: STATE")
     parser = event_parser(network)
@@ -42,6 +44,7 @@ def parse_findings(written: object, network: Network) -> Findings:
 def _parse_finding(written: object, node: Node, parser: EventParser) -> Finding:
     if written is None or (isinstance(written, str) and not written.strip()):
         raise CaseError(f"the finding on {node.name} is empty; give a state, or remove the node")
+    written = from_series(written, CaseError)
     if not isinstance(written, Mapping):
         states = parser.states(node.name, written)
         return states if states[1:] else states[0]

@@ -6,6 +6,9 @@ from typing import Any, NoReturn, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from bayesnet_odds.model.errors import ModelError
+from bayesnet_odds.model.inputs import from_series
+
 Array = NDArray[np.float64]
 K = TypeVar("K")
 V = TypeVar("V")
@@ -59,6 +62,7 @@ class Frozen:
 
 def freeze(value: Any) -> Any:
     """Copy nested mappings, lists and arrays, so that the caller's edits cannot reach them."""
+    value = from_series(value, ModelError)
     if isinstance(value, Mapping):
         return FrozenDict({key: freeze(item) for key, item in value.items()})
     if isinstance(value, list | tuple):

@@ -3,42 +3,47 @@
 import difflib
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
+from enum import Enum
+from functools import cached_property
 from numbers import Number
 
 import numpy as np
 
 from bayesnet_odds.model.errors import Error
+from bayesnet_odds.model.frozen import FrozenDict
+from bayesnet_odds.model.inputs import text_of
 
 _TRUTHS = {True: ("yes", "true"), False: ("no", "false")}
+_NAME_LIKE = str | Number | Enum
 
 
 def as_name(value: object, what: str, error: type[Error]) -> str:
     """Turn a value that declares a name into text: ``1`` is ``"1"``, ``True`` is ``"true"``."""
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
-    if isinstance(value, str | Number) and str(value).strip():
-        return str(value)
+    if isinstance(value, _NAME_LIKE) and (text := text_of(value)).strip():
+        return text
     raise error(f"{what} must be some text, not {shown(value)}")
 
 
 def fold(name: str) -> str:
     """Drop the differences of letter case, surrounding spaces and Unicode normal form."""
-    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold()).strip()
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFC", name).casefold()).strip()
 
 
 def candidates(value: object, names: Collection[str]) -> list[str]:
     """List the names that `value` could mean; exactly one is a match."""
     if isinstance(value, bool | np.bool_):
         return [name for name in names if fold(name) in _TRUTHS[bool(value)]]
-    if not isinstance(value, str | Number):
+    if not isinstance(value, _NAME_LIKE):
         return []
-    text = str(value)
+    text = text_of(value)
     for spelling in (text, text.strip()):
         if spelling in names:
             return [spelling]
     folded = fold(text)
     if isinstance(names, Names):
-        return names.folded.get(folded, [])
+        return list(names.folded.get(folded, ()))
     return [name for name in names if fold(name) == folded]
 
 
@@ -65,20 +70,25 @@ def match(value: object, names: Collection[str], what: str, error: type[Error]) 
 def suggestion(value: object, names: Collection[str]) -> str:
     """Say what to write in place of an unknown name."""
     by_fold = {fold(name): name for name in names}
-    nearest = difflib.get_close_matches(fold(str(value)[:200]), by_fold, n=3)
+    nearest = difflib.get_close_matches(fold(text_of(value)[:200]), by_fold, n=3)
     if nearest:
         return f"did you mean {_choices([by_fold[name] for name in nearest])}?"
     return f"choose from {_choices(names)}" if names else "there are none"
 
 
-class Names(dict[str, int]):
+class Names(FrozenDict[str, int]):
     """Many names with their positions, indexed so that a loose match takes constant time."""
 
     def __init__(self, names: Iterable[str]) -> None:
         super().__init__((name, position) for position, name in enumerate(names))
-        self.folded: dict[str, list[str]] = {}
+
+    @cached_property
+    def folded(self) -> FrozenDict[str, tuple[str, ...]]:
+        """The names that each folded spelling could mean."""
+        alike: dict[str, list[str]] = {}
         for name in self:
-            self.folded.setdefault(fold(name), []).append(name)
+            alike.setdefault(fold(name), []).append(name)
+        return FrozenDict({key: tuple(names) for key, names in alike.items()})
 
 
 def repeated(names: Iterable[str]) -> str | None:
@@ -115,7 +125,7 @@ def shown(value: object) -> str:
         return "an empty value"
     if isinstance(value, dict | list | tuple):
         return "a mapping" if isinstance(value, dict) else "a list"
-    text = " ".join(repr(str(value) if isinstance(value, str) else value).split("\n"))
+    text = " ".join(repr(text_of(value) if isinstance(value, str) else value).split("\n"))
     return text if len(text) <= 80 else f"{text[:76]}...{text[-1]}"
 
 

@@ -4,13 +4,14 @@ import graphlib
 import warnings
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from bayesnet_odds.model.display import Displayed
 from bayesnet_odds.model.errors import Error, ModelError, RescaledWarning
 from bayesnet_odds.model.frozen import Frozen
+from bayesnet_odds.model.inputs import is_list
 from bayesnet_odds.model.names import Names, counted, listing, match, repeated, shown
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.tables import Parents, build_table, count_entries
@@ -125,7 +126,7 @@ class Network(Frozen, Displayed):
 
 
 def _distinct_nodes(nodes: Iterable[Node]) -> list[Node]:
-    written = list(nodes) if isinstance(nodes, Iterable) else [nodes]
+    written: list[Any] = list(nodes) if is_list(nodes) else [nodes]
     for node in written:
         if not isinstance(node, Node):
             raise ModelError(f"{shown(node)} is not a Node; pass a list of bayesnet_odds.Node")

@@ -8,6 +8,7 @@ import numpy as np
 
 from bayesnet_odds.model.errors import Error, ModelError
 from bayesnet_odds.model.frozen import Array, Frozen, FrozenDict, freeze
+from bayesnet_odds.model.inputs import is_list
 from bayesnet_odds.model.names import as_name, candidates, match, repeated, shown
 from bayesnet_odds.model.numbers import parse_number
 
@@ -78,7 +79,7 @@ class Node(Frozen):
             except Error as error:
                 raise error.under("nodes", name, key, context=f"in the {key} of {name}") from None
 
-        written = freeze(table)
+        written = read("table", freeze, table)
         vars(self).update(
             name=name,
             states=read("states", _states, states),
@@ -127,7 +128,7 @@ def optional_text(value: object, error: type[Error] = ModelError) -> str | None:
 
 
 def _distinct(values: object, what: str) -> tuple[str, ...]:
-    if isinstance(values, str | set | frozenset) or not isinstance(values, Iterable):
+    if isinstance(values, set | frozenset) or not (is_list(values) or isinstance(values, Mapping)):
         raise ModelError(f"{shown(values)} is not a list; write the {what}s in order, as in [a, b]")
     names = tuple([as_name(value, f"a {what}", ModelError) for value in values])
     if (twice := repeated(names)) is not None:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from bayesnet_odds.model.errors import ModelError
+from bayesnet_odds.model.inputs import text_of
 from bayesnet_odds.model.names import as_name, listing, shown
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
@@ -55,7 +56,9 @@ def _node(cpd: Any, cpds: dict[Any, Any], model: Any) -> Node:
 
 
 def _text(name: object) -> str:
-    return as_name(name if isinstance(name, bool | np.bool_) else str(name), "a name", ModelError)
+    return as_name(
+        name if isinstance(name, bool | np.bool_) else text_of(name), "a name", ModelError
+    )
 
 
 def to_pgmpy(network: Network) -> Any:

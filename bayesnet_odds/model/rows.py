@@ -1,6 +1,7 @@
 """One row of a table: a distribution over a node's states, in any of its written forms."""
 
 import math
+import re
 import sys
 from collections.abc import Mapping
 from decimal import Decimal
@@ -15,6 +16,8 @@ from bayesnet_odds.model.numbers import EXACT, parse_number
 ROUNDING = 1e-12
 """What adding up doubles may leave over."""
 
+_AFTER_A_COMMA = re.compile(r"0\d\d")
+
 
 def parse_row(written: object, node: Node) -> list[float]:
     """Return one number per state. A full row's sum is left for the table to judge."""
@@ -27,6 +30,12 @@ def parse_row(written: object, node: Node) -> list[float]:
     if isinstance(written, Mapping):
         return _by_state(written, node)
     if isinstance(written, list | tuple):
+        for entry in written:
+            if type(entry) is str and _AFTER_A_COMMA.match(entry):
+                raise ModelError(
+                    f"{shown(entry)} looks like the end of a number that a comma cut in two; "
+                    "write numbers with no thousands separator, as in 1/1000 or 0.001"
+                )
         if len(written) != len(node.states):
             raise ModelError(
                 f"the row has {counted(len(written), 'number')}; "

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayesnet_odds.model.errors import Error, ModelError, TooLargeError
-from bayesnet_odds.model.events import EventParser
+from bayesnet_odds.model.events import Event, EventParser
 from bayesnet_odds.model.frozen import Array
-from bayesnet_odds.model.names import counted, fold, listing, shown
+from bayesnet_odds.model.inputs import text_of
+from bayesnet_odds.model.names import candidates, counted, fold, listing, shown
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.numbers import parse_number
 from bayesnet_odds.model.rows import ROUNDING, parse_row
@@ -62,6 +63,7 @@ def build_table(node: Node, parents: Parents) -> tuple[Array | None, float]:
         if not parents.names:
             if node.written is None:
                 return None, 0.0
+            _refuse_events(node)
             table = np.array(parse_row(node.written, node))
         elif isinstance(node.written, Mapping):
             table = _from_events(node, parents)
@@ -71,6 +73,23 @@ def build_table(node: Node, parents: Parents) -> tuple[Array | None, float]:
     except Error as error:
         context = f"in the table of {node.name}"
         raise error.under("nodes", node.name, "table", context=context) from None
+
+
+def _refuse_events(root: Node) -> None:
+    """Tell a table whose parents were forgotten from a row with a misspelt state."""
+    if not isinstance(root.written, Mapping) or "=" in "".join(root.states):
+        return
+    for key in root.written:
+        if not candidates(key, root.states) and ("=" in text_of(key) or _is_else(key)):
+            raise ModelError(
+                f"the row {shown(key)} is for parents, and {root.name} has none; "
+                "list them under 'parents'",
+                key,
+            )
+
+
+def _is_else(key: Hashable) -> bool:
+    return isinstance(key, str) and fold(key) == "else"
 
 
 def _rescaled(table: Array, parents: Parents) -> tuple[Array, float]:
@@ -180,12 +199,15 @@ def _from_events(node: Node, parents: Parents) -> Array:
 def _read_row(
     key: Hashable, written: object, node: Node, parents: Parents, parser: EventParser
 ) -> _Row:
+    if not isinstance(key, str | Event):
+        example = shown(parents.combination([0] * len(parents.names)))
+        raise ModelError(f"the key {key!r} is not text; key each row by an event such as {example}")
     try:
-        is_else = isinstance(key, str) and fold(key) == "else"
+        is_else = _is_else(key)
         values = parse_row(written, node)
         if abs(sum(values) - 1) > _SLACK:
             raise _bad_sum(sum(values))
-        conditions = {} if is_else else parser.parse(str(key)).conditions
+        conditions = {} if is_else else parser.parse(text_of(key)).conditions
     except Error as error:
         raise error.under(key, context=f"row {shown(key)}") from None
     region = [

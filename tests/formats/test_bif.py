@@ -111,3 +111,31 @@ def test_files_saved_by_other_tools(name):
 def test_all_the_public_networks_load():
     sizes = [len(bo.read_network(path)) for path in (SHARED / "networks").glob("*.bif.gz")]
     assert (len(sizes), min(sizes), max(sizes)) == (24, 5, 1041)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "cause"),
+    [
+        ("table 0.5, 0.25, 0.25;", "table 0.5, 0.25, 0.25", 5, "';' is missing"),
+        ("0, 1;", "0, 1", 8, "';' is missing"),
+        ("0.5, 0.5;", "0.5, 0.5", 9, "';' is missing"),
+        ("0.75, 0.25;", "0.75, 0.25", 10, "';' is missing"),
+        ("= http://example.org/lawn;", "= lawn", 1, "';' is missing"),
+        ("Hose { type", "Hose { property a = b\n type", 3, "';' is missing"),
+        ("default 0.1 0.9;", "() 0.1 0.9; default -1 2;", 6, "negative"),
+        ("default 0.75, 0.25;", "", 7, "add that row"),
+        ("rest */", "rest", 10, "never closed"),
+        ("0.25;\n}\n", "0.25;\n}\nthe end", 12, "'the end' should be"),
+        ("probability ( Hose ) { default 0.1 0.9; }", "", 3, "no probability block"),
+    ],
+)
+def test_a_slip_in_a_whole_file_is_named(file, old, new, line, cause):
+    with pytest.raises(bo.ModelError, match=f"line {line}: .*{cause}") as caught:
+        bo.read_network(file(TEXT.replace(old, new), "a.bif"))
+    assert "cut off" not in caught.value.message
+    assert "function" not in caught.value.message
+
+
+def test_rows_left_to_a_function_are_refused(file):
+    with pytest.raises(bo.ModelError, match="'function' property"):
+        bo.read_network(file(TEXT.replace("default 0.75, 0.25", "property function max"), "a.bif"))

@@ -243,3 +243,91 @@ def test_a_damaged_file_gives_a_result_or_our_error(file, tmp_path, extension):
         except bo.Error:
             refused += 1
     assert 200 < refused < 400
+
+
+ROOTS = "nodes: {A: {table: 0.1}, B: {table: 0.2}, C: {table: 0.3}, D: {table: 0.4}}\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "cause"),
+    [
+        (ROOTS + "h1: ! A=yes", 2, r"'!' as a tag.*\{not: "),
+        (ROOTS + "h1: !A=yes", 2, "as a tag"),
+        (ROOTS + "evidence: !!map {A: yes}", 2, "'!!map' as a tag"),
+        (ROOTS + "evidence:\nA: yes", 2, "'evidence' of the file is empty"),
+        (ROOTS + "h1: A=yes\nh2:", 3, "'h2' of the file is empty"),
+        (ROOTS + "prior_odds:", 2, "is empty"),
+        (ROOTS + "format:", 2, "is empty"),
+        ("nodes:\n  A:\n    table:", 3, "'table' of the node A is empty"),
+        ("nodes:\n  A: {table: [1/1,000]}", 2, "thousands separator"),
+        ("nodes:\n  A: {table: [1/1,000, 999/1,000]}", 2, "thousands separator"),
+        (ROOTS + "evidence:\n  <<: {A: yes}\n  <<: {B: yes}", 4, "'<<' comes twice"),
+        (ROOTS + "evidence:\n  A: yes\n  <<: {B: yse}", 4, "mean 'yes'"),
+        ("Nodes:\n  A:\n    label: a\n    TABLE: 2", 4, "above 1"),
+        (ROOTS + "evidence: {A: yes}\nGiven:\n  B: no\n  a: no", 5, "both given and weighed"),
+    ],
+)
+def test_a_slip_in_yaml_is_not_passed_over(file, text, line, cause):
+    with pytest.raises(bo.Error, match=f"line {line}: .*{cause}"):
+        bo.read_case(file(text))
+
+
+def test_what_may_be_empty_or_zero(file):
+    text = "nodes:\n  A:\n  B:\n    states: {a: , b: Bee, c: }\n    table: [0.000, 0, 1]"
+    network = bo.read_network(file(text))
+    assert network["A"].table is None
+    assert (network["B"].wordings, network["B"].table.tolist()) == ({"b": "Bee"}, [0, 0, 1])
+
+
+def test_json_null_is_absent(file):
+    document = {"format": None, "network": None, "nodes": {"A": {"states": None, "table": None}}}
+    assert bo.read_network(file(json.dumps(document), "a.json")) == bo.Network([bo.Node("A")])
+
+
+@pytest.mark.parametrize(
+    "evidence",
+    [
+        "{A: no, <<: {B: yes, A: yes, C: no}, D: no}",
+        "{A: no, <<: {B: no, C: no}, D: no, B: yes}",
+        "{<<: [{A: no, B: yes}, {B: no, C: no}], D: no}",
+    ],
+)
+def test_merged_keys_stand_where_the_merge_does(file, evidence):
+    found = bo.read_case(file(f"{ROOTS}evidence: {evidence}")).evidence
+    assert list(found.items()) == [("A", "no"), ("B", "yes"), ("C", "no"), ("D", "no")]
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "cause"),
+    [
+        ('{"nodes": {"A": {}\n"B": {}}}', 2, "missing comma"),
+        ('{"nodes": {"A": {} // note\n}}', 1, "remove any comment"),
+        ('{"title": "a\u2028b",\n"nodes": {"A": {"table": 2}}}', 2, "above 1"),
+        ('{"title": "\x7f",\n"nodes": {"A": {"table": 2}}}', None, "above 1"),
+        ('{"title": "\x7f",\n"nodes": {"A": {}, "A": {}}}', None, "twice"),
+    ],
+)
+def test_a_fault_in_json_gets_its_own_line_or_none(file, text, line, cause):
+    with pytest.raises(bo.ModelError, match=cause) as caught:
+        bo.read_case(file(text, "a.json"))
+    assert caught.value.line == line
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda case, path: bo.write_case(case.network, path), "use write_network"),
+        (lambda case, path: bo.write_case(path, case), "swapped"),
+        (lambda case, path: bo.write_network(str(path), case.network), "swapped"),
+        (lambda case, path: bo.write_case(case, None), "not a path"),
+        (lambda case, path: bo.write_case(case, f"{path}\0.yaml"), "not a path"),
+        (lambda case, path: bo.read_case(None), "not a path"),
+        (lambda case, path: bo.read_case(bytes(path)), "not a path"),
+        (lambda case, path: bo.read_network(f"{path}\0.yaml"), "not a path"),
+        (lambda case, path: bo.write_case(case.replace(title="\ud800"), path), "yaml: .*surrogate"),
+    ],
+)
+def test_a_bad_call_gets_our_error_and_writes_nothing(tmp_path, call, cause):
+    with pytest.raises(bo.Error, match=cause):
+        call(burglary(), tmp_path / "a.yaml")
+    assert not list(tmp_path.iterdir())

@@ -40,6 +40,10 @@ def test_events_spell_any_name(written, conditions):
         ({"h1": "Illness"}, "NODE=STATE"),
         ({"h1": "Illness=flu, Illness=cold"}, "named twice"),
         ({"h1": {"Illness": []}}, "no state"),
+        ({"h1": "not Illness=flu"}, r"negation.*\{not: "),
+        ({"h1": "NOT (Illness=flu)"}, "negation"),
+        ({"h1": "Fever=yes, Illness != flu"}, "negation"),
+        ({"h1": "Illness=not flu"}, "negation"),
         ({"h2": "Illness=flu"}, "no h1"),
         ({"h1": "Illness=cold|none", "h2": {"not": "Illness=flu"}}, "h1 and h2 are both"),
         ({"h1": "Fever=yes, Cough=no", "h2": "Cough=no, Fever=yes"}, "h1 and h2 are both"),
@@ -69,6 +73,11 @@ def test_a_bad_case(arguments, cause):
 def test_a_name_that_fits_two_states_is_not_guessed():
     with pytest.raises(bo.CaseError, match="could mean 'High' or 'HIGH'"):
         bo.Case(bo.Network([bo.Node("V", ["High", "HIGH"])]), "V=high")
+
+
+def test_a_superscript_is_not_a_digit():
+    with pytest.raises(bo.CaseError, match="not a state"):
+        bo.Case(bo.Network([bo.Node("V", ["x²", "y"])]), "V=x2")
 
 
 def test_a_group_stands_where_its_first_finding_does():

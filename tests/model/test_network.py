@@ -84,6 +84,8 @@ def test_a_tiny_gap_is_rescaled_in_silence():
         (["1e-400", 0.5, 0.5], "beyond a double"),
         (["1/0", 0, 0], "divides by zero"),
         ([], "empty"),
+        ({"A=yes": [1, 0, 0]}, "X has none; list them under 'parents'"),
+        ({"else": [1, 0, 0]}, "X has none"),
     ],
 )
 def test_a_bad_row_names_its_node_and_cause(row, cause):
@@ -119,6 +121,8 @@ def test_a_table_may_be_an_array():
         ({"A=a": 0.2, "A=b": 0.3, "A=a|b": 0, "else": 0}, "never applies"),
         ({"A=a, B=no": 0.2, "B=no, A=a": 0.2, "else": 0}, "same event"),
         ({"X=yes": 0.2, "else": 0}, "not a parent of X"),
+        ({("a", "yes"): 0.2}, r"\('a', 'yes'\) is not text.*'A=a, B=yes'"),
+        ({"A!=a": 0.2, "else": 0}, "list the other states"),
         ({"else": 1.2}, "above 1"),
         ({"else": None}, "empty"),
         (None, "no rows"),
@@ -176,6 +180,9 @@ def test_a_network_is_immutable_even_after_pickling():
         network["Alarm"].table[0, 0, 0] = 0
     with pytest.raises(AttributeError):
         network["Alarm"].states = ()
+    with pytest.raises(TypeError, match="read-only"):
+        network.names["Alarm"] = 0
+    assert network["alarm"] is network.nodes[network.names["Alarm"]]
 
 
 def test_later_edits_to_the_input_do_not_reach_the_node():

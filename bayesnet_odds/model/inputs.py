@@ -1,0 +1,33 @@
+"""The Python values that may stand for text, a list or a mapping."""
+
+from collections.abc import Iterable, Mapping
+from enum import Enum
+from typing import Any, TypeGuard
+
+from bayesnet_odds.model.errors import Error
+
+
+def text_of(value: object) -> str:
+    """Return a value as text, where a member of an enumeration stands for its value."""
+    return str(value.value if isinstance(value, Enum) else value)
+
+
+def is_list(value: object) -> TypeGuard[Iterable[Any]]:
+    """Tell whether a value lists others, as text, bytes, mappings and 0-d arrays do not."""
+    return isinstance(value, list | tuple) or (
+        not isinstance(value, str | bytes | bytearray | Mapping)
+        and isinstance(value, Iterable)
+        and getattr(value, "ndim", 1) > 0
+    )
+
+
+def from_series(value: Any, error: type[Error]) -> Any:
+    """Turn a pandas Series into a mapping by label, and leave anything else as it is."""
+    if getattr(value, "ndim", None) != 1 or not hasattr(value, "items"):
+        return value
+    mapping = {}
+    for label, item in value.items():
+        if label in mapping:
+            raise error(f"the label {label} comes twice in the series; keep one")
+        mapping[label] = item
+    return mapping
