@@ -9,7 +9,20 @@ import random
 from dataclasses import dataclass, field
 from fractions import Fraction
 
+import pytest
+
 import bayesnet_odds as bo
+
+
+def close(value):
+    """Match a weight, or several; the package says None where floats say NaN."""
+    if isinstance(value, list | tuple):
+        value = [None if item != item else item for item in value]
+    return pytest.approx(value, abs=1e-9)
+
+
+def relative(value):
+    return pytest.approx(float(value), rel=1e-9, abs=1e-300)
 
 
 def log10(value):

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 import numpy as np
 
 from bayesnet_odds.analyses.joint import chain, problem_of, zero_priors
 from bayesnet_odds.analyses.paths import hypothesis_nodes
+from bayesnet_odds.analyses.result import as_list
 from bayesnet_odds.engine import log_joint
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.errors import CaseError, Error
@@ -27,10 +27,8 @@ def contenders(case: Case, among: object) -> list[Event]:
     """Read what to rank: a node, a list of events and nodes, or by default the case's own."""
     if among is None:
         return _by_default(case)
-    is_list = isinstance(among, Iterable) and not isinstance(among, str | Mapping)
     try:
-        items: Any = among if is_list else [among]
-        events = [event for item in items for event in _read(item, case.network)]
+        events = [event for item in as_list(among) for event in _read(item, case.network)]
         if not events:
             raise CaseError("there is nothing to rank; name a node, or list events")
         if (twice := repeated(_identity(event) for event in events)) is not None:

@@ -94,7 +94,7 @@ def decisive(
     if not side:
         return Decisive(case, result, bound)
     least = math.log10(bound) - NOISE if bound > 1 else math.nextafter(NOISE, 1)
-    weigher = result.weigher(memory)
+    weigher = result.weigher()
     kept = _Search(weigher, side, False, lambda score: score >= least).run()
     if side * result.weight < least:
         return Decisive(case, result, bound, *kept)

@@ -82,11 +82,12 @@ class Decomposition(Result):
     log10_prior_odds: float | None
     prior_logit: float | None
     notes: tuple[str, ...]
+    memory: float | None = field(compare=False)  # the budget, for questions that follow on
     _rows: Joint = field(compare=False)
 
-    def weigher(self, memory: float | None = None) -> Weigher:
+    def weigher(self) -> Weigher:
         """Return the means to weigh other subsets of these steps."""
-        return Weigher(self.case, self._rows, memory)
+        return Weigher(self.case, self._rows, self.memory)
 
     @property
     def weight(self) -> float:
@@ -153,6 +154,7 @@ class Decomposition(Result):
         ]
 
     def to_dict(self) -> dict[str, Any]:
+        prior_odds = json_power(self.log10_prior_odds)
         return {
             "title": self.case.title,
             "h1": str(self.case.h1),
@@ -161,7 +163,7 @@ class Decomposition(Result):
             "bayes_factor": json_power(self.weight),
             "log10_likelihood_h1": json_log(self.log10_likelihood_h1),
             "log10_likelihood_h2": json_log(self.log10_likelihood_h2),
-            "prior_odds": json_power(self.log10_prior_odds),
+            "prior_odds": prior_odds if isinstance(prior_odds, str) else self.prior_odds,
             "posterior_odds": json_power(self.log10_posterior_odds),
             "prior": self.prior,
             "posterior": self.posterior,
@@ -203,7 +205,7 @@ def decompose(
     """
     require_case(case)
     if isinstance(order, str) and fold(order) == "strongest":
-        order = strongest_first(decompose(case, memory=memory).weigher(memory))
+        order = strongest_first(decompose(case, memory=memory).weigher())
     if order is not None:
         case = case.reorder(order)
     require_tables(case, case.hypotheses)
@@ -217,7 +219,7 @@ def decompose(
     weights = [None if a is None or b is None else a - b for a, b in zip(p_h1, p_h2, strict=True)]
     steps = tuple(map(Step, case.steps, p_h1, p_h2, weights, totals[1:], logits[1:]))
     notes = (*_exclusion_notes(steps), *prior_notes, *_case_notes(case, rows))
-    return Decomposition(case, steps, h1[-1], h2[-1], prior_odds, logits[0], notes, rows)
+    return Decomposition(case, steps, h1[-1], h2[-1], prior_odds, logits[0], notes, memory, rows)
 
 
 def conditionals(prefixes: list[float]) -> list[float | None]:

@@ -29,6 +29,12 @@ MOST_PAIRS = 125_000
 PAIRS_TRACED = 20
 """The largest pairs, for which `to_dict` works out `through`."""
 
+_KINDS = ("reversing", "redundant", "synergistic")
+_ASSUMED = (
+    "No findings interact. That is what the network assumes, not something it has shown. If some "
+    "share a source, give them a common parent, as in 'bayesnet-odds example shared_source'."
+)
+
 
 class Standing(NamedTuple):
     """A step's weight by itself, at its place in the chain, and after all the others."""
@@ -160,7 +166,7 @@ def diagnose(case: Case, *, memory: float | None = None) -> Diagnosis:
     (1.0, 2.0, ['Witness'])
     """
     result = decompose(case, memory=memory)
-    weigher = result.weigher(memory)
+    weigher = result.weigher()
     names = weigher.names
     pairs = _pairs(weigher)
     without = weigher.each_toggled(range(len(names)))
@@ -172,8 +178,11 @@ def diagnose(case: Case, *, memory: float | None = None) -> Diagnosis:
     )
     clusters = FrozenList(FrozenList(names[i] for i in sorted(c)) for c in weigher.clusters)
     conflict, worst_fit, conflict_notes = _conflict(weigher, without)
-    notes = (*_notes(result, steps), *conflict_notes)
     naive = naive_weight(weigher)
+    notes = (
+        *_notes(result, steps, bool(pairs or direction(result.weight - naive))),
+        *conflict_notes,
+    )
     return Diagnosis(case, result, naive, steps, pairs, clusters, conflict, worst_fit, notes)
 
 
@@ -211,9 +220,6 @@ def _pairs(weigher: Weigher) -> tuple[Pair, ...]:
     )
 
 
-_KINDS = ("reversing", "redundant", "synergistic")
-
-
 def _spread(numbers: Numbers) -> Numbers:
     """Put a 0 between each two bits."""
     spread = np.array([int(f"{n:b}", 4) for n in range(numbers.max() + 1)], dtype=np.intp)
@@ -246,9 +252,9 @@ def _conflict(weigher: Weigher, without: Weighed) -> tuple[float | None, str | N
     return conflict, worst, [note]
 
 
-def _notes(result: Decomposition, steps: tuple[Standing, ...]) -> list[str]:
+def _notes(result: Decomposition, steps: tuple[Standing, ...], interact: bool) -> list[str]:
     if math.isfinite(result.weight):
-        return []
+        return [] if interact or len(steps) < 2 else [_ASSUMED]
     alone = [step.name for step in steps if math.isinf(step.alone)]
     left_out = f" Pairs with {listing(alone, 'or', most=3)} are left out." if alone else ""
     return [f"A hypothesis is ruled out, so weights that come after that are undefined.{left_out}"]

@@ -72,6 +72,9 @@ def joint(case: Case, batch: Batch, memory: float | None = None) -> Joint:
     else:
         true_h1, not_h1 = log10_sum(cells[..., 0], cells[..., 1]).T
         true_h2 = log10_sum(cells[:, 0, 0], cells[:, 1, 0])
+        lifted = [root for event in events for root in zero_priors(case.network, event)]
+        if lifted and isinstance(case.prior_odds, float):  # which replace those priors of 0
+            cells = _cells(case, lifted, events, batch, memory)
         rest = not_h1, bool(cells[0, 0, 0] > -np.inf), bool(cells[0, 1, 1] > -np.inf)
     first, second = (
         _cells(case, roots, [event], batch, memory)[:, 0]

@@ -10,13 +10,13 @@ import numpy as np
 from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.joint import impossible_outright, problem_of, zero_priors
 from bayesnet_odds.analyses.paths import Paths, Visit
-from bayesnet_odds.analyses.result import LN10, ByName, Result, logits_of
+from bayesnet_odds.analyses.result import LN10, ByName, Result, as_list, logits_of
 from bayesnet_odds.engine import log_marginals
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import event_parser
 from bayesnet_odds.model.frozen import Array
-from bayesnet_odds.model.names import listing
+from bayesnet_odds.model.names import candidates, listing
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.numbers import power10
 
@@ -35,6 +35,9 @@ class Posteriors(Result, Mapping[str, ByName[float | None]]):
     def __getitem__(self, node: str) -> ByName[float | None]:
         logs, states = self.log10_probabilities[node], self.case.network[node].states
         return ByName(zip(states, map(power10, logs or [None] * len(states)), strict=True))
+
+    def get(self, node: str, default: Any = None) -> Any:
+        return self[node] if len(candidates(node, self)) == 1 else default
 
     def __contains__(self, node: object) -> bool:
         return node in self.log10_probabilities
@@ -81,8 +84,8 @@ def query(
     """
     case = case_or_network if isinstance(case_or_network, Case) else Case(case_or_network)
     network = case.network
-    nodes = network if nodes is None else [nodes] if isinstance(nodes, str) else nodes
-    names = list(dict.fromkeys(map(event_parser(network).node, nodes)))
+    asked = network if nodes is None else as_list(nodes)
+    names = list(dict.fromkeys(map(event_parser(network).node, asked)))
     shares, undetermined, notes = _shares(case, memory)
     total: list[Array] = [np.array(-np.inf)] * len(names)
     for event, share in shares:

@@ -70,6 +70,12 @@ class Hypothesis(NamedTuple):
         """P(hypothesis | evidence, given)."""
         return probability(self.posterior_logit)
 
+    @property
+    def merit(self) -> tuple[float, ...]:
+        """What a ranking sorts by, free of rounding noise."""
+        logs = (self.posterior_logit, self.log10_likelihood)
+        return tuple(-math.inf if log is None else round(log, 10) for log in logs)
+
 
 @dataclass(frozen=True, repr=False)
 class Ranking(Result):
@@ -168,13 +174,8 @@ def rank(
         )
         for event, chain, (prior, posterior) in zip(events, chains, ends, strict=True)
     ]
-    hypotheses.sort(key=_merit, reverse=True)
+    hypotheses.sort(key=lambda hypothesis: hypothesis.merit, reverse=True)
     return Ranking(case, tuple(hypotheses), (*notes, *_notes(hypotheses, logits is not None)))
-
-
-def _merit(hypothesis: Hypothesis) -> tuple[float, ...]:
-    logs = (hypothesis.posterior_logit, hypothesis.log10_likelihood)
-    return tuple(-math.inf if log is None else round(log, 10) for log in logs)
 
 
 _Sides = list[tuple[Event | None, float]]

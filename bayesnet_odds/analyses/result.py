@@ -3,8 +3,8 @@
 import math
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.display import Displayed
 from bayesnet_odds.model.errors import CaseError
 from bayesnet_odds.model.frozen import FrozenDict
-from bayesnet_odds.model.names import match, shown
+from bayesnet_odds.model.names import candidates, match, shown
 from bayesnet_odds.model.numbers import power10, scientific
 
 if TYPE_CHECKING:
@@ -27,6 +27,10 @@ class ByName(FrozenDict[str, V]):
 
     def __missing__(self, key: object) -> V:
         return self[match(key, self, "in this result", CaseError)]
+
+    def get(self, key: object, default: Any = None) -> Any:
+        found = candidates(key, self)
+        return self[found[0]] if len(found) == 1 else default
 
 
 class Result(Displayed, ABC):
@@ -70,6 +74,12 @@ def require_case(case: object) -> None:
     """Refuse a network, a path or a result where a case belongs."""
     if not isinstance(case, Case):
         raise CaseError(f"{shown(case)} is not a case; pass Case(network, h1, evidence=...)")
+
+
+def as_list(value: object) -> list[Any]:
+    """Accept one name or event where a list of them belongs."""
+    is_list = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+    return list(cast(Iterable[Any], value)) if is_list else [value]
 
 
 def defined(value: float) -> float | None:

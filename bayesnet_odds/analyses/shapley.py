@@ -68,7 +68,7 @@ def shapley(case: Case, *, seed: int = 0, memory: float | None = None) -> Shares
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise CaseError(f"{shown(seed)} is not a seed; give a whole number, 0 or more")
     result = decompose(case, memory=memory)
-    weigher = result.weigher(memory)
+    weigher = result.weigher()
     names = weigher.names
     if math.isinf(result.weight):
         culprits = FrozenList(names[step] for step in _excluders(weigher))

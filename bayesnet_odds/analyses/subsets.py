@@ -35,6 +35,11 @@ class Weigher:
     def __init__(self, case: Case, rows: Joint, memory: float | None) -> None:
         self.case, self.rows, self.memory = case, rows, memory
         self.names = list(case.steps)
+        if len(self.names) > MOST_STEPS:
+            raise TooLargeError(
+                f"{len(self.names):,} steps are past this analysis's limit of {MOST_STEPS:,}; "
+                "gather findings into groups"
+            )
         step_of = {node: i for i, nodes in enumerate(case.steps.values()) for node in nodes}
         self._columns = np.array([step_of[node] for node in case.evidence], dtype=np.intp)
 
@@ -42,11 +47,6 @@ class Weigher:
     def clusters(self) -> list[list[int]]:
         """The steps in sets whose weights add, each in the network's order so that near steps
         are split off together."""
-        if len(self.names) > MOST_STEPS:
-            raise TooLargeError(
-                f"{len(self.names):,} steps are past this analysis's limit of {MOST_STEPS:,}; "
-                "gather findings into groups"
-            )
         return [self._by_place(cluster) for cluster in clusters(self.case)]
 
     def _by_place(self, steps: Sequence[int]) -> list[int]:

@@ -8,6 +8,7 @@ import sys
 from typing import Literal, NamedTuple
 
 from bayesnet_odds.analyses.decompose import Decomposition
+from bayesnet_odds.model.errors import CaseError
 from bayesnet_odds.model.numbers import NOISE
 
 PGMPY_SECONDS = 120.0
@@ -24,6 +25,8 @@ class Verification(NamedTuple):
 
 def verify(result: Decomposition, *, seconds: float = PGMPY_SECONDS) -> Verification:
     """Recompute a result's total with pgmpy, and compare the weights to 1e-9."""
+    if not isinstance(result, Decomposition):
+        raise CaseError("only a decomposition can be verified; pass decompose(case)")
     reply = _ask_pgmpy(result, seconds)
     ours = result.weight
     if isinstance(reply, float):

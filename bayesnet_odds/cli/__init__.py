@@ -1,5 +1,6 @@
 """The command line: options in, text out."""
 
-from bayesnet_odds.cli.commands import main
+from bayesnet_odds.cli import commands, files
+from bayesnet_odds.cli.program import main
 
-__all__ = ["main"]
+__all__ = ["commands", "files", "main"]

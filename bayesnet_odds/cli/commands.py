@@ -1,78 +1,40 @@
-"""The commands."""
+"""The commands that weigh a case."""
 
-import io
+import math
 import sys
-import warnings
-from pathlib import Path
 from typing import Any
 
 import click
 
 import bayesnet_odds as bo
-from bayesnet_odds.cli.options import CaseOptions, case_options, memory_option, output_options
+from bayesnet_odds.analyses.contenders import contenders
+from bayesnet_odds.analyses.subsets import naive_weight
+from bayesnet_odds.cli.options import blame, order_option, scale_option
 from bayesnet_odds.cli.output import Output, say
-from bayesnet_odds.model.names import candidates, match
-from bayesnet_odds.model.scales import SCALES
+from bayesnet_odds.cli.program import case_command
+from bayesnet_odds.model.findings import event_parser
+from bayesnet_odds.model.numbers import NOISE
+from bayesnet_odds.views.double_counting import error_sentence
 
-
-class _Program(click.Group):
-    """Turns what the user must fix into one line and exit status 2."""
-
-    def main(self, *args: Any, **kwargs: Any) -> Any:
-        for stream in (sys.stdout, sys.stderr):
-            if isinstance(stream, io.TextIOWrapper):
-                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-        return super().main(*args, **kwargs)
-
-    def invoke(self, ctx: click.Context) -> Any:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
-            try:
-                return super().invoke(ctx)
-            except bo.Error as error:
-                say(f"Error: {error}")
-            except MemoryError:
-                say("Error: this machine ran out of memory; set a lower budget with --memory")
-            except KeyboardInterrupt:
-                sys.exit(130)  # not Click's 1, which here means that pgmpy disagrees
-        sys.exit(2)
-
-
-@click.group(cls=_Program, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(bo.__version__, prog_name="bayesnet-odds", message="%(prog)s %(version)s")
-def main() -> None:
-    """How strongly does the evidence favour one hypothesis over another, and which findings did
-    the work?
-
-    \b
-    Examples:
-      bayesnet-odds example burglary > burglary.yaml
-      bayesnet-odds explain burglary.yaml -o burglary.svg
-      bayesnet-odds query burglary.yaml Earthquake
-    """
-
-
-@main.command()
-@case_options
-@click.option("--order", metavar="NAME,NAME,...", help="Put these steps first.")
-@click.option("--scale", metavar="NAME", help=f"The verbal scale: {', '.join(SCALES)}.")
-@click.option(
-    "--verify", is_flag=True, help="Recompute the total with pgmpy; exit 1 if it differs."
+among_option = click.option(
+    "--among",
+    metavar="NODE|EVENT",
+    multiple=True,
+    help="A node's states, or an event. Repeatable.  [default: by the hypothesis role]",
 )
-@memory_option
-@output_options
-def explain(
-    order: str | None,
-    verify: bool,
-    memory: float | None,
-    style: str,
-    outputs: tuple[str, ...],
-    whole: bool,
-    **options: Any,
-) -> None:
+
+
+@case_command(
+    order_option,
+    scale_option,
+    click.option(
+        "--verify", is_flag=True, help="Recompute the total with pgmpy; exit 1 if it differs."
+    ),
+)
+def explain(case: bo.Case, output: Output, memory: float | None, verify: bool) -> None:
     """Split the Bayes factor into one factor for each finding.
 
-    FILE is a case or a network: .yaml, .json or .bif. Options add to its case or override it.
+    FILE is a case or any network file. Options add to its case or override it.
 
     \b
     Examples:
@@ -80,42 +42,26 @@ def explain(
       bayesnet-odds explain burglary.yaml -e MaryCalls=no --given Earthquake=no
       bayesnet-odds explain burglary.yaml --h1 Earthquake=yes --format json
     """
-    output = Output(style, outputs, whole)
-    with CaseOptions(**options).case() as case:
-        result = bo.decompose(case, order=_step_names(order, case), memory=memory)
-    output.send(result)
+    result = bo.decompose(case, memory=memory)
+    output.send(result, _on_independence(result))
     if verify:
         verification = bo.verify(result)
         say(verification.message)
         sys.exit(1 if verification.outcome == "disagrees" else 0)
 
 
-def _step_names(order: str | None, case: bo.Case) -> list[str] | None:
-    """Split at commas, except those within the name of a step."""
-    if order is None:
-        return None
-    pieces, names = order.split(","), []
-    while pieces:
-        joins = (n for n in range(1, 9) if candidates(",".join(pieces[:n]), case.steps))
-        count = next(joins, 1)
-        names.append(",".join(pieces[:count]))
-        del pieces[:count]
-    return [name for name in names if name.strip()]
+def _on_independence(result: bo.Decomposition) -> list[str]:
+    try:
+        naive = naive_weight(result.weigher())
+    except bo.TooLargeError:
+        return []
+    if not abs(naive - result.weight) >= math.log10(2) - NOISE:
+        return []
+    return [f"{error_sentence(naive, result.weight)} 'bayesnet-odds diagnose' says why."]
 
 
-@main.command()
-@case_options
-@click.argument("nodes", nargs=-1)
-@memory_option
-@output_options
-def query(
-    nodes: tuple[str, ...],
-    memory: float | None,
-    style: str,
-    outputs: tuple[str, ...],
-    whole: bool,
-    **options: Any,
-) -> None:
+@case_command(click.argument("nodes", nargs=-1))
+def query(case: bo.Case, output: Output, memory: float | None, nodes: tuple[str, ...]) -> None:
     """Print the probability of each state of NODES, by default all of them.
 
     \b
@@ -123,32 +69,83 @@ def query(
       bayesnet-odds query burglary.yaml
       bayesnet-odds query burglary.yaml Burglary Alarm -e Earthquake=yes
     """
-    output = Output(style, outputs, whole)
-    with CaseOptions(**options).case() as case:
-        result = bo.query(case, nodes or None, memory=memory)
-    output.send(result)
+    with blame("the nodes to query"):
+        names = list(map(event_parser(case.network).node, nodes))
+    output.send(bo.query(case, names or None, memory=memory))
 
 
-@main.command()
-@click.argument("name", required=False)
-def example(name: str | None) -> None:
-    """List the examples, or print the one called NAME.
+@case_command(order_option, scale_option)
+def diagnose(case: bo.Case, output: Output, memory: float | None) -> None:
+    """Find the evidence that would be counted twice.
+
+    Says how wrong it is to multiply the findings as if independent, which pairs interact, and
+    through which node.
 
     \b
     Examples:
-      bayesnet-odds example
-      bayesnet-odds example chest_pain > chest_pain.yaml
+      bayesnet-odds diagnose burglary.yaml
+      bayesnet-odds diagnose burglary.yaml -o pairs.svg
     """
-    package = Path(bo.__file__).parent
-    # A wheel carries the examples inside the package; a checkout has them beside it.
-    folder = next(f for f in (package / "examples", package.parent / "examples") if f.is_dir())
-    files = {
-        path.stem: path for path in sorted(folder.iterdir()) if path.suffix in (".yaml", ".py")
-    }
-    if name is not None:
-        path = files[match(Path(name).stem, files, "an example", bo.Error)]
-        click.echo(path.read_text("utf-8"), nl=False)
-        return
-    for stem, path in files.items():
-        summary = path.read_text("utf-8").partition("\n")[0].strip('#" ')
-        click.echo(f"{stem:{max(map(len, files))}}  {summary}")
+    output.send(bo.diagnose(case, memory=memory))
+
+
+@case_command(
+    scale_option,
+    click.option("--seed", type=click.IntRange(0), default=0, help="For any sampled orders."),
+)
+def shapley(case: bo.Case, output: Output, memory: float | None, seed: int) -> None:
+    """Average each finding's factor over all orders.
+
+    \b
+    Example:
+      bayesnet-odds shapley burglary.yaml
+    """
+    output.send(bo.shapley(case, seed=seed, memory=memory))
+
+
+@case_command(
+    scale_option,
+    click.option("--threshold", metavar="FACTOR", help="[default: the lower edge of the band]"),
+)
+def decisive(case: bo.Case, output: Output, memory: float | None, threshold: str | None) -> None:
+    """Find the fewest findings that make or break the case.
+
+    \b
+    Example:
+      bayesnet-odds decisive burglary.yaml --threshold 30
+    """
+    output.send(bo.decisive(case, threshold, memory=memory))
+
+
+def _weights(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> Any:
+    pairs = [text.rpartition("=")[::2] for text in texts]
+    if not all(name for name, _ in pairs) or len(dict(pairs)) < len(pairs):
+        raise click.BadParameter("give each hypothesis once, with its weight, as in flu=3")
+    return dict(pairs) or None
+
+
+@case_command(
+    order_option,
+    among_option,
+    click.option(
+        "--prior",
+        "priors",
+        metavar="NAME=WEIGHT",
+        multiple=True,
+        callback=_weights,
+        help="A hypothesis's prior, in place of the network's. Give one for each.",
+    ),
+)
+def rank(
+    case: bo.Case, output: Output, memory: float | None, among: tuple[str, ...], priors: Any
+) -> None:
+    """Rank many hypotheses, and mark what separates the top two.
+
+    \b
+    Examples:
+      bayesnet-odds rank chest_pain.yaml
+      bayesnet-odds rank burglary.yaml --among Burglary=yes --among Earthquake=yes
+    """
+    with blame("option --among"):
+        events = contenders(case, among) if among else None
+    output.send(bo.rank(case, events, priors=priors, memory=memory))

@@ -1,5 +1,6 @@
 """The options that commands share, and the case that they make of a file."""
 
+import functools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -8,11 +9,13 @@ from typing import Any, TypeVar
 
 import click
 
+from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.formats import located, read_case
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.errors import CaseError, Error
 from bayesnet_odds.model.findings import Finding, event_parser
-from bayesnet_odds.model.names import shown
+from bayesnet_odds.model.names import candidates, fold, shown
+from bayesnet_odds.model.scales import SCALES
 from bayesnet_odds.views.export import EXPORTS
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -38,10 +41,17 @@ def _bytes(context: click.Context, option: click.Parameter, text: str | None) ->
     return float(size[1]) * 1024.0 ** " kmgt".index(size[2] or " ")
 
 
+def _once(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> str | None:
+    if texts[1:]:
+        raise click.BadParameter("it comes twice; write 'A=x, B=y' for both, or 'A=x|y' for either")
+    return texts[0] if texts else None
+
+
+_event = functools.partial(click.option, metavar="EVENT", multiple=True, callback=_once)
 case_options: Callable[[Any], Any] = bundle(
     click.argument("file"),
-    click.option("--h1", metavar="EVENT", help="The hypothesis on top, as in 'A=x|y, B=z'."),
-    click.option("--h2", metavar="EVENT", help="The hypothesis below.  [default: not h1]"),
+    _event("--h1", help="The hypothesis on top, as in 'A=x|y, B=z'."),
+    _event("--h2", help="The hypothesis below.  [default: not h1]"),
     click.option(
         "-e", "--evidence", metavar="NODE=STATE", multiple=True, help="A finding to weigh."
     ),
@@ -49,9 +59,15 @@ case_options: Callable[[Any], Any] = bundle(
         "--given", metavar="NODE=STATE", multiple=True, help="A finding known but not weighed."
     ),
     click.option("--prior-odds", metavar="ODDS", help="Of h1 to h2, as in 1:199; or 'unknown'."),
+    click.option(
+        "--memory", metavar="SIZE", callback=_bytes, help="The memory budget.  [default: 2G]"
+    ),
 )
-memory_option: Callable[[Any], Any] = click.option(
-    "--memory", metavar="SIZE", callback=_bytes, help="The memory budget.  [default: 2G]"
+order_option = click.option(
+    "--order", metavar="NAME,NAME,...", help="Put these steps first; or 'strongest'."
+)
+scale_option = click.option(
+    "--scale", metavar="NAME", help=f"The verbal scale: {', '.join(SCALES)}."
 )
 output_options: Callable[[Any], Any] = bundle(
     click.option(
@@ -73,6 +89,15 @@ output_options: Callable[[Any], Any] = bundle(
 )
 
 
+@contextmanager
+def blame(place: str) -> Iterator[None]:
+    """Lay errors at the door of an option, and not of the file."""
+    try:
+        yield
+    except Error as error:
+        raise error.at(place) from None
+
+
 @dataclass(frozen=True)
 class CaseOptions:
     """A file, and the options that add to its case or override it."""
@@ -83,7 +108,9 @@ class CaseOptions:
     evidence: Sequence[str]
     given: Sequence[str]
     prior_odds: str | None
+    memory: float | None
     scale: str | None = None
+    order: str | None = None
 
     @contextmanager
     def case(self) -> Iterator[Case]:
@@ -91,11 +118,19 @@ class CaseOptions:
         case = self._applied_to(read_case(self.file))
         with located(self.file):
             try:
-                yield case
+                yield self._in_order(case)
             except Error as error:
                 if error.keys[:1] != ("nodes",) and self._changes_the_question():
                     error.keys = ()  # the file's lines may no longer be the ones at fault
                 raise
+
+    def _in_order(self, case: Case) -> Case:
+        if self.order is None:
+            return case
+        if fold(self.order) == "strongest":
+            return decompose(case, order="strongest", memory=self.memory).case
+        with blame("option --order"):
+            return case.reorder(_step_names(self.order, case))
 
     def _changes_the_question(self) -> bool:
         return bool(self.h1 or self.h2 or self.evidence or self.given)
@@ -110,21 +145,28 @@ class CaseOptions:
         changes = {key: value for key, value in changes.items() if value is not None}
         if self.h1 is not None and isinstance(case.prior_odds, float):
             changes.setdefault("prior_odds", None)
-        try:
+        with blame("the options"):
             return case.replace(
                 evidence={**case.evidence, **evidence}, given={**case.given, **given}, **changes
             )
-        except Error as error:
-            raise error.at("the options") from None
 
 
 def _findings(option: str, texts: Sequence[str], case: Case) -> dict[str, Finding]:
     findings: dict[str, Finding] = {}
     for text in texts:
-        try:
+        with blame(f"option {option}"):
             for node, states in event_parser(case.network).parse(text).conditions.items():
                 if findings.setdefault(node, states) != states:
                     raise CaseError(f"{node} has two findings; for either one, write {node}=x|y")
-        except Error as error:
-            raise error.at(f"option {option}") from None
     return findings
+
+
+def _step_names(order: str, case: Case) -> list[str]:
+    """Split at commas, except those within the name of a step."""
+    pieces, names = order.split(","), []
+    while pieces:
+        joins = (n for n in range(1, 9) if candidates(",".join(pieces[:n]), case.steps))
+        count = next(joins, 1)
+        names.append(",".join(pieces[:count]))
+        del pieces[:count]
+    return [name for name in names if name.strip()]

@@ -1,6 +1,7 @@
 """Results to standard output and to files; messages to standard error."""
 
 import os
+import re
 import shutil
 import sys
 from collections.abc import Sequence
@@ -14,9 +15,9 @@ from bayesnet_odds.formats.documents import load_json
 from bayesnet_odds.model.errors import Error
 from bayesnet_odds.model.names import fold
 from bayesnet_odds.views.drawing import draw
-from bayesnet_odds.views.export import EXPORTS
+from bayesnet_odds.views.export import EXPORTS, export, sheet_with
 from bayesnet_odds.views.picture import PICTURE_FORMATS
-from bayesnet_odds.views.sheet import sheet_of
+from bayesnet_odds.views.sheet import Sheet
 from bayesnet_odds.views.terminal import sheet_text
 from bayesnet_odds.views.wording import printable
 
@@ -41,32 +42,38 @@ class Output:
             if by_extension(path, _FORMATS) == "json" and _holds_a_model(path):
                 raise Error("that would overwrite a model; choose another name").at(path)
 
-    def send(self, result: Result) -> None:
-        if self.style != "table":
-            click.echo(EXPORTS[self.style](result), nl=False)
-        elif sys.stdout.isatty():
-            colour = not os.environ.get("NO_COLOR")
-            click.echo(sheet_text(sheet_of(result), shutil.get_terminal_size().columns, colour))
+    def send(self, result: Result, remarks: Sequence[str] = ()) -> None:
+        """Print a result and write its files. `remarks` follow its conclusion."""
+        has_picture = any(by_extension(path, _FORMATS) not in EXPORTS for path in self.paths)
+        picture = draw(result, whole=self.whole) if has_picture else None
+        if self.style == "table":
+            show(sheet_with(result, remarks))
         else:
-            click.echo(str(result))
-        if self.style == "csv":
-            for note in result.notes:
-                say(f"Note: {note}")
-        picture = None
+            click.echo(export(result, self.style, remarks), nl=False)
+        for line in {"csv": [*remarks, *result.notes], "json": remarks}.get(self.style, ()):
+            say(f"Note: {line}")
         for path in self.paths:
-            kind = by_extension(path, _FORMATS)
-            if kind in EXPORTS:
-                write_file(path, EXPORTS[kind](result))
-            else:
-                picture = picture or draw(result, whole=self.whole)
+            if picture and by_extension(path, _FORMATS) not in EXPORTS:
                 picture.save(path)
+            else:
+                write_file(path, export(result, by_extension(path, _FORMATS), remarks))
             say(f"Wrote {path}")
+
+
+def show(sheet: Sheet) -> None:
+    """Print a sheet: to the width of a terminal and in colour, if there is one."""
+    if sys.stdout.isatty():
+        colour = not os.environ.get("NO_COLOR")
+        click.echo(sheet_text(sheet, shutil.get_terminal_size().columns, colour))
+    else:
+        click.echo(sheet_text(sheet))
 
 
 def _holds_a_model(path: str) -> bool:
     """Results and models share the extension ``.json``, and a model is someone's work."""
+    text = ""
     try:
-        document = load_json(read_text(path))
-    except Error:
-        return False
+        document = load_json(text := read_text(path))
+    except Error:  # perhaps a model with a slip in it
+        return bool(re.search(r"(?i)\b(nodes|network)\W?\s*:", text))
     return isinstance(document, dict) and bool({"nodes", "network"} & set(map(fold, document)))

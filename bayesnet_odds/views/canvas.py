@@ -5,7 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from bayesnet_odds.analyses.relevance import Arrow, Excerpt
-from bayesnet_odds.views.cards import FAINT, MUTED, TINTS, WHITE, cell, stack, table, text
+from bayesnet_odds.model.names import counted
+from bayesnet_odds.model.network import Network
+from bayesnet_odds.views.cards import FAINT, MUTED, PLUM, TINTS, WHITE, cell, stack, table, text
 from bayesnet_odds.views.picture import Picture
 from bayesnet_odds.views.sheet import COLOURS
 
@@ -23,12 +25,14 @@ _KINDS = {
     "known": (_STONE, MUTED, "observed"),
     "unobserved": (WHITE, FAINT, "unobserved"),
     "node": (WHITE, MUTED, ""),
+    "shared": (WHITE, PLUM, "shared by a pair"),
 }
 _SIGNS = {1: "for", -1: "against", 0: "neutral"}
 _ARROWS = {
     "active": ("→", _EDGE, "carries evidence"),
     "idle": ("→", FAINT, "carries none"),
     "folded": ("⇢", _EDGE, "via unobserved nodes"),
+    "link": ("···", PLUM, "interacting pair"),
 }
 
 
@@ -41,6 +45,7 @@ class Canvas:
         self.ids = {name: f"n{number}" for number, name in enumerate(excerpt.nodes)}
         self.used: set[str] = set()
         self.hypotheses: set[str] = set()
+        self.shared: set[str] = set()  # the nodes through which linked findings interact
         self.body = graphviz.Digraph("cluster_all")
         self.degrees = Counter(node for arrow in excerpt.arrows for node in arrow[:2])
         self.staggered = _staggered(excerpt, self.degrees)
@@ -71,9 +76,23 @@ class Canvas:
             f"<{card}>",
             style="filled" if kind in ("given", "known") else "filled,rounded",
             fillcolor=_KINDS[kind][0],
-            color=_KINDS[kind][1],
-            penwidth="1.6" if kind in _SIGNS.values() else "1",
+            color=_KINDS["shared" if name in self.shared else kind][1],
+            penwidth="3.5" if name in self.shared else "1.6" if kind in _SIGNS.values() else "1",
         )
+        self.used.update(["shared"] if name in self.shared else [])
+
+    def link(self, a: str, b: str, words: str) -> None:
+        """Join two findings that interact, with no say in the layout."""
+        self.used.add("link")
+        label = table([cell(text(words, 10, PLUM, bold=True, width=12))], 2, bgcolor=WHITE)
+        style = {"color": PLUM, "style": "dotted", "penwidth": "2.2", "dir": "none"}
+        self.body.edge(self.ids[a], self.ids[b], f"<{label}>", constraint="false", **style)
+
+    def omissions(self, network: Network, rest: str) -> list[str]:
+        """Say what an excerpt leaves out."""
+        if len(self.ids) == len(network):
+            return []
+        return [f"This shows {len(self.ids)} of the {len(network):,} nodes; {rest}."]
 
     def aside(self, card: str, sign: int) -> None:
         """Add a card that stands for what is not drawn."""
@@ -98,7 +117,11 @@ class Canvas:
             if arrow.head in self.staggered:
                 style["minlen"] = "2"
             if arrow.folded:
-                count = table([cell(text(f"via {arrow.folded}", 9.5, MUTED))], 2, bgcolor=WHITE)
+                count = table(
+                    [cell(text(f"via {counted(arrow.folded, 'node')}", 9.5, MUTED))],
+                    2,
+                    bgcolor=WHITE,
+                )
                 style |= {"style": "dashed", "label": f"<{count}>"}
             ends = [self.ids[arrow.tail], self.ids[arrow.head]]
             if arrow.head in verdicts:
@@ -128,7 +151,7 @@ class Canvas:
         cells = [
             mark + cell(text(words, 9.5, MUTED), align="left") for words, mark in marks.items()
         ]
-        count = math.ceil(len(cells) / (self.measure // 15))
+        count = math.ceil(len(cells) / (self.measure // 18))
         per_line = math.ceil(len(cells) / max(1, count))
         rows = ["".join(cells[i * per_line :][:per_line]) for i in range(count)]
         return [table(rows, 3)] if rows else []

@@ -7,6 +7,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Sequence
 
+from bayesnet_odds.analyses.query import Posteriors
 from bayesnet_odds.analyses.result import probability
 from bayesnet_odds.model.names import counted
 from bayesnet_odds.model.node import Node
@@ -15,6 +16,7 @@ from bayesnet_odds.views import figures, wording
 from bayesnet_odds.views.sheet import COLOURS, Bar, leaning
 
 INK, MUTED, FAINT, TRACK, WHITE = "#1F2933", "#5B6673", "#C3C9D1", "#DFE3E8", "#FFFFFF"
+PALE, PLUM = "#D5DCE4", "#8B3A8F"
 TINTS = {1: "#EAF4FB", -1: "#FDF0E7", 0: WHITE}
 _HALF = 56  # points on each side of a bar's axis
 _MOST_STATES = 3
@@ -106,7 +108,16 @@ def step_heading(number: int, words: str) -> str:
     return table([cell(badge) + name], 0, 3)
 
 
-def state_bars(node: Node, logits: Sequence[float]) -> str:
+def known(node: Node, value: str) -> str:
+    return stack(text(wording.node_words(node), 11, bold=True), text(value))
+
+
+def unobserved(node: Node, posteriors: Posteriors | None) -> str:
+    logits = posteriors.logits(node.name) if posteriors and node.name in posteriors else None
+    return stack(text(wording.node_words(node)), _state_bars(node, logits) if logits else "")
+
+
+def _state_bars(node: Node, logits: Sequence[float]) -> str:
     """Draw the probabilities of a node's likeliest states."""
     ranked = sorted(range(len(logits)), key=lambda position: -logits[position])
     most = _MOST_STATES if len(ranked) <= _MOST_STATES else _MOST_STATES - 1

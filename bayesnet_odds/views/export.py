@@ -3,14 +3,16 @@
 import csv
 import io
 import re
-from collections.abc import Callable
+from collections.abc import Sequence
+from dataclasses import replace
 
 from bayesnet_odds.analyses.result import Result
 from bayesnet_odds.formats.documents import dump_json
 from bayesnet_odds.views.markup import sheet_markdown
-from bayesnet_odds.views.sheet import sheet_of
+from bayesnet_odds.views.sheet import Sheet, sheet_of
 from bayesnet_odds.views.wording import printable
 
+EXPORTS = ("json", "csv", "markdown")
 _FORMULA = re.compile(r"\s*[-+=@]")
 
 
@@ -29,8 +31,14 @@ def _inert(text: str) -> str:
     return ("'" if _FORMULA.match(text) else "") + printable(text)
 
 
-EXPORTS: dict[str, Callable[[Result], str]] = {
-    "json": lambda result: dump_json(result.to_dict()),
-    "csv": to_csv,
-    "markdown": lambda result: sheet_markdown(sheet_of(result)),
-}
+def sheet_with(result: Result, remarks: Sequence[str]) -> Sheet:
+    """Lay out a result with more sentences after its conclusion."""
+    sheet = sheet_of(result)
+    return replace(sheet, conclusion=[*sheet.conclusion, *remarks])
+
+
+def export(result: Result, style: str, remarks: Sequence[str] = ()) -> str:
+    """Write a result in one of `EXPORTS`. Only Markdown has room for `remarks`."""
+    if style == "markdown":
+        return sheet_markdown(sheet_with(result, remarks))
+    return to_csv(result) if style == "csv" else dump_json(result.to_dict())

@@ -45,6 +45,11 @@ def times(weight: float) -> str:
     return f"{1 + excess:.{-math.floor(math.log10(excess))}f}"
 
 
+def roughly(weight: float) -> str:
+    """Write the size of an error for a sentence: to two digits, where those say enough."""
+    return f"{10 ** abs(weight):.1f}" if math.log10(1.5) < abs(weight) < 0.99 else times(weight)
+
+
 def chance(log10: float | None) -> str:
     """Write the probability of a step."""
     if log10 is None:
@@ -69,7 +74,8 @@ def percent(logit: float | None) -> str:
     lesser = round(100 * (probability(-abs(logit)) or 0), 12)
     if lesser < 0.01:
         return ">99.99%" if logit > 0 else "<0.01%"
-    return f"{100 - lesser if logit > 0 else lesser:.{2 if lesser < 0.1 else 1}f}%"
+    digits = 2 if lesser < 1 and round(100 * lesser) % 10 else 1
+    return f"{100 - lesser if logit > 0 else lesser:.{digits}f}%"
 
 
 def odds(log10: float | None) -> str:

@@ -2,15 +2,25 @@
 
 from bayesnet_odds.analyses.decompose import Decomposition
 from bayesnet_odds.views import figures, wording
-from bayesnet_odds.views.sheet import Cell, Column, Sheet, Text, bar, bar_scale, leaning
+from bayesnet_odds.views.sheet import (
+    BAR_COLUMN,
+    STEP_COLUMNS,
+    Cell,
+    Column,
+    Sheet,
+    Text,
+    bar,
+    bar_scale,
+    factor_cell,
+    step_cells,
+)
 
 _COLUMNS = (
-    Column(""),
-    Column("Finding", "left"),
+    *STEP_COLUMNS,
     Column("P(·|H1)"),
     Column("P(·|H2)"),
     Column("Factor"),
-    Column("H2 ◀ ▶ H1", "center"),
+    BAR_COLUMN,
     Column("P(H1)"),
 )
 
@@ -22,14 +32,12 @@ def ledger(result: Decomposition) -> Sheet:
     prior = Text(figures.percent(result.prior_logit))
     rows: list[list[Cell]] = [[blank, Text("prior"), blank, blank, blank, blank, prior]]
     for number, step in enumerate(result.steps, 1):
-        name, *members = wording.step_words(case, step.name)
         rows.append(
             [
-                Text(str(number)),
-                Text(name, members),
+                *step_cells(case, step.name, number),
                 Text(figures.chance(step.log10_p_h1)),
                 Text(figures.chance(step.log10_p_h2)),
-                Text(figures.factor(step.weight), sign=leaning(step.weight)),
+                factor_cell(step.weight),
                 bar(step.weight, scale),
                 Text(figures.percent(step.posterior_logit)),
             ]

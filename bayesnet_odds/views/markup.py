@@ -28,6 +28,7 @@ def sheet_markdown(sheet: Sheet) -> str:
         "\n".join(f"| {' | '.join(row)} |" for row in table) if sheet.rows else "",
         *[f"**{_markdown(line)}**" for line in sheet.conclusion[:1]],
         *map(_markdown, sheet.conclusion[1:]),
+        *[sheet_markdown(part).rstrip() for part in sheet.parts],
         "\n".join(f"- Note: {_markdown(note)}" for note in sheet.notes),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
@@ -64,9 +65,12 @@ def sheet_html(sheet: Sheet) -> str:
     conclusion = [f"<strong>{_html(line)}</strong>" for line in sheet.conclusion[:1]]
     parts = [
         f"<h4>{_html(sheet.title)}</h4>" if sheet.title else "",
-        f"<p>{'<br>'.join(map(_html, sheet.heading))}</p>",
+        f"<p>{'<br>'.join(map(_html, sheet.heading))}</p>" if sheet.heading else "",
         f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>" if body else "",
-        f"<p>{'<br>'.join([*conclusion, *map(_html, sheet.conclusion[1:])])}</p>",
+        f"<p>{'<br>'.join([*conclusion, *map(_html, sheet.conclusion[1:])])}</p>"
+        if conclusion
+        else "",
+        *map(sheet_html, sheet.parts),
         *[f'<p style="opacity:.8;font-size:90%">Note: {_html(note)}</p>' for note in sheet.notes],
     ]
     # The classes stop Jupyter from typesetting text between dollar signs.

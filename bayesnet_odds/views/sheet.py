@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from functools import singledispatch
 from typing import NamedTuple
 
+from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.numbers import TRIFLE, direction
+from bayesnet_odds.views import figures, wording
 
 # Blue and vermilion of the Okabe-Ito palette, by the sign of a weight.
 COLOURS = {1: "#0072B2", -1: "#C85200", 0: "#6B7280"}
@@ -44,6 +46,10 @@ class Column(NamedTuple):
     align: str = "right"
 
 
+STEP_COLUMNS = (Column(""), Column("Finding", "left"))
+BAR_COLUMN = Column("H2 ◀ ▶ H1", "center")
+
+
 @dataclass(frozen=True)
 class Sheet:
     title: str | None
@@ -52,6 +58,7 @@ class Sheet:
     rows: Sequence[Sequence[Cell]]
     conclusion: Sequence[str] = ()
     notes: Sequence[str] = ()
+    parts: Sequence["Sheet"] = ()  # further tables, between the conclusion and the notes
 
 
 @singledispatch
@@ -63,6 +70,16 @@ def sheet_of(value: object) -> Sheet:
 def leaning(weight: float | None) -> int:
     """Return the sign to colour a weight by: none, if its factor shows as 1.00."""
     return direction(weight) if weight and abs(weight) >= TRIFLE else 0
+
+
+def factor_cell(weight: float | None) -> Text:
+    return Text(figures.factor(weight), sign=leaning(weight))
+
+
+def step_cells(case: Case, step: str, number: int) -> list[Cell]:
+    """Start a step's row with its number and its words."""
+    name, *members = wording.step_words(case, step)
+    return [Text(str(number)), Text(name, members)]
 
 
 def bar_scale(weights: Iterable[float | None]) -> float:

@@ -6,7 +6,7 @@ from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import counted, listing
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.views import figures, wording
-from bayesnet_odds.views.sheet import Cell, Column, Gauge, Sheet, Text
+from bayesnet_odds.views.sheet import STEP_COLUMNS, Cell, Column, Gauge, Sheet, Text, step_cells
 
 _MOST_LISTED = 60
 
@@ -61,8 +61,6 @@ def network(value: Network) -> Sheet:
 
 def case(value: Case) -> Sheet:
     """One row for each step."""
-    steps = [wording.step_words(value, step) for step in value.steps]
-    rows = [[Text(str(i)), Text(words[0], words[1:])] for i, words in enumerate(steps, 1)]
+    rows = [step_cells(value, step, number) for number, step in enumerate(value.steps, 1)]
     size = f"{counted(len(value.evidence), 'finding')} on {counted(len(value.network), 'node')}."
-    columns = [Column(""), Column("Finding", "left")]
-    return Sheet(value.title, wording.question(value), columns, rows, [size])
+    return Sheet(value.title, wording.question(value), STEP_COLUMNS, rows, [size])

@@ -29,6 +29,7 @@ def sheet_text(sheet: Sheet, width: int = _WIDE, colour: bool = False) -> str:
         lines([sheet.title] if sheet.title else [], bold=True) + lines(sheet.heading),
         list(_table(sheet, width, colour)) if sheet.rows else [],
         lines(sheet.conclusion[:1], bold=True) + lines(sheet.conclusion[1:]),
+        *[[sheet_text(part, width, colour)] for part in sheet.parts],
         lines(f"Note: {note}" for note in sheet.notes),
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block)

@@ -62,9 +62,26 @@ def step_words(case: Case, step: str) -> Sequence[str]:
     return [step, *findings] if step in case.groups else findings
 
 
+def step_name(case: Case, step: str) -> str:
+    """Name a step within a sentence."""
+    return step if step in case.groups else subject_words(case.network[step])
+
+
+def subject_words(node: Node) -> str:
+    """Name a node within a sentence: a label may be a sentence itself, so it gets quotes."""
+    return f"“{node_words(node)}”" if node.label else node.name
+
+
 def event_words(network: Network, event: Event) -> str:
     words = listing(findings_words(network, event.conditions), most=5)
     return f"not ({words})" if event.negated else words
+
+
+def scale_words(case: Case) -> str:
+    names = {"jeffreys": "Jeffreys", "kass-raftery": "Kass and Raftery", "enfsi": "ENFSI"}
+    return (
+        f"the {names[case.scale]} scale" if isinstance(case.scale, str) else "the case's own scale"
+    )
 
 
 def question(case: Case) -> list[str]:

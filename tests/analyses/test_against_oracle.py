@@ -8,15 +8,7 @@ import pytest
 
 import bayesnet_odds as bo
 from bayesnet_odds.engine import schedule
-from tests.oracle import Puzzle, log10, possible_puzzles, random_puzzle
-
-
-def close(value):
-    return pytest.approx(value, abs=1e-9)
-
-
-def relative(value):
-    return pytest.approx(float(value), rel=1e-9, abs=1e-300)
+from tests.oracle import Puzzle, close, log10, possible_puzzles, random_puzzle, relative
 
 
 def check_chain(puzzle, result):

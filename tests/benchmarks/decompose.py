@@ -1,6 +1,5 @@
 """Time `decompose` against pyAgrum and pgmpy: ``python -m tests.benchmarks.decompose``."""
 
-import argparse
 import sys
 
 import numpy as np
@@ -8,7 +7,15 @@ import numpy as np
 import bayesnet_odds as bo
 from tests.benchmarks import peers
 from tests.benchmarks.cases import suite
-from tests.benchmarks.harness import machine, milliseconds, print_row, race, summary, times
+from tests.benchmarks.harness import (
+    arguments,
+    machine,
+    milliseconds,
+    print_row,
+    race,
+    summary,
+    times,
+)
 
 
 def ours(case):
@@ -23,10 +30,7 @@ def ours(case):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="only these networks")
-    parser.add_argument("--seed", type=int, help="draw fresh cases in place of the suite's")
-    parser.add_argument("--cap", type=float, default=30, help="seconds a peer may take on one run")
+    parser = arguments(__doc__)
     parser.add_argument("--no-pgmpy", action="store_true", help="leave out the slowest peer")
     options = parser.parse_args()
 

@@ -1,5 +1,6 @@
 """Time contestants in turn, each in a process of its own with caps on time and memory."""
 
+import argparse
 import math
 import multiprocessing
 import os
@@ -12,6 +13,14 @@ from pathlib import Path
 MEMORY_CAP = 8 * 2**30
 ROUNDS = 5
 ROUND_SECONDS = 0.05
+
+
+def arguments(description):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("names", nargs="*", help="only these networks")
+    parser.add_argument("--seed", type=int, help="draw fresh cases in place of the suite's")
+    parser.add_argument("--cap", type=float, default=30, help="seconds allowed for one run")
+    return parser
 
 
 def _serve(connection, prepare, arguments):

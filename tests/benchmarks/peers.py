@@ -44,6 +44,25 @@ def agrum_usual(case, engine_name):
     return run
 
 
+def agrum_subsets(case, engine_name, subsets):
+    """Return P(h1) after each of some subsets of the findings."""
+    import pyagrum as gum
+
+    model = agrum_network(case.network)
+    target, state, findings = by_position(case)
+
+    def run():
+        engine = getattr(gum, engine_name)(model)
+        engine.addTarget(target)
+        posteriors = []
+        for subset in subsets:
+            engine.setEvidence({node: findings[node] for node in subset})
+            posteriors.append(engine.posterior(target)[state])
+        return posteriors
+
+    return run
+
+
 def agrum_compiled(case):
     import pyagrum as gum
 

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 
 import bayesnet_odds as bo
 from bayesnet_odds.views import figures
-from bayesnet_odds.views.export import EXPORTS
+from bayesnet_odds.views.export import EXPORTS, export
 from bayesnet_odds.views.sheet import sheet_of
 from bayesnet_odds.views.terminal import sheet_text
 from tests.models import EXAMPLES, HOSTILE, burglary, hostile, star
@@ -77,7 +77,7 @@ def test_users_text_stays_text(name):
     result = bo.decompose(case)
     markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render
     plain = bo.decompose(hostile("plain"))
-    for write in (lambda r: r._repr_html_(), lambda r: markdown(EXPORTS["markdown"](r))):
+    for write in (lambda r: r._repr_html_(), lambda r: markdown(export(r, "markdown"))):
         page = Page(write(result))
         assert page.tags == Page(write(plain)).tags
         assert page.text.count(name) == Page(write(plain)).text.count("plain")
@@ -88,14 +88,14 @@ def test_users_text_stays_text(name):
 
 def test_control_characters_never_reach_a_terminal():
     result = bo.decompose(hostile("a\x1b[2J\u202eb\nc"))
-    for text in (str(result), *(export(result) for export in EXPORTS.values())):
+    for text in (str(result), *(export(result, style) for style in EXPORTS)):
         assert "\x1b" not in text
     assert "\u202e" not in str(result)
 
 
 @pytest.mark.parametrize("name", ["=1+1", "+x", "-x", "@x", " =x"])
 def test_csv_holds_no_formula(name):
-    (row,) = csv.DictReader(io.StringIO(EXPORTS["csv"](bo.decompose(hostile(name).swap()))))
+    (row,) = csv.DictReader(io.StringIO(export(bo.decompose(hostile(name).swap()), "csv")))
     assert row["name"] == f"'{name}"
     assert float(row["weight"]) == pytest.approx(-math.log10(9))
 

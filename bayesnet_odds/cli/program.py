@@ -1,0 +1,76 @@
+"""The program, and the frame of a command that analyses a case."""
+
+import functools
+import io
+import sys
+import warnings
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any
+
+import click
+
+import bayesnet_odds as bo
+from bayesnet_odds.cli.options import CaseOptions, bundle, case_options, output_options
+from bayesnet_odds.cli.output import Output, say
+
+
+class _Program(click.Group):
+    """Turns what the user must fix into one line and exit status 2."""
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        return super().main(*args, **kwargs)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
+            try:
+                return super().invoke(ctx)
+            except bo.Error as error:
+                say(f"Error: {error}")
+            except OSError as error:
+                if isinstance(error, BrokenPipeError):
+                    raise  # Click ends quietly
+                sys.stdout = io.StringIO()  # or Python would try to flush it again
+                say(f"Error: the output cannot be written ({error.strerror}); check where it goes")
+            except MemoryError:
+                say("Error: this machine ran out of memory; set a lower budget with --memory")
+            except KeyboardInterrupt:
+                sys.exit(130)  # not Click's 1, which here means that pgmpy disagrees
+        sys.exit(2)
+
+
+@click.group(cls=_Program, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(bo.__version__, prog_name="bayesnet-odds", message="%(prog)s %(version)s")
+def main() -> None:
+    """How strongly does the evidence favour one hypothesis over another, and which findings did
+    the work?
+
+    \b
+    Examples:
+      bayesnet-odds example burglary > burglary.yaml
+      bayesnet-odds explain burglary.yaml -o burglary.svg
+      bayesnet-odds diagnose burglary.yaml
+      bayesnet-odds query burglary.yaml Earthquake
+    """
+
+
+def case_command(*own_options: Callable[[Any], Any]) -> Callable[[Callable[..., Any]], Any]:
+    """Make a command of ``function(case, output, memory, **own options)``."""
+
+    def decorate(function: Callable[..., None]) -> click.Command:
+        @main.command(function.__name__.rstrip("_"))
+        @bundle(case_options, *own_options, output_options)
+        @functools.wraps(function)
+        def command(style: str, outputs: tuple[str, ...], whole: bool, **options: Any) -> None:
+            output = Output(style, outputs, whole)
+            shared = {f.name: options.pop(f.name) for f in fields(CaseOptions) if f.name in options}
+            with CaseOptions(**shared).case() as case:
+                function(case, output, shared["memory"], **options)
+
+        return command
+
+    return decorate

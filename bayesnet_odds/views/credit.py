@@ -1,0 +1,77 @@
+"""Sheets that say which findings did the work: Shapley shares, and the decisive sets."""
+
+import math
+
+from bayesnet_odds.analyses.decisive import Decisive
+from bayesnet_odds.analyses.shapley import Shares
+from bayesnet_odds.model.names import counted, listing
+from bayesnet_odds.views import figures, wording
+from bayesnet_odds.views.sheet import (
+    BAR_COLUMN,
+    STEP_COLUMNS,
+    Cell,
+    Column,
+    Sheet,
+    Text,
+    bar,
+    bar_scale,
+    factor_cell,
+    step_cells,
+)
+
+
+def shares(result: Shares) -> Sheet:
+    """One row for each step, with its factor averaged over all orders."""
+    case, scale = result.case, bar_scale(result.weights.values())
+    estimated = set(result.estimated)
+    rows: list[list[Cell]] = []
+    for number, (name, weight) in enumerate(result.weights.items(), 1):
+        rows.append([*step_cells(case, name, number), factor_cell(weight), bar(weight, scale)])
+        if estimated:
+            error = 100 * math.expm1(math.log(10) * min(100, result.standard_errors[name] or 0))
+            rows[-1].append(Text(f"estimate, ±{error:.2g}%" if name in estimated else "exact"))
+    columns = [*STEP_COLUMNS, Column("Share"), BAR_COLUMN]
+    columns += [Column("Standard error")] if estimated else []
+    conclusion = [wording.verdict(result.decomposition)]
+    if rows and not result.excluded_by:
+        conclusion.append("A share is a step's factor averaged over all orders. Shares multiply.")
+    return Sheet(case.title, wording.question(case), columns, rows, conclusion, result.notes)
+
+
+def decisive(result: Decisive) -> Sheet:
+    """One row for each step that is in either set."""
+    case, sets = result.case, [set(result.sufficient or ()), set(result.critical or ())]
+    rows = [
+        [*step_cells(case, name, number), *[Text("yes" if name in s else "") for s in sets]]
+        for number, name in enumerate(case.steps, 1)
+        if any(name in members for members in sets)
+    ]
+    columns = [*STEP_COLUMNS, Column("Sufficient", "center"), Column("Critical", "center")]
+    conclusion = [wording.verdict(result.decomposition), *decisive_sentences(result)]
+    return Sheet(case.title, wording.question(case), columns, rows, conclusion, result.notes)
+
+
+def decisive_sentences(result: Decisive) -> list[str]:
+    """Say which steps make the case, and which it cannot do without."""
+    if result.decomposition.favours is None:
+        return []
+
+    def named(steps: list[str]) -> str:
+        if len(steps) > 4:
+            return f"the {counted(len(steps), 'step')} marked"
+        return listing([wording.step_name(result.case, step) for step in steps])
+
+    side = result.decomposition.favours.upper()
+    goal = f"a factor of {result.threshold:,g} for {side}"
+    goal = goal if result.threshold > 1 else f"a lead for {side}"
+    if result.sufficient is None:
+        verb = "gives" if result.sufficient_is_proven else "was found to give"
+        return [f"No set of the findings {verb} {goal}."]
+    return [
+        f"For {goal}, it is enough to have {named(result.sufficient)} "
+        f"({figures.factor(result.sufficient_weight)}).",
+        "The whole case falls short of that."
+        if result.critical is None
+        else f"Without {named(result.critical)}, the case falls short of that "
+        f"({figures.factor(result.remaining_weight)}).",
+    ]

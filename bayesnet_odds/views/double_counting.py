@@ -1,0 +1,158 @@
+"""A diagnosis in plain sentences, and as a sheet."""
+
+import math
+
+from bayesnet_odds.analyses.diagnose import Diagnosis, Pair
+from bayesnet_odds.model.names import counted, listing
+from bayesnet_odds.model.numbers import direction
+from bayesnet_odds.views import figures, wording
+from bayesnet_odds.views.sheet import (
+    STEP_COLUMNS,
+    Cell,
+    Column,
+    Sheet,
+    Text,
+    factor_cell,
+    leaning,
+    step_cells,
+)
+
+_MOST_PAIRS = 8
+_MULTIPLYING = "Multiplying the findings one by one"
+
+
+def error_sentence(naive: float, true: float) -> str:
+    """Say how wrong it is to treat the findings as independent."""
+    if math.isinf(true):
+        loser = "H1" if true < 0 else "H2"
+        if math.isinf(naive):
+            return f"The evidence rules out {loser}, whether or not the findings are independent."
+        return f"{_MULTIPLYING} misses that together they rule out {loser}."
+    if not leaning(true - naive):
+        return f"{_MULTIPLYING} gives the true factor, {figures.factor(true)}."
+    if direction(naive) * direction(true) < 0:
+        return f"{_MULTIPLYING} points the wrong way."
+    verb = "overstates" if abs(naive) > abs(true) else "understates"
+    return f"{_MULTIPLYING} {verb} the evidence {figures.roughly(true - naive)} times."
+
+
+def pair_sentence(pair: Pair) -> str:
+    """Say how two steps interact, and through what."""
+    case = pair.case
+    both = f"{wording.step_name(case, pair.a)} and {wording.step_name(case, pair.b)}"
+    through = listing([wording.subject_words(case.network[n]) for n in pair.through], most=4)
+    if pair.kind == "redundant":
+        cause = f"both come through {through}" if through else "they are directly linked"
+        return f"{both} are redundant: {cause}."
+    effect = {
+        "synergistic": "they say more together than apart",
+        "reversing": "one changes sides once the other is known",
+    }[pair.kind]
+    link = f"linked through {through}" if through else "directly linked"
+    return f"{both} are {pair.kind}: {effect}. They are {link}."
+
+
+def visible_pairs(result: Diagnosis) -> list[Pair]:
+    """Return the pairs whose interaction does not show as 1.00."""
+    return [pair for pair in result.pairs if leaning(pair.interaction)]
+
+
+def sentences(result: Diagnosis) -> list[str]:
+    """Say how wrong independence would be, why, and where the weight lies."""
+    if len(result.steps) < 2:
+        return [wording.verdict(result.decomposition), "Double counting takes two findings."]
+    return [
+        error_sentence(result.naive_weight, result.weight),
+        *map(pair_sentence, visible_pairs(result)[:1]),
+        *_comparison(result),
+        *_remainder(result),
+        *_spread(result),
+    ]
+
+
+def _comparison(result: Diagnosis) -> list[str]:
+    if not leaning(result.gap) or math.isinf(result.weight):
+        return []
+    naive, true = figures.factor(result.naive_weight), figures.factor(result.weight)
+    if result.changes_band or result.changes_direction:
+        sides = {1: " for H1", -1: " for H2", 0: ""}
+        return [
+            f"Independence would give {naive} ({result.naive_strength}"
+            f"{sides[direction(result.naive_weight)]}) where the truth is "
+            f"{true} ({result.strength}{sides[direction(result.weight)]})."
+        ]
+    return [
+        f"Independence would give {naive} where the truth is {true}; both are {result.strength}."
+    ]
+
+
+def _remainder(result: Diagnosis) -> list[str]:
+    gap, rest = result.gap, result.unexplained
+    if gap is None or rest is None or math.isinf(gap) or not leaning(rest):
+        return []
+    if not visible_pairs(result):
+        return ["No pair explains this: it takes three or more findings together."]
+    return [
+        f"Of the correction of {figures.factor(gap)}, pairs give {figures.factor(gap - rest)} "
+        f"and three or more findings together give {figures.factor(rest)}."
+    ]
+
+
+def _spread(result: Diagnosis) -> list[str]:
+    lines = []
+    if result.dominant is not None:
+        lines.append(f"{wording.step_name(result.case, result.dominant)} does most of the work.")
+    elif leaning(result.weight) and math.isfinite(result.weight):
+        lines.append("No one finding dominates: several add up.")
+    if 1 < len(result.clusters) < len(result.steps):
+        numbers = {step.name: str(number) for number, step in enumerate(result.steps, 1)}
+        tied = [listing([numbers[n] for n in c], most=6) for c in result.clusters if c[1:]]
+        more = f"; and {counted(len(tied) - 4, 'more set')}" if tied[4:] else ""
+        lines.append(
+            f"The steps form {len(result.clusters)} independent clusters, whose factors do "
+            f"multiply. Keep together steps {'; '.join(tied[:4])}{more}."
+        )
+    return lines
+
+
+def diagnosis(result: Diagnosis) -> Sheet:
+    """One row for each step, then the largest pairs."""
+    case = result.case
+    rows: list[list[Cell]] = [
+        [*step_cells(case, name, number), *map(factor_cell, weights)]
+        for number, (name, *weights) in enumerate(result.steps, 1)
+    ]
+    if rows[1:]:
+        totals = map(factor_cell, (result.naive_weight, result.weight))
+        rows.append([Text(""), Text("multiplied"), *totals, Text("")])
+    columns = [*STEP_COLUMNS, *map(Column, ("Alone", "In order", "Last"))]
+    parts = [pairs(result)] if visible_pairs(result) else []
+    heading = wording.question(case)
+    return Sheet(case.title, heading, columns, rows, sentences(result), result.notes, parts)
+
+
+def pairs(result: Diagnosis) -> Sheet:
+    """One row for each of the largest pairs."""
+    case, visible = result.case, visible_pairs(result)
+
+    def words(nodes: list[str]) -> Text:
+        named = [n if n in case.groups else wording.node_words(case.network[n]) for n in nodes]
+        return Text(listing(named, most=3))
+
+    rows = [
+        [
+            words([pair.a]),
+            words([pair.b]),
+            factor_cell(pair.interaction),
+            Text(pair.kind),
+            words(pair.through) if pair.through else Text("a direct link"),
+        ]
+        for pair in visible[:_MOST_PAIRS]
+    ]
+    which = (
+        f"The {len(rows)} largest of {len(visible):,} pairs" if visible[len(rows) :] else "Pairs"
+    )
+    columns = [Column("Finding", "left"), Column("With", "left"), Column("Correction")]
+    columns += [Column("Kind", "left"), Column("Through", "left")]
+    heading = f"{which}, with the correction to the product of their two factors:"
+    return Sheet(None, [heading], columns, rows)
