@@ -42,6 +42,7 @@ def pictures():
     return {
         "burglary": bo.decompose(bo.read_case("examples/burglary.yaml")),
         "chest_pain": bo.decompose(bo.read_case("examples/chest_pain.yaml")),
+        "shared_source": bo.diagnose(bo.read_case("examples/shared_source.yaml")),
         "tests": bo.decompose(bo.read_case("tests.yaml")),
     }
 

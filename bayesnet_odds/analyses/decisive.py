@@ -131,7 +131,7 @@ class _Search:
     ) -> None:
         self.weigher, self.drops, self.is_enough = weigher, drops, is_enough
         self.sign = -side if drops else side
-        alone = side * weigher.alone.weights
+        alone = side * weigher.alone
         # Strongest first, so that where all scores tie at infinity, exclusions are picked first.
         self.clusters = [sorted(c, key=lambda step: -alone[step]) for c in weigher.clusters]
 
@@ -169,9 +169,9 @@ class _Search:
     def best(self, cluster: list[int], sets: Sequence[tuple[int, ...]]) -> _Choice:
         if len(cluster) == 1:  # already weighed: the step is in, or nothing is
             is_in = bool(sets[0]) != self.drops
-            score = self.sign * self.weigher.alone.weights.item(cluster[0]) if is_in else 0.0
+            score = self.sign * self.weigher.alone.item(cluster[0]) if is_in else 0.0
             return _Choice(score, sets[0])
-        scores = self.sign * self.weigher.weigh(sets, cluster if self.drops else ()).weights
+        scores = self.sign * self.weigher.weigh(sets, cluster if self.drops else ())
         winner = int(scores.round(10).argmax())
         return _Choice(scores.item(winner), sets[winner])
 

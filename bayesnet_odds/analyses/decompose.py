@@ -209,9 +209,12 @@ def decompose(
     if order is not None:
         case = case.reorder(order)
     require_tables(case, case.hypotheses)
-    rows = joint(case, chain(case), memory)
-    require_possible(case, rows, memory)
+    return from_chain(case, joint(case, chain(case), memory), memory)
 
+
+def from_chain(case: Case, rows: Joint, memory: float | None) -> Decomposition:
+    """Make the decomposition of a case from the rows of its chain."""
+    require_possible(case, rows, memory)
     h1, h2 = (rows.h1 - rows.h1[0]).tolist(), (rows.h2 - rows.h2[0]).tolist()
     totals = [first - second for first, second in zip(h1, h2, strict=True)]
     prior_odds, logits, prior_notes = _beliefs(case, rows, totals)

@@ -5,17 +5,18 @@ With w(S) the weight of a set of steps, the *naive* weight is the sum of w({i}),
 Nordahl and Jensen (1990): log10 of the product of each P(step) over P(all steps).
 """
 
+import itertools
 import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesnet_odds.analyses.decompose import Decomposition, decompose
+from bayesnet_odds.analyses.decompose import Decomposition, from_chain
 from bayesnet_odds.analyses.independence import separator
-from bayesnet_odds.analyses.joint import missing_priors
-from bayesnet_odds.analyses.result import Result, defined, json_log
-from bayesnet_odds.analyses.subsets import Numbers, Weighed, Weigher, naive_weight
+from bayesnet_odds.analyses.joint import Joint, missing_priors, require_tables
+from bayesnet_odds.analyses.result import Result, defined, json_log, require_case
+from bayesnet_odds.analyses.subsets import Numbers, Steps
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.errors import TooLargeError
 from bayesnet_odds.model.frozen import Array, FrozenList
@@ -29,7 +30,7 @@ MOST_PAIRS = 125_000
 PAIRS_TRACED = 20
 """The largest pairs, for which `to_dict` works out `through`."""
 
-_KINDS = ("reversing", "redundant", "synergistic")
+_KINDS = np.array(["reversing", "redundant", "synergistic"], dtype=object)
 _ASSUMED = (
     "No findings interact. That is what the network assumes, not something it has shown. If some "
     "share a source, give them a common parent, as in 'bayesnet-odds example shared_source'."
@@ -165,86 +166,98 @@ def diagnose(case: Case, *, memory: float | None = None) -> Diagnosis:
     >>> round(found.weight, 9), round(found.naive_weight, 9), found.pairs[0].through
     (1.0, 2.0, ['Witness'])
     """
-    result = decompose(case, memory=memory)
-    weigher = result.weigher()
-    names = weigher.names
-    pairs = _pairs(weigher)
-    without = weigher.each_toggled(range(len(names)))
+    require_case(case)
+    require_tables(case, case.hypotheses)
+    subsets = Steps(case, memory)
+    count = len(subsets.names)
+    ends, rows, (singles, pairs, others) = _run(subsets)
+    result = from_chain(case, rows.head(count + 1), memory)
+    weights = rows.weights(rows)
+    columns = zip(result.steps, weights[singles].tolist(), weights[others].tolist(), strict=True)
     steps = tuple(
-        Standing(step.name, alone, step.weight, defined(result.weight - rest))
-        for step, alone, rest in zip(
-            result.steps, weigher.alone.weights.tolist(), without.weights.tolist(), strict=True
-        )
+        [
+            Standing(step.name, alone, step.weight, defined(result.weight - rest))
+            for step, alone, rest in columns
+        ]
     )
-    clusters = FrozenList(FrozenList(names[i] for i in sorted(c)) for c in weigher.clusters)
-    conflict, worst_fit, conflict_notes = _conflict(weigher, without)
-    naive = naive_weight(weigher)
-    notes = (
-        *_notes(result, steps, bool(pairs or direction(result.weight - naive))),
-        *conflict_notes,
+    naive = float(weights[singles].sum())
+    found = _pairs(case, ends, weights[singles], weights[pairs])
+    clusters = FrozenList(
+        [FrozenList([subsets.names[i] for i in sorted(cluster)]) for cluster in subsets.clusters]
     )
-    return Diagnosis(case, result, naive, steps, pairs, clusters, conflict, worst_fit, notes)
+    total = rows.total
+    with np.errstate(invalid="ignore"):  # the background may be impossible under a prior of 0
+        total -= total[0]
+    conflict, worst_fit, warning = _conflict(case, total[singles], total[others], total.item(count))
+    notes = (*_notes(result, steps, bool(found or direction(result.weight - naive))), *warning)
+    return Diagnosis(case, result, naive, steps, found, clusters, conflict, worst_fit, notes)
 
 
-def _pairs(weigher: Weigher) -> tuple[Pair, ...]:
-    """Weigh the pairs within each cluster; across clusters nothing interacts."""
-    sizes = [len(cluster) for cluster in weigher.clusters]
+def _run(subsets: Steps) -> tuple[Numbers, Joint, tuple[Numbers, Numbers, Numbers]]:
+    """Run one batch: the chain, all but each step, each step, and the pairs within clusters.
+
+    Returns the two steps of each pair, the batch, and where its singles, pairs and all-buts are.
+    """
+    sizes = [len(cluster) for cluster in subsets.clusters]
     if (count := sum(math.comb(size, 2) for size in sizes)) > MOST_PAIRS:
         raise TooLargeError(
             f"{count:,} pairs of steps may interact, past the limit of {MOST_PAIRS:,}; "
             "gather findings into groups"
         )
-    if not count:
-        return ()
-    steps = np.concatenate(weigher.clusters)
+    steps = np.array([step for cluster in subsets.clusters for step in cluster], dtype=np.intp)
+    count, places = len(steps), np.arange(len(steps) + 1)
     cluster = np.repeat(np.arange(len(sizes)), sizes)
-    first, second = np.nonzero(np.triu(cluster[:, None] == cluster, 1))
+    first, second = np.nonzero((cluster[:, None] == cluster) & (places[:-1, None] < places[1:]))
     # In Z-order, each half of the rows is a block of few steps, with few ancestors.
-    codes = _spread(first) << 1 | _spread(second)
+    spread = np.array([int(f"{place:b}", 4) for place in range(count)], dtype=np.intp)
+    codes = spread[first] << 1 | spread[second]
     order = codes.argsort()
-    toggles = np.sort(np.stack([steps[first[order]], steps[second[order]]], axis=1))
-    both = weigher.weigh(toggles, codes=codes[order]).weights
-    a, b = weigher.alone.weights[toggles.T]
+    ends = np.sort([steps[first[order]], steps[second[order]]], axis=0)
+    members = [
+        places[:, None] > places[:-1],
+        steps[:, None] != places[:-1],
+        subsets.toggled(ends.T),
+    ]
+    codes = np.concatenate([places, places[:-1] | 1 << 28, codes[order] | 1 << 29])
+    rows = subsets.run(np.concatenate(members), codes)
+    is_single = ends[0] == ends[1]
+    singles, pairs = (2 * count + 1 + kind.nonzero()[0] for kind in (is_single, ~is_single))
+    back = steps.argsort()
+    return ends[:, ~is_single], rows, (singles[back], pairs, count + 1 + back)
+
+
+def _pairs(case: Case, ends: Numbers, alone: Array, both: Array) -> tuple[Pair, ...]:
+    a, b = own = alone[ends]
     with np.errstate(invalid="ignore"):  # NaN, for a step that excludes alone, is left out
         interactions = both - a - b
-        reverses = (_signs(a) * _signs(both - b) < 0) | (_signs(b) * _signs(both - a) < 0)
+        reverses = (_signs(own) * _signs(both - own[::-1]) < 0).any(axis=0)
     kinds = np.where(reverses, 0, np.where(np.abs(both) < np.abs(a + b), 1, 2))
     (kept,) = np.nonzero(np.abs(interactions) > NOISE)
-    kept = kept[np.lexsort((*toggles[kept].T[::-1], -np.abs(interactions[kept]).round(10)))]
-    names, case = weigher.names, weigher.case
-    rows = zip(
-        toggles[kept].tolist(), interactions[kept].tolist(), kinds[kept].tolist(), strict=True
-    )
-    return tuple(
-        [Pair(names[i], names[j], size, _KINDS[kind], case) for (i, j), size, kind in rows]
-    )
-
-
-def _spread(numbers: Numbers) -> Numbers:
-    """Put a 0 between each two bits."""
-    spread = np.array([int(f"{n:b}", 4) for n in range(numbers.max() + 1)], dtype=np.intp)
-    return spread[numbers]
+    kept = kept[np.lexsort((*ends[::-1, kept], -np.abs(interactions[kept]).round(10)))]
+    first, second = np.array(list(case.steps), dtype=object)[ends[:, kept]].tolist()
+    columns = first, second, interactions[kept].tolist(), _KINDS[kinds[kept]].tolist()
+    return tuple(map(Pair._make, zip(*columns, itertools.repeat(case))))
 
 
 def _signs(weights: Array) -> Array:
     return np.where(np.abs(weights) > NOISE, np.sign(weights), 0.0)
 
 
-def _conflict(weigher: Weigher, without: Weighed) -> tuple[float | None, str | None, list[str]]:
-    case, names = weigher.case, weigher.names
+def _conflict(
+    case: Case, alone: Array, without: Array, together: float
+) -> tuple[float | None, str | None, list[str]]:
+    """Judge the fit from log10 P of each step, of all but each, and of all."""
     if roots := missing_priors(case, case.evidence):
         return None, None, [f"Conflict is not measured, as it needs a table for {listing(roots)}."]
-    total = weigher.rows.total
-    together = total.item(-1) - total.item(0)
-    conflict = defined(float(weigher.alone.log10_p.sum()) - together)
+    conflict = defined(float(alone.sum()) - together)
     if conflict is None:
         return None, None, ["Conflict is undefined, as the network's priors rule out a finding."]
     if direction(conflict) <= 0:
         return conflict, None, []
     # How much less probable the others make each step; of equals, the least probable is worst.
-    fits = zip(weigher.alone.log10_p.tolist(), without.log10_p.tolist(), strict=True)
+    fits = zip(alone.tolist(), without.tolist(), strict=True)
     scores = [(round(own + rest, 9), rest) for own, rest in fits]
-    worst = names[max(range(len(names)), key=scores.__getitem__)]
+    worst = list(case.steps)[max(range(len(scores)), key=scores.__getitem__)]
     note = (
         f"The findings fit the model badly together (conflict {conflict:.2g}), and {worst} fits "
         "worst. Check it, and whether the network lacks a cause."

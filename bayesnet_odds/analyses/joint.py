@@ -37,6 +37,20 @@ class Joint(NamedTuple):
         """log10 P(given, the findings on in a row), under the network's own priors."""
         return log10_sum(self.true_h1, self.true_not_h1)
 
+    def weights(self, start: "Joint") -> Array:
+        """Return each row's weight, where the first row of `start` has only `given` on."""
+        return np.asarray((self.h1 - start.h1[0]) - (self.h2 - start.h2[0]))
+
+    def head(self, count: int) -> "Joint":
+        """Return the first rows."""
+        return Joint._make([*[column[:count].copy() for column in self[:5]], *self[5:]])
+
+    @classmethod
+    def stacked(cls, parts: Sequence["Joint"]) -> "Joint":
+        """Return the rows of several batches as one."""
+        columns = zip(*[part[:5] for part in parts], strict=True)
+        return cls._make([*map(np.concatenate, columns), *parts[0][5:]]) if parts[1:] else parts[0]
+
 
 def log10_sum(a: Array, b: Array) -> Array:
     """Return ``log10(10**a + 10**b)``."""

@@ -12,7 +12,7 @@ def strongest_first(weigher: Weigher) -> list[str]:
     Ties, and all that follows an exclusion, keep the case's own order.
     """
     cluster_of = {step: cluster for cluster in weigher.clusters for step in cluster}
-    totals = dict(enumerate(weigher.alone.weights.tolist()))  # of each cluster, with this step in
+    totals = dict(enumerate(weigher.alone.tolist()))  # of each cluster, with this step in
     gains = dict(totals)
     order: list[int] = []
     for _ in track(range(len(gains)), "Ordering the steps"):
@@ -23,7 +23,7 @@ def strongest_first(weigher: Weigher) -> list[str]:
         # Only the steps that depend on this one have a new factor.
         taken = [step for step in cluster_of[best] if step not in gains]
         left = [step for step in cluster_of[best] if step in gains]
-        weights = weigher.weigh([[step] for step in left], taken).weights.tolist()
+        weights = weigher.weigh([[step] for step in left], taken).tolist()
         gains.update({step: w - totals[best] for step, w in zip(left, weights, strict=True)})
         totals.update(zip(left, weights, strict=True))
     return [weigher.names[step] for step in order]

@@ -62,7 +62,7 @@ def excerpt_of_result(
 ) -> Excerpt:
     """Return the hypotheses, the steps that matter, and the paths that join them.
 
-    `steps` and `nodes` are shown whatever their weight.
+    `steps` and `nodes` are shown whatever their weight, and leave room for few others.
     """
     case, graph = result.case, result.case.network.graph
     is_whole = whole or len(graph) <= WHOLE_UP_TO
@@ -71,7 +71,7 @@ def excerpt_of_result(
     chosen = [
         step.name for step in (result.steps if is_whole else _steps_that_matter(result.steps))
     ]
-    for step in dict.fromkeys([*steps, *chosen]):
+    for step in dict.fromkeys([*steps, *(chosen if is_whole or not steps else chosen[:2])]):
         trail, edges = _routes(case, step)
         more = _with_groups(case, shown | trail | set(case.steps[step]))
         is_needed = is_whole or not active or step in steps

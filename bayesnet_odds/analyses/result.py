@@ -3,8 +3,8 @@
 import math
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.display import Displayed
 from bayesnet_odds.model.errors import CaseError
 from bayesnet_odds.model.frozen import FrozenDict
+from bayesnet_odds.model.inputs import is_list
 from bayesnet_odds.model.names import candidates, match, shown
 from bayesnet_odds.model.numbers import power10, scientific
 
@@ -78,8 +79,7 @@ def require_case(case: object) -> None:
 
 def as_list(value: object) -> list[Any]:
     """Accept one name or event where a list of them belongs."""
-    is_list = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
-    return list(cast(Iterable[Any], value)) if is_list else [value]
+    return list(value) if is_list(value) else [value]
 
 
 def defined(value: float) -> float | None:

@@ -82,7 +82,7 @@ def shapley(case: Case, *, seed: int = 0, memory: float | None = None) -> Shares
     rng = np.random.default_rng(seed)
     for cluster in weigher.clusters:
         if len(cluster) == 1:
-            weights[cluster] = weigher.alone.weights[cluster]
+            weights[cluster] = weigher.alone[cluster]
         elif len(cluster) <= EXACT_UP_TO:
             weights[cluster] = _exact(weigher, cluster)
         else:
@@ -105,7 +105,7 @@ def shapley(case: Case, *, seed: int = 0, memory: float | None = None) -> Shares
 def _exact(weigher: Weigher, cluster: list[int]) -> Array:
     count = len(cluster)
     members = (np.arange(2**count)[:, None] >> np.arange(count) & 1).astype(bool)
-    weights = weigher.weigh(np.where(members, cluster, -1)).weights
+    weights = weigher.weigh(np.where(members, cluster, -1))
     # The chance that just these others come before a step; the last entry is never used.
     chance = np.array([*(1 / (count * math.comb(count - 1, k)) for k in range(count)), 0])
     sizes = members.sum(axis=1)
@@ -124,7 +124,7 @@ def _sampled(weigher: Weigher, cluster: list[int], rng: np.random.Generator) -> 
 
 def _excluders(weigher: Weigher) -> list[int]:
     """Return the steps that exclude alone or, if none does, a minimal set that does together."""
-    if alone := np.flatnonzero(np.isinf(weigher.alone.weights)).tolist():
+    if alone := np.flatnonzero(np.isinf(weigher.alone)).tolist():
         return list(alone)
     needed: list[int] = []
     rest = list(range(len(weigher.names)))

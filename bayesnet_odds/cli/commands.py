@@ -8,7 +8,6 @@ import click
 
 import bayesnet_odds as bo
 from bayesnet_odds.analyses.contenders import contenders
-from bayesnet_odds.analyses.subsets import naive_weight
 from bayesnet_odds.cli.options import blame, order_option, scale_option
 from bayesnet_odds.cli.output import Output, say
 from bayesnet_odds.cli.program import case_command
@@ -52,7 +51,7 @@ def explain(case: bo.Case, output: Output, memory: float | None, verify: bool) -
 
 def _on_independence(result: bo.Decomposition) -> list[str]:
     try:
-        naive = naive_weight(result.weigher())
+        naive = float(result.weigher().alone.sum())
     except bo.TooLargeError:
         return []
     if not abs(naive - result.weight) >= math.log10(2) - NOISE:

@@ -4,7 +4,6 @@ A potential holds one variant for each distinct setting of the findings under it
 the batch which rows use which variant; a potential that is the same in every row has no key.
 """
 
-import math
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -22,8 +21,8 @@ class Batch(Protocol):
     def switches(self) -> list[bool | Key]:
         """For each finding, whether it is on throughout; or the key of its (off, on) variants."""
 
-    def most_variants(self, findings: int) -> int:
-        """Bound the variants of a potential with this many switching findings under it."""
+    def most_variants(self) -> list[int]:
+        """Bound the variants of a potential with 0, 1, 2, ... switching findings under it."""
 
     def merge(self, a: Key, b: Key, a_count: int, b_count: int) -> tuple[Key, Key, Key]:
         """Return the key of a product, and the variants of each side that make its variants."""
@@ -56,8 +55,8 @@ class Prefixes:
             for row in self.first_rows
         ]
 
-    def most_variants(self, findings: int) -> int:
-        return min(findings + 1, self.stop - self.start)
+    def most_variants(self) -> list[int]:
+        return [*range(1, len(self) + 1), *[len(self)] * len(self.first_rows)]
 
     def merge(self, a: Key, b: Key, a_count: int, b_count: int) -> tuple[Key, Key, Key]:
         b = b[1:]
@@ -80,7 +79,7 @@ class Prefixes:
 
 
 class Subsets:
-    """Any subsets: ``on[row, finding]``. A key gives the variant of each row.
+    """Any subsets: ``on[finding, row]``. A key gives the variant of each row.
 
     `codes`, ascending, say where to split: between the rows whose codes differ in the highest
     bit. Rows that share findings should have close codes.
@@ -88,29 +87,29 @@ class Subsets:
 
     def __init__(self, on: NDArray[np.bool_], codes: Key | None = None) -> None:
         self.on = on
-        self.codes = np.arange(len(on)) if codes is None else codes
-        self._always, self._ever = on.all(axis=0), on.any(axis=0)
-        switching = on[:, self._ever & ~self._always]
-        counts = switching.sum(axis=1)
-        # No row has more than this many switching findings on; or else, off.
-        self._depth = int(min(counts.max(), switching.shape[1] - counts.min()))
-        self._bounds: dict[int, int] = {}
+        self.codes = np.arange(on.shape[1]) if codes is None else codes
+        self._always = on.all(axis=1)
+        self._switching = np.flatnonzero(on.any(axis=1) ^ self._always)
+        self._keys = on[self._switching].astype(np.intp)
 
     def __len__(self) -> int:
-        return len(self.on)
+        return len(self.codes)
 
     def switches(self) -> list[bool | Key]:
         switches: list[bool | Key] = [*np.ravel(self._always).tolist()]
-        (switching,) = np.nonzero(self._ever & ~self._always)
-        for finding, key in zip(switching, self.on.T[switching].astype(np.intp), strict=True):
+        for finding, key in zip(self._switching, self._keys, strict=True):
             switches[finding] = key
         return switches
 
-    def most_variants(self, findings: int) -> int:
-        if findings not in self._bounds:
-            choices = sum(math.comb(findings, k) for k in range(min(self._depth, 40) + 1))
-            self._bounds[findings] = min(choices, len(self.on))
-        return self._bounds[findings]
+    def most_variants(self) -> list[int]:
+        counts = np.bincount(self._keys.sum(axis=0), minlength=len(self._keys) + 1).tolist()
+        # Rows with at most one or two findings on, or one off, have few variants between them.
+        singles, pairs, nearly_all = sum(counts[:2]), sum(counts[2:3]), sum(counts[3:][-2:])
+        others = len(self) - singles - pairs - nearly_all
+        k = np.arange(len(counts))
+        bound = np.minimum(singles + pairs, k + 1) + np.minimum(pairs, k * (k - 1) // 2)
+        bound += np.minimum(nearly_all, k + 1) + others
+        return list(np.minimum(bound, np.minimum(1 << np.minimum(k, 40), len(self))).tolist())
 
     def merge(self, a: Key, b: Key, a_count: int, b_count: int) -> tuple[Key, Key, Key]:
         codes = a * b_count + b
@@ -131,4 +130,6 @@ class Subsets:
         first, last = int(self.codes[0]), int(self.codes[-1])
         bit = (first ^ last).bit_length() - 1
         cut = self.codes.searchsorted(last >> bit << bit)
-        return Subsets(self.on[:cut], self.codes[:cut]), Subsets(self.on[cut:], self.codes[cut:])
+        return Subsets(self.on[:, :cut], self.codes[:cut]), Subsets(
+            self.on[:, cut:], self.codes[cut:]
+        )

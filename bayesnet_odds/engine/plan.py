@@ -42,7 +42,7 @@ class Plan:
     def __init__(self, piece: Piece, careful: bool = False, noise: random.Random | None = None):
         self.piece, self.careful = piece, careful
         self._size_of = size_of = piece.problem.sizes.__getitem__
-        self._most_variants = piece.batch.most_variants
+        self._variants = piece.batch.most_variants()
         self.contractions: list[tuple[int, int, set[int]]] = []
         self.seconds = 0.0
         self.scopes = list(map(set, piece.scopes))
@@ -72,7 +72,7 @@ class Plan:
 
     def entries(self, number: int) -> int:
         """Return how many numbers a potential holds, over all its variants."""
-        return self.sizes[number] * self._most_variants(self.loads[number])
+        return self.sizes[number] * self._variants[self.loads[number]]
 
     def peak_bytes(self, backward: bool = False) -> int:
         """Bound the memory in use at any time. A backward pass keeps every potential."""
@@ -80,9 +80,8 @@ class Plan:
         inputs = len(self.piece.scopes)
         live = peak = sum(entries[:inputs])
         for number, (a, b, _) in enumerate(self.contractions, inputs):
-            # Each side may be rescaled, transposed and gathered; then comes the result.
-            gathered = (self.sizes[a] + self.sizes[b]) * self._most_variants(self.loads[number])
-            peak = max(peak, live + entries[a] + entries[b] + gathered + 2 * entries[number])
+            # Each side may be rescaled, and then transposed; then comes the result.
+            peak = max(peak, live + 2 * (entries[a] + entries[b] + entries[number]))
             live += entries[number] - (0 if backward else entries[a] + entries[b])
         return _BYTES_PER_ENTRY * (peak + (live if backward else 0))
 
@@ -112,8 +111,10 @@ class Plan:
         if len(clique) > _HUB:
             return _HUGE * len(clique)
         # Counting the variants joins long chains as balanced trees, not from one end.
-        load = sum(map(self.loads.__getitem__, numbers)) if len(numbers) < _HUB else len(numbers)
-        return math.prod(map(self._size_of, clique)) * (1 + load / 16)
+        variants = len(numbers)
+        if variants < _HUB:
+            variants = self._variants[sum(map(self.loads.__getitem__, numbers))]
+        return math.prod(map(self._size_of, clique)) * (15 + variants) / 16
 
     def _fill(self, variable: int) -> float:
         """Score by the links that eliminating a variable would add, weighted by their states."""
@@ -150,7 +151,7 @@ class Plan:
     def _product_entries(self, pair: tuple[int, int]) -> int:
         a, b = pair
         size = math.prod(map(self._size_of, self.scopes[a] | self.scopes[b]))
-        return size * self._most_variants(self.loads[a] + self.loads[b])
+        return size * self._variants[self.loads[a] + self.loads[b]]
 
     def _contract(self, a: int, b: int) -> int:
         scopes, sizes, holders = self.scopes, self.sizes, self._holders
@@ -176,7 +177,7 @@ class Plan:
         sizes.append(size)
         self.loads.append(load)
         try:
-            self.seconds += PER_CONTRACTION + self._most_variants(load) * (
+            self.seconds += PER_CONTRACTION + self._variants[load] * (
                 (sizes[a] + sizes[b] + size) * PER_ENTRY
                 + size * depth * PER_PRODUCT
                 + stack * PER_MATRIX

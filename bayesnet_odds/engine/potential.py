@@ -2,13 +2,13 @@
 
 Nothing here can underflow. Each potential carries a bound, its *reach*, on how many powers of
 ten lie between 1 and any entry other than 0. While two reaches add up to less than a double
-holds, the product is a plain ``matmul``. When they do not, both sides are rescaled and measured.
+holds, the product is a plain ``matmul``. When they do not, the sides are measured and rescaled.
 If they are still too wide, the product is taken in logarithms. So a zero is always a true zero.
 """
 
 import math
-from collections.abc import Set
-from dataclasses import dataclass
+from collections.abc import Callable, Set
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,8 @@ MOST_REACH = 290.0
 LOGARITHMS = math.inf
 """The reach of a potential whose values are natural logarithms."""
 
+_BLOCK = 2**15  # entries gathered at a time, so that they stay in the cache
+
 
 @dataclass(slots=True)
 class Potential:
@@ -28,7 +30,7 @@ class Potential:
     values: Array
     reach: float
     key: Key | None = None
-    scale: Array | None = None  # for each variant
+    scale: Array | None = None  # for each variant, or one for them all
 
     def logs(self) -> Array:
         """Return the natural logarithm of every entry."""
@@ -41,11 +43,12 @@ class Potential:
 
 def contract(a: Potential, b: Potential, keep: Set[int], batch: Batch) -> Potential:
     """Multiply two potentials, and sum out the variables they share that are not in `keep`."""
-    if a.reach + b.reach > MOST_REACH:
-        a, b = _rescaled(a), _rescaled(b)
     # The larger side goes on the right, where its fastest axes stay in place and copy quickly.
     if a.values.size > b.values.size:
         a, b = b, a
+    if a.reach + b.reach > MOST_REACH:
+        a = _tightened(a)
+        b = _tightened(b) if a.reach + b.reach > MOST_REACH else b
     a_variables, b_variables, shape = a.variables, b.variables, b.values.shape
     a_shared, a_summed, b_shared, b_summed, b_own = [0], [], [0], [], []
     variables, sizes, later_variables, later_sizes = [], [-1], [], []
@@ -77,31 +80,49 @@ def contract(a: Potential, b: Potential, keep: Set[int], batch: Batch) -> Potent
     left = a.values.transpose(a_shared + a_summed).reshape(-1, stack, rows, depth)
     right = b.values.transpose(b_shared + b_summed + b_own).reshape(-1, stack, depth, columns)
 
-    key, a_scale, b_scale = a.key, a.scale, b.scale
-    if key is None:
-        key = b.key
-    elif b.key is not None:
-        key, of_a, of_b = batch.merge(key, b.key, len(left), len(right))
-        left, right = left.take(of_a, 0), right.take(of_b, 0)
-        a_scale = None if a_scale is None else a_scale[of_a]
-        b_scale = None if b_scale is None else b_scale[of_b]
-    scale = a_scale if b_scale is None else b_scale if a_scale is None else a_scale + b_scale
-
     reach = a.reach + b.reach
+    product: Callable[[Array, Array], Array] = np.multiply if depth == 1 else np.matmul
     if reach > MOST_REACH:
-        values, reach = _log_matmul(_as_logs(left, a.reach), _as_logs(right, b.reach)), LOGARITHMS
-    elif depth == 1:
-        values = left * right
+        left, right = _as_logs(left, a.reach), _as_logs(right, b.reach)
+        product, reach = _log_matmul, LOGARITHMS
+    elif depth > 1:
+        reach += math.log10(depth)
+
+    key, a_scale, b_scale = a.key, a.scale, b.scale
+    if key is None or b.key is None:
+        key, values = b.key if key is None else key, product(left, right)
     else:
-        values, reach = left @ right, reach + math.log10(depth)
+        key, of_a, of_b = batch.merge(key, b.key, len(left), len(right))
+        block = _BLOCK // (stack * depth * (rows + columns))
+        if block >= len(of_a):
+            values = product(left.take(of_a, 0), right.take(of_b, 0))
+        else:
+            values = np.empty((len(of_a), stack, rows, columns))
+            for start in range(0, len(of_a), block or 1):
+                part = slice(start, start + block) if block else start  # one variant is a view
+                values[part] = product(left[of_a[part]], right[of_b[part]])
+        a_scale = None if a_scale is None else a_scale.take(of_a, mode="clip")
+        b_scale = None if b_scale is None else b_scale.take(of_b, mode="clip")
+    scale = a_scale if b_scale is None else b_scale if a_scale is None else a_scale + b_scale
     values = values.reshape(sizes + later_sizes)
     return Potential(variables + later_variables, values, reach, key, scale)
 
 
-def _rescaled(potential: Potential) -> Potential:
-    """Bring the largest entry of each variant to 1, and measure the reach that is left."""
+def _tightened(potential: Potential) -> Potential:
+    """Replace a bound on the reach by its measure, and rescale if that is still wide."""
     if potential.reach < MOST_REACH / 10:
         return potential
+    if potential.reach != LOGARITHMS:
+        # Doubles sort as their bits do, and taking 1 from the bits sends 0 to the far end.
+        least = ((potential.values.view(np.uint64) - 1).min(keepdims=True) + 1).view(float).item()
+        ends = (least, potential.values.max()) if least else (1.0,)
+        if (reach := max([abs(math.log10(end)) for end in ends])) < MOST_REACH / 3:
+            return replace(potential, reach=reach)
+    return _rescaled(potential)
+
+
+def _rescaled(potential: Potential) -> Potential:
+    """Bring the largest entry of each variant to 1, and measure the reach that is left."""
     values: Array = potential.values.reshape(len(potential.values), -1)
     top = values.max(axis=1, keepdims=True)
     if potential.reach == LOGARITHMS:
@@ -131,8 +152,9 @@ def _as_logs(values: Array, reach: float) -> Array:
 def _log_matmul(left: Array, right: Array) -> Array:
     """Multiply matrices of logarithms, with temporaries no larger than the three of them."""
     if left.shape[-1] > left.shape[-2] * right.shape[-1]:
-        result = np.empty((max(len(left), len(right)), *left.shape[1:3], right.shape[-1]))
-        for row, column in np.ndindex(result.shape[2:]):
+        stacks = np.broadcast_shapes(left.shape[:-2], right.shape[:-2])
+        result = np.empty((*stacks, left.shape[-2], right.shape[-1]))
+        for row, column in np.ndindex(result.shape[-2:]):
             terms = left[..., row, :] + right[..., column]
             result[..., row, column] = np.logaddexp.reduce(terms, axis=-1)
         return result

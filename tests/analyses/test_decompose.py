@@ -164,3 +164,9 @@ def test_the_frame_has_no_nan():
     assert frame["weight"][0] == -math.inf
     assert frame["weight"][1] is pd.NA
     assert list(bo.decompose(star([])).to_frame()) == list(frame)
+
+
+def test_prior_odds_that_lift_a_zero_prior_reveal_an_overlap():
+    case = bo.Case(illness((0, 1, 0)), "Illness=flu", "Illness=flu|cold|none", prior_odds=0.3)
+    result = bo.decompose(case.observe("Fever", "yes"))
+    assert (result.posterior, result.to_dict()["prior_odds"]) == (None, 0.3)

@@ -45,3 +45,9 @@ def test_nearly_sure_is_not_sure():
     text = str(bo.query(star([(0.9, 1e-9)] * 60), "H"))
     assert ">99.99%" in text
     assert "<0.01%" in text
+
+
+def test_get_matches_loosely_and_has_a_default():
+    result = bo.query(burglary())
+    assert result.get("burglary").get("YES") == pytest.approx(0.284, abs=1e-3)
+    assert (result.get("Nobody"), result["Alarm"].get("maybe", 0)) == (None, 0)

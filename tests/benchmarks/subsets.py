@@ -48,7 +48,7 @@ def check(case, sample, posteriors):
     """Compare the weights of the sampled subsets, which ours come from, with pyAgrum's."""
     result, nodes = bo.decompose(case), list(case.evidence)
     rows = [[nodes.index(n) if n in subset else -1 for n in nodes] for subset in sample]
-    logits = result.prior_logit + result.weigher().weigh(rows).weights
+    logits = result.prior_logit + result.weigher().weigh(rows)
     return np.allclose(1 / (1 + 10.0**-logits), posteriors, rtol=1e-9, atol=1e-100)
 
 

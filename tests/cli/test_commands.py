@@ -18,8 +18,60 @@ def explain(run):
 
 def test_the_table_and_json_are_those_of_the_library(run, explain):
     result = bo.decompose(burglary())
-    assert run("explain", BURGLARY).stdout == f"{result}\n"
+    assert run("explain", BURGLARY).stdout.startswith(f"{result}\n")
     assert explain(BURGLARY) == result.to_dict()
+
+
+def test_explain_speaks_up_when_independence_is_off_by_a_factor_of_two(run):
+    assert "overstates the evidence 2.5 times" in run("explain", BURGLARY).stdout
+    assert "one by one" not in run("explain", BURGLARY, "--given", "MaryCalls=no").stdout
+
+
+@pytest.mark.parametrize("command", ["diagnose", "shapley", "decisive", "rank"])
+def test_each_analysis_has_every_format(run, tmp_path, command):
+    result = getattr(bo, command)(burglary())
+    assert json.loads(run(command, BURGLARY, "--format", "json").stdout) == result.to_dict()
+    done = run(command, BURGLARY, "-o", tmp_path / "a.csv", "-o", tmp_path / "a.md")
+    assert done.stdout == f"{result}\n"
+    assert (tmp_path / "a.csv").read_text().startswith(",".join(result.columns()))
+    assert "| JohnCalls = yes |" in (tmp_path / "a.md").read_text("utf-8")
+    drawn = run(command, BURGLARY, "-o", tmp_path / "a.svg")
+    assert drawn.exit_code == (0 if command in ("diagnose", "rank") else 2)
+
+
+def test_the_strongest_order_and_a_ranking_by_options(run, explain):
+    assert explain(BURGLARY, "--order", "Strongest")["steps"][0]["name"] == "MaryCalls"
+    priors = ("--prior", "Alarm=yes=1", "--prior", "no=1")
+    done = run("rank", BURGLARY, "--among", "Alarm", *priors, "--format", "json")
+    assert json.loads(done.stdout)["hypotheses"][0]["posterior"] == pytest.approx(0.63 / 0.6305)
+
+
+@pytest.mark.parametrize(
+    ("words", "blamed"),
+    [
+        (("explain", "--order", "Mary"), "option --order"),
+        (("query", "Alram"), "the nodes to query"),
+        (("rank", "--among", "Alram"), "option --among"),
+        (("explain", "--h1", "Alarm=yes", "--h1", "Burglary=yes"), "comes twice"),
+    ],
+)
+def test_a_slip_in_an_option_is_not_laid_on_the_file(run, words, blamed):
+    done = run(words[0], BURGLARY, *words[1:])
+    assert (done.exit_code, blamed in done.stderr, "burglary" in done.stderr) == (2, True, False)
+
+
+def test_a_model_with_a_slip_in_it_is_not_overwritten(run, file):
+    path = file('{"nodes": {"A": {},}}', "model.json")
+    assert run("explain", BURGLARY, "-o", path).exit_code == 2
+    assert path.read_text() == '{"nodes": {"A": {},}}'
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_full_disk_is_one_line():
+    with open("/dev/full", "w") as full:  # noqa: PTH123
+        command = [sys.executable, "-m", "bayesnet_odds", "explain", BURGLARY]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
 
 
 def test_options_add_to_the_case_or_override_it(explain):

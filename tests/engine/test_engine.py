@@ -41,7 +41,7 @@ def test_any_batch_of_subsets_matches_the_full_joint(tiny):
         expected = [
             log10(puzzle.mass(list(itertools.compress(nodes, row)), puzzle.h1)) for row in on
         ]
-        found = log_joint(problem, Subsets(on))[:, 0] / math.log(10)
+        found = log_joint(problem, Subsets(on.T))[:, 0] / math.log(10)
         assert found.tolist() == pytest.approx(expected, abs=1e-9)
 
 

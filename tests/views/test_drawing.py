@@ -75,6 +75,17 @@ def test_networks_and_posteriors_are_drawn_too():
     assert "28.4%" in words(bo.draw(bo.query(burglary())))
 
 
+def test_a_diagnosis_links_the_pair_and_marks_the_node_they_share():
+    picture = bo.draw(bo.diagnose(burglary()))
+    assert {"redundant", "÷2.48", "alone: ×59.4"} <= set(words(picture))
+    (marked,) = [line for line in picture.dot.splitlines() if "penwidth=3.5" in line]
+    assert ">Alarm<" in marked
+
+
+def test_a_ranking_is_drawn():
+    assert "#2 yes: 28.4%" in words(bo.draw(bo.rank(burglary())))
+
+
 def test_a_missing_system_library_says_what_to_install(tmp_path, monkeypatch):
     (tmp_path / "pygraphviz.py").write_text("raise ImportError('libX11.so.6: not found')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))

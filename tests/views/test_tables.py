@@ -81,7 +81,8 @@ def test_users_text_stays_text(name):
         page = Page(write(result))
         assert page.tags == Page(write(plain)).tags
         assert page.text.count(name) == Page(write(plain)).text.count("plain")
-    for value in (result, case, case.network, bo.query(case)):
+    others = [analyse(case) for analyse in (bo.query, bo.diagnose, bo.shapley, bo.rank)]
+    for value in (result, case, case.network, *others):
         assert name in str(value)
         assert name in Page(value._repr_html_()).text
 
