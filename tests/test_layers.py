@@ -4,7 +4,7 @@ import pytest
 
 from tests.models import ROOT
 
-LAYERS = ["model", "engine", "analyses", "formats", "views", "cli"]
+LAYERS = ["model", "formats", "engine", "analyses", "views", "cli"]
 
 
 @pytest.mark.parametrize("layer", LAYERS)

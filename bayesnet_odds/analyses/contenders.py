@@ -12,7 +12,7 @@ from bayesnet_odds.engine import log_joint
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.errors import CaseError, Error
 from bayesnet_odds.model.events import Event
-from bayesnet_odds.model.findings import event_parser
+from bayesnet_odds.model.findings import event_parser, parse_hypothesis
 from bayesnet_odds.model.frozen import FrozenDict
 from bayesnet_odds.model.names import candidates, listing, repeated, shown, suggestion
 from bayesnet_odds.model.network import Network
@@ -46,8 +46,8 @@ def _read(item: object, network: Network) -> list[Event]:
     parser = event_parser(network)
     if candidates(item, network.names) or (isinstance(item, str) and "=" not in item):
         node = network[parser.node(item)]
-        return _each(node, node.states)
-    return [parser.parse(item)]
+        return [parse_hypothesis({node.name: [s]}, network) for s in node.states or [""]]
+    return [parse_hypothesis(item, network)]
 
 
 def _each(node: Node, states: Iterable[str]) -> list[Event]:

@@ -33,6 +33,7 @@ from bayesnet_odds.analyses.result import (
 from bayesnet_odds.analyses.subsets import Weigher
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import fold, listing
+from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.numbers import direction, power10
 from bayesnet_odds.model.scales import strength
 
@@ -220,9 +221,23 @@ def from_chain(case: Case, rows: Joint, memory: float | None) -> Decomposition:
     prior_odds, logits, prior_notes = _beliefs(case, rows, totals)
     p_h1, p_h2 = conditionals(h1), conditionals(h2)
     weights = [None if a is None or b is None else a - b for a, b in zip(p_h1, p_h2, strict=True)]
+    for place in ratio_steps(case):
+        p_h1[place] = p_h2[place] = None
     steps = tuple(map(Step, case.steps, p_h1, p_h2, weights, totals[1:], logits[1:]))
     notes = (*_exclusion_notes(steps), *prior_notes, *_case_notes(case, rows))
     return Decomposition(case, steps, h1[-1], h2[-1], prior_odds, logits[0], notes, memory, rows)
+
+
+def ratio_steps(case: Case) -> list[int]:
+    """Return the places of the steps that have a factor but no probabilities."""
+    ratios = _of_kind(case, "likelihood")
+    steps = enumerate(case.steps.values()) if ratios else ()
+    return [place for place, nodes in steps if not ratios.keys().isdisjoint(nodes)]
+
+
+def _of_kind(case: Case, kind: str) -> dict[str, Node]:
+    nodes, names = case.network.nodes, case.network.names
+    return {name: node for name in case.evidence if (node := nodes[names[name]]).kind == kind}
 
 
 def conditionals(prefixes: list[float]) -> list[float | None]:
@@ -290,4 +305,9 @@ def _case_notes(case: Case, rows: Joint) -> list[str]:
             f"The likelihoods of soft findings ({listing(soft, most=3)}) are used as written: "
             "their scale moves both probabilities of the step, but not its factor."
         )
+    if ratios := list(_of_kind(case, "likelihood")):
+        notes.append(f"Only a ratio is known for {listing(ratios, most=3)}, and no probability.")
+    measured = _of_kind(case, "measurement").items()
+    if densities := [name for name, node in measured if not node.rows[0].family.is_count]:
+        notes.append(f"For {listing(densities, most=3)}, densities stand in for probabilities.")
     return notes

@@ -16,6 +16,8 @@ from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.network import Network
 
+Solver = Callable[[Problem], Array]
+
 
 class Joint(NamedTuple):
     """log10 P(given, the findings on in a row, ...), for each row of a batch.
@@ -77,9 +79,14 @@ def chain(case: Case, order: Sequence[str] | None = None) -> Prefixes:
 
 def joint(case: Case, batch: Batch, memory: float | None = None) -> Joint:
     """Run a batch under both hypotheses."""
+    return under_hypotheses(case, lambda problem: log_joint(problem, batch, memory))
+
+
+def under_hypotheses(case: Case, solve: Solver) -> Joint:
+    """Split by hypothesis what `solve` finds: natural logarithms with axes (row, outputs...)."""
     h1, h2 = case.hypotheses
     events = [h1] if h2 == h1.complement(case.network) else [h1, h2]
-    cells = _cells(case, (), events, batch, memory)
+    cells = _cells(case, (), events, solve)
     if len(events) == 1:
         true_h1, true_h2 = cells.T
         rest = true_h2, False, False
@@ -88,10 +95,10 @@ def joint(case: Case, batch: Batch, memory: float | None = None) -> Joint:
         true_h2 = log10_sum(cells[:, 0, 0], cells[:, 1, 0])
         lifted = [root for event in events for root in zero_priors(case.network, event)]
         if lifted and isinstance(case.prior_odds, float):  # which replace those priors of 0
-            cells = _cells(case, lifted, events, batch, memory)
+            cells = _cells(case, lifted, events, solve)
         rest = not_h1, bool(cells[0, 0, 0] > -np.inf), bool(cells[0, 1, 1] > -np.inf)
     first, second = (
-        _cells(case, roots, [event], batch, memory)[:, 0]
+        _cells(case, roots, [event], solve)[:, 0]
         if (roots := zero_priors(case.network, event))
         else true
         for event, true in ((h1, true_h1), (h2, true_h2))
@@ -99,12 +106,10 @@ def joint(case: Case, batch: Batch, memory: float | None = None) -> Joint:
     return Joint(first, second, true_h1, true_h2, *rest)
 
 
-def _cells(
-    case: Case, flat: Iterable[str], events: list[Event], batch: Batch, memory: float | None
-) -> Array:
+def _cells(case: Case, flat: Iterable[str], events: list[Event], solve: Solver) -> Array:
     problem = problem_of(case, flat)
     problem.outputs = [problem.add_event(event) for event in events]
-    return log_joint(problem, batch, memory) / LN10
+    return solve(problem) / LN10
 
 
 def zero_priors(network: Network, event: Event) -> list[str]:

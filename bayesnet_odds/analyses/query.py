@@ -13,6 +13,7 @@ from bayesnet_odds.analyses.paths import Paths, Visit
 from bayesnet_odds.analyses.result import LN10, ByName, Result, as_list, logits_of
 from bayesnet_odds.engine import log_marginals
 from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.errors import CaseError
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import event_parser
 from bayesnet_odds.model.frozen import Array
@@ -84,8 +85,8 @@ def query(
     """
     case = case_or_network if isinstance(case_or_network, Case) else Case(case_or_network)
     network = case.network
-    asked = network if nodes is None else as_list(nodes)
-    names = list(dict.fromkeys(map(event_parser(network).node, asked)))
+    names = [node.name for node in network.nodes if node.is_discrete]
+    names = names if nodes is None else discrete_nodes(network, nodes)
     shares, undetermined, notes = _shares(case, memory)
     total: list[Array] = [np.array(-np.inf)] * len(names)
     for event, share in shares:
@@ -101,6 +102,15 @@ def query(
         for name, sum_ in zip(names, total, strict=True)
     }
     return Posteriors(case, ByName(logs), tuple(dict.fromkeys(notes)))
+
+
+def discrete_nodes(network: Network, written: object) -> list[str]:
+    """Read a name or a list of names, of nodes whose states have probabilities."""
+    names = list(dict.fromkeys(map(event_parser(network).node, as_list(written))))
+    for node in map(network.__getitem__, names):
+        if not node.is_discrete:
+            raise CaseError(f"{node.name} is a {node.kind} node; name only discrete ones")
+    return names
 
 
 def _shares(

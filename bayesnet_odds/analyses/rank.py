@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayesnet_odds.analyses.contenders import contenders, log10_priors, overlap_and_gap
-from bayesnet_odds.analyses.decompose import conditionals
+from bayesnet_odds.analyses.decompose import conditionals, ratio_steps
 from bayesnet_odds.analyses.joint import (
     chain,
     impossible_outright,
@@ -43,11 +43,12 @@ class Chance(NamedTuple):
 
     name: str
     log10_p: float | None
+    is_ratio: bool  # so that `log10_p` is known only up to a constant
 
     @property
     def p(self) -> float | None:
         """P(step | earlier steps, the hypothesis, given); ``None`` once that is ruled out."""
-        return power10(self.log10_p)
+        return None if self.is_ratio else power10(self.log10_p)
 
 
 class Hypothesis(NamedTuple):
@@ -163,6 +164,7 @@ def rank(
         relations = ["several can be true"] * overlap + ["all can be false"] * gap
         notes.append(f"Of these {listing(relations)}, so their probabilities need not sum to 1.")
     ends = [[math.nan] * 2] * len(events) if logits is None else logits.tolist()
+    is_ratio = np.isin(np.arange(len(case.steps)), ratio_steps(case)).tolist()
     hypotheses = [
         Hypothesis(
             str(event),
@@ -170,7 +172,7 @@ def rank(
             defined(chain[-1]),
             defined(prior),
             defined(posterior),
-            tuple(map(Chance, case.steps, conditionals(chain))),
+            tuple(map(Chance, case.steps, conditionals(chain), is_ratio)),
         )
         for event, chain, (prior, posterior) in zip(events, chains, ends, strict=True)
     ]

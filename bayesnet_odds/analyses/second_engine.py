@@ -15,7 +15,7 @@ from bayesnet_odds.analyses.joint import zero_priors
 from bayesnet_odds.analyses.paths import hypothesis_nodes
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
-from bayesnet_odds.model.findings import likelihoods
+from bayesnet_odds.model.findings import Finding, likelihoods
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.pgmpy_bridge import to_pgmpy
@@ -48,18 +48,33 @@ def _plain_form(case: Case) -> tuple[Network, dict[str, tuple[str, str]]]:
         if node.name in flat
         else node
         for node in network.nodes
+        if node.is_discrete
     ]
     prefix = "?" * max(map(len, network))  # so that a new name is longer than any other
     observations = {}
     for name, finding in {**case.given, **case.evidence}.items():
-        if isinstance(finding, str) and name not in hypothesis_nodes(case):
+        if not network[name].is_discrete:
+            nodes.append(_as_yes_or_no(network, name, finding))
+            observations[name] = name, "yes"
+        elif isinstance(finding, str) and name not in hypothesis_nodes(case):
             observations[name] = name, finding
         else:
             weights = np.array(likelihoods(finding, network.states(name)))
             table = np.stack([weights, weights.max() - weights], axis=1) / weights.max()
             nodes.append(Node(prefix + name, parents=[name], table=table))
             observations[name] = prefix + name, "yes"
-    return Network(nodes), observations
+    return Network(nodes, network.constants), observations
+
+
+def _as_yes_or_no(network: Network, name: str, finding: Finding) -> Node:
+    """Turn a ratio or a reading into a node for which P(yes) is in proportion to it."""
+    variable = network.variables[network.names[name]]
+    weights = variable.table[..., -1]
+    if isinstance(finding, float):
+        logs = np.array([row.log_density(finding) for row in network[name].rows])
+        weights = np.exp(logs - logs.max())[variable.owners]
+    table = np.stack([weights, weights.max() - weights], axis=-1) / weights.max()
+    return Node(name, parents=network[name].parents, table=table)
 
 
 def _mass(joint: Any, event: Event) -> float:

@@ -43,6 +43,8 @@ def verify(result: Decomposition, *, seconds: float = PGMPY_SECONDS) -> Verifica
 
 def _ask_pgmpy(result: Decomposition, seconds: float) -> float | str:
     """Return pgmpy's weight, or the reason that it has none."""
+    if any(node.kind == "parameter" for node in result.case.network.nodes):
+        return "it cannot integrate a parameter"
     command = [sys.executable, "-P", "-m", "bayesnet_odds.analyses.second_engine"]
     try:
         done = subprocess.run(

@@ -8,10 +8,10 @@ import click
 
 import bayesnet_odds as bo
 from bayesnet_odds.analyses.contenders import contenders
+from bayesnet_odds.analyses.query import discrete_nodes
 from bayesnet_odds.cli.options import blame, order_option, scale_option
 from bayesnet_odds.cli.output import Output, say
 from bayesnet_odds.cli.program import case_command
-from bayesnet_odds.model.findings import event_parser
 from bayesnet_odds.model.numbers import NOISE
 from bayesnet_odds.views.double_counting import error_sentence
 
@@ -69,7 +69,7 @@ def query(case: bo.Case, output: Output, memory: float | None, nodes: tuple[str,
       bayesnet-odds query burglary.yaml Burglary Alarm -e Earthquake=yes
     """
     with blame("the nodes to query"):
-        names = list(map(event_parser(case.network).node, nodes))
+        names = discrete_nodes(case.network, nodes)
     output.send(bo.query(case, names or None, memory=memory))
 
 

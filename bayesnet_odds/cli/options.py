@@ -13,7 +13,7 @@ from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.formats import located, read_case
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.errors import CaseError, Error
-from bayesnet_odds.model.findings import Finding, event_parser
+from bayesnet_odds.model.findings import Finding, FindingParser, parse_findings
 from bayesnet_odds.model.names import candidates, fold, shown
 from bayesnet_odds.model.scales import SCALES
 from bayesnet_odds.views.export import EXPORTS
@@ -155,8 +155,9 @@ def _findings(option: str, texts: Sequence[str], case: Case) -> dict[str, Findin
     findings: dict[str, Finding] = {}
     for text in texts:
         with blame(f"option {option}"):
-            for node, states in event_parser(case.network).parse(text).conditions.items():
-                if findings.setdefault(node, states) != states:
+            found = parse_findings(FindingParser(case.network).findings(text), case.network)
+            for node, finding in found.items():
+                if findings.setdefault(node, finding) != finding:
                     raise CaseError(f"{node} has two findings; for either one, write {node}=x|y")
     return findings
 

@@ -6,8 +6,16 @@ plans, and `passes` runs them.
 """
 
 from bayesnet_odds.engine.batch import Batch, Prefixes, Subsets
-from bayesnet_odds.engine.marginals import log_marginals
-from bayesnet_odds.engine.passes import log_joint
+from bayesnet_odds.engine.derivatives import log_derivatives, log_marginals
 from bayesnet_odds.engine.problem import Problem
+from bayesnet_odds.engine.quadrature import log_joint
 
-__all__ = ["Batch", "Prefixes", "Problem", "Subsets", "log_joint", "log_marginals"]
+__all__ = [
+    "Batch",
+    "Prefixes",
+    "Problem",
+    "Subsets",
+    "log_derivatives",
+    "log_joint",
+    "log_marginals",
+]

@@ -18,11 +18,8 @@ from bayesnet_odds.model.frozen import Array
 np.empty(2**21)
 
 
-def log_joint(problem: Problem, batch: Batch, memory: float | None = None) -> Array:
-    """Return ln P(the findings on in a row, the outputs' states), with axes (row, outputs...).
-
-    Raises `TooLargeError`, before any work is done, if that cannot be done within `memory` bytes.
-    """
+def run_batch(problem: Problem, batch: Batch, memory: float | None) -> Array:
+    """Schedule and run a problem whose tables are all in place."""
     parts = [
         functools.reduce(np.logaddexp, (_forward(run.plan, piece) for piece in run.pieces()))
         for run in track(schedule(problem, batch, budget(memory)), "Summing")
@@ -36,15 +33,15 @@ def _forward(plan: Plan, piece: Piece) -> Array:
     for number, (a, b, keep) in enumerate(plan.contractions, len(potentials)):
         potentials[number] = contract(potentials.pop(a), potentials.pop(b), keep, batch)
     (root,) = potentials.values() or [Potential([], np.ones(1), 0.0)]
-    logs = root.logs().transpose(0, *[root.variables.index(output) + 1 for output in outputs])
+    logs = root.logs_along(outputs)
     if root.key is None:
         return logs.repeat(len(batch), axis=0)
     return logs.take(batch.variant_of_each_row(root.key), axis=0)
 
 
-def backward(plan: Plan, wanted: Collection[int]) -> list[Potential]:
-    """Return the derivative of a plan's sum by each wanted potential, numbered as in the plan."""
-    batch = plan.piece.batch
+def backward(plan: Plan, wanted: Collection[int]) -> tuple[Potential, list[Potential]]:
+    """Return a plan's result, and its derivative by each wanted potential, by number."""
+    batch, outputs = plan.piece.batch, plan.piece.problem.outputs
     potentials = plan.piece.potentials()
     needed = set(wanted)
     for a, b, keep in plan.contractions:
@@ -60,5 +57,6 @@ def backward(plan: Plan, wanted: Collection[int]) -> list[Potential]:
             continue
         for side, other in ((a, b), (b, a)):
             if side in needed:
-                derivatives[side] = contract(above, potentials[other], plan.scopes[side], batch)
-    return [derivatives[number] for number in wanted]
+                keep = plan.scopes[side].union(outputs)
+                derivatives[side] = contract(above, potentials[other], keep, batch)
+    return root, [derivatives[number] for number in wanted]

@@ -83,7 +83,9 @@ class Plan:
             # Each side may be rescaled, and then transposed; then comes the result.
             peak = max(peak, live + 2 * (entries[a] + entries[b] + entries[number]))
             live += entries[number] - (0 if backward else entries[a] + entries[b])
-        return _BYTES_PER_ENTRY * (peak + (live if backward else 0))
+        if backward:  # each derivative also has the axes of the outputs
+            peak = (peak + live) * math.prod(map(self._size_of, self.piece.problem.outputs))
+        return _BYTES_PER_ENTRY * peak
 
     def _eliminate(self, score: Callable[[int], float]) -> None:
         holders, neighbours = self._holders, self._neighbours

@@ -7,7 +7,7 @@ If they are still too wide, the product is taken in logarithms. So a zero is alw
 """
 
 import math
-from collections.abc import Callable, Set
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -32,10 +32,10 @@ class Potential:
     key: Key | None = None
     scale: Array | None = None  # for each variant, or one for them all
 
-    def logs(self) -> Array:
-        """Return the natural logarithm of every entry."""
-        with np.errstate(divide="ignore"):
-            logs = self.values if self.reach == LOGARITHMS else np.log(self.values)
+    def logs_along(self, variables: Sequence[int]) -> Array:
+        """Return the natural logarithm of every entry, with the axes in a given order."""
+        values = self.values.transpose(0, *[self.variables.index(v) + 1 for v in variables])
+        logs = _as_logs(values, self.reach)
         if self.scale is None:
             return logs
         return logs + self.scale.reshape(-1, *[1] * len(self.variables))

@@ -20,11 +20,14 @@ _EVERYTHING = slice(None)
 
 
 class Observation(NamedTuple):
-    """A finding on a variable: its one state if it has one, and its (off, on) likelihoods."""
+    """A finding on a variable: its one state if it has one, and its (off, on) likelihoods.
+
+    With no `variants`, the variable is a leaf whose table has one likelihood for each variant.
+    """
 
     variable: int
     state: int | None
-    variants: Array
+    variants: Array | None
     reach: float
 
 
@@ -32,22 +35,28 @@ class Problem:
     """Variables with their tables, findings on them, and the variables to leave unsummed.
 
     The network's nodes come first, by position. A root with no table, or one named in `flat`,
-    gets a uniform table: the caller must know that the answer does not depend on it.
+    gets a uniform table: the caller must know that the answer does not depend on it. A table
+    whose reach is `LOGARITHMS` holds logarithms.
     """
 
     def __init__(self, network: Network, flat: Iterable[str] = ()) -> None:
         self.network = network
-        self.families = list(network.families)
-        self.sizes = [len(node.states) for node in network.nodes]
-        self.tables: list[Array] = [node.table for node in network.nodes]
-        self.smallest = list(network.smallest)
+        self.families = [variable.family for variable in network.variables]
+        self.tables = [variable.table for variable in network.variables]
+        self.reaches = [variable.reach for variable in network.variables]
+        self.sizes = [table.shape[-1] for table in self.tables]
         self.observations: list[Observation] = []
+        self.readings: dict[int, Array] = {}  # of the measurements that wait for a parameter
         self.outputs: list[int] = []
         self.slices: dict[int, int] = {}
-        for name in (*flat, *network.without_prior):
-            root = network.names[name]
-            self.smallest[root] = 1 / self.sizes[root]
-            self.tables[root] = np.full(self.sizes[root], self.smallest[root])
+        for root in map(network.names.__getitem__, flat):
+            count = self.sizes[root]
+            self.put(root, np.full(count, 1 / count), math.log10(count))
+
+    def put(self, variable: int, table: Array, reach: float) -> None:
+        """Replace a variable's table."""
+        self.tables[variable], self.reaches[variable] = table, reach
+        self.sizes[variable] = table.shape[-1]
 
     def add(self, parents: tuple[int, ...], table: Array) -> int:
         """Add a variable whose table holds only 0 and 1."""
@@ -55,7 +64,7 @@ class Problem:
         self.families.append((*parents, variable))
         self.sizes.append(table.shape[-1])
         self.tables.append(table)
-        self.smallest.append(1.0)
+        self.reaches.append(0.0)
         return variable
 
     def add_event(self, event: Event) -> int:
@@ -76,14 +85,41 @@ class Problem:
         """Add findings on the network's nodes. A batch refers to them by their order."""
         for name, finding in findings.items():
             variable = self.network.names[name]
-            states = self.network.nodes[variable].states
-            if isinstance(finding, str):
+            node = self.network.nodes[variable]
+            states = node.states
+            if isinstance(finding, float):
+                self.measure(variable, np.array([finding]))
+            elif node.kind == "likelihood":
+                self.observations.append(Observation(variable, 1, None, 0.0))
+            elif isinstance(finding, str):
                 self.observe_state(variable, states.index(finding))
             else:
                 weights = likelihoods(finding, states)
                 reach = max(abs(math.log10(weight)) for weight in weights if weight)
                 variants = np.array([[1.0] * len(states), weights])
                 self.observations.append(Observation(variable, None, variants, reach))
+
+    def measure(self, variable: int, readings: Array) -> None:
+        """Add a finding on a measurement, with a variant for each reading after "off"."""
+        self.observations.append(Observation(variable, 1, None, 0.0))
+        if self.parameter_of(variable) is None:
+            self.put(variable, self.log_densities(variable, readings), LOGARITHMS)
+        else:
+            self.readings[variable] = readings
+
+    def parameter_of(self, measurement: int) -> int | None:
+        """Return the parameter among a measurement's parents."""
+        *parents, _ = self.network.variables[measurement].family
+        return parents[-1] if parents and not self.network.nodes[parents[-1]].is_discrete else None
+
+    def log_densities(self, variable: int, readings: Array, points: Array | None = None) -> Array:
+        """Return a measurement's table, at some `points` of its parameter if it has one."""
+        source = self.network.variables[variable]
+        at = math.nan if points is None else points[:, None]
+        logs = np.zeros((len(source.rows or ()), *np.shape(at)[:1], 1 + len(readings)))
+        for line, row in zip(logs, source.rows or (), strict=True):
+            line[..., 1:] = row.value.log_density(readings, at)
+        return np.asarray(logs[source.owners])
 
     def observe_state(self, variable: int, state: int) -> None:
         """Add the finding that a variable is in one state."""
@@ -94,7 +130,8 @@ class Problem:
     def copy(self) -> "Problem":
         """Return a problem that can be added to without changing this one."""
         problem = copy.copy(self)
-        vars(problem).update({k: list(v) for k, v in vars(self).items() if isinstance(v, list)})
+        parts = vars(self).items()
+        vars(problem).update({k: v.copy() for k, v in parts if isinstance(v, list | dict)})
         return problem
 
     def sliced(self, slices: Mapping[int, int]) -> "Problem":
@@ -153,7 +190,7 @@ class Piece:
             table, family = problem.tables[variable], problem.families[variable]
             if fixed and not fixed.keys().isdisjoint(family):
                 table = table[(*[fixed.get(member, _EVERYTHING) for member in family], ...)]
-            reach = -math.log10(problem.smallest[variable])
+            reach = problem.reaches[variable]
             if variable in weighed:
                 potentials.append(self._weighed(variable, list(scope), table, reach))
             else:
@@ -163,6 +200,8 @@ class Piece:
     def _weighed(self, variable: int, scope: list[int], table: Array, reach: float) -> Potential:
         """Multiply a variable's table by the variants of its finding."""
         observation, key = self.weighed[variable]
+        if observation.variants is None:
+            return Potential(scope, np.moveaxis(table, -1, 0), reach, key)
         variants = observation.variants if key is not None else observation.variants[1:]
         if variable in self.fixed:
             variants, table = variants[:, self.fixed[variable], None], table[..., None]

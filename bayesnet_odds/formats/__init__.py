@@ -63,8 +63,11 @@ def located(path: PathLike) -> Iterator[None]:
     try:
         yield
     except Error as error:
-        if error.file is None and error.line is None and reader is not parse_bif:
-            error.line = documents.line_of(read_text(path), error.keys)
+        lost = [e for e in error.all if e.file is None and e.line is None]
+        if lost and reader is not parse_bif:
+            lines = documents.lines_of(read_text(path), [fault.keys for fault in lost])
+            for fault, line in zip(lost, lines, strict=True):
+                fault.line = line
         raise error.at(os.fspath(path)) from None
 
 

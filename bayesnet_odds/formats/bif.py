@@ -12,8 +12,9 @@ from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import Names, counted, match, shown
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
+from bayesnet_odds.model.regions import Parents
 from bayesnet_odds.model.rows import parse_entry
-from bayesnet_odds.model.tables import Parents, count_entries
+from bayesnet_odds.model.tables import count_entries
 
 
 def _pattern(source: str) -> re.Pattern[str]:

@@ -60,12 +60,16 @@ def load_json(text: str) -> Any:
         raise
 
 
-def line_of(text: str, keys: Sequence[Hashable]) -> int | None:
-    """Follow keys into a YAML or JSON text as far as they lead, and return the line reached."""
+def lines_of(text: str, paths: Sequence[Sequence[Hashable]]) -> list[int | None]:
+    """Follow each path of keys into a YAML or JSON text, and return the line that it reaches."""
     try:
-        value, lines = _with_lines(text)
+        document, lines = _with_lines(text)
     except Error:
-        return None
+        return [None] * len(paths)
+    return [_line_of(document, lines, keys) for keys in paths]
+
+
+def _line_of(value: Any, lines: _Lines, keys: Sequence[Hashable]) -> int | None:
     line = None
     for key in keys:
         found: Sequence[Hashable] = candidates(key, value) if isinstance(value, dict) else [key]

@@ -9,46 +9,62 @@ import numpy as np
 
 from bayesnet_odds.formats.documents import JsonObject
 from bayesnet_odds.model.case import CASE_KEYS, Case
-from bayesnet_odds.model.errors import CaseError, Error, ModelError
+from bayesnet_odds.model.errors import CaseError, Error, Faults, ModelError
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import event_parser
 from bayesnet_odds.model.inputs import text_of
 from bayesnet_odds.model.names import as_name, match, shown
 from bayesnet_odds.model.network import Network
-from bayesnet_odds.model.node import YES_NO, Node
+from bayesnet_odds.model.node import KINDS, YES_NO, Node
 from bayesnet_odds.model.numbers import odds_text
+from bayesnet_odds.model.regions import Parents
 
 FORMAT = 1
-FILE_KEYS = ("format", "network", "nodes", *CASE_KEYS)
-NODE_KEYS = ("label", "role", "cost", "states", "parents", "table", "note")
+FILE_KEYS = ("format", "network", "constants", "nodes", *CASE_KEYS)
+NODE_KEYS = (
+    *("label", "role", "cost", "states", "parents"),
+    *KINDS,
+    *("sample_size", "pseudo_count", "note"),
+)
 
 
 def network_from(document: Any, read_linked: Callable[[str], Network]) -> Network:
     """Build the network that a document holds, or have `read_linked` read the one it names."""
-    fields = _file_fields(document)
-    if ("nodes" in fields) == ("network" in fields):
-        fault = "both nodes and network" if "nodes" in fields else "neither nodes nor network"
-        raise ModelError(f"the file has {fault}; give the nodes, or a network's path", "network")
-    if "network" in fields:
-        try:
-            return read_linked(as_name(fields["network"], "the network's path", ModelError))
-        except Error as error:
-            raise error.under("network") from None
+    fields = file_fields(document)
+    if "network" not in fields:
+        return Network(nodes_from(fields), fields.get("constants"))
+    for key in fields.keys() & {"nodes", "constants"}:
+        raise ModelError(f"the file has both {key} and network; keep them in one file", "network")
+    try:
+        return read_linked(as_name(fields["network"], "the network's path", ModelError))
+    except Error as error:
+        raise error.under("network") from None
+
+
+def nodes_from(fields: Mapping[str, Any]) -> list[Node]:
+    """Make the nodes of a file, which are not yet checked against each other."""
+    if "nodes" not in fields:
+        raise ModelError("the file has neither nodes nor network; give the nodes, or a path")
     if not isinstance(fields["nodes"], dict):
         raise ModelError(
             f"nodes is {shown(fields['nodes'])}; put each node under its name", "nodes"
         )
-    return Network([_node(name, written) for name, written in fields["nodes"].items()])
+    nodes, faults = [], Faults()
+    for name, written in fields["nodes"].items():
+        with faults:
+            nodes.append(node_from(name, written))
+    faults.raise_any()
+    return nodes
 
 
 def case_from(document: Any, network: Network) -> Case:
     """Build the case that a document holds."""
-    fields = _file_fields(document)
+    fields = file_fields(document)
     arguments = {key: fields[key] for key in CASE_KEYS if key in fields}
     return Case(network, **arguments)
 
 
-def _file_fields(document: Any) -> dict[str, Any]:
+def file_fields(document: Any) -> dict[str, Any]:
     if document is None:
         raise ModelError("the file is empty; start it with 'nodes:'")
     # The version comes first: a later format may have keys that this one would call unknown.
@@ -68,6 +84,7 @@ def _fields(written: Any, known: Sequence[str], owner: str) -> dict[str, Any]:
         example = "table: 0.1" if "table" in known else "nodes: ..."
         raise ModelError(f"{owner} is {shown(written)}; write keys with values, as in '{example}'")
     fields: dict[str, Any] = {}
+    faults = Faults()
     for key, value in written.items():
         try:
             name = match(key, known, f"a key of {owner}", ModelError)
@@ -78,13 +95,15 @@ def _fields(written: Any, known: Sequence[str], owner: str) -> dict[str, Any]:
                     f"the key {shown(key)} of {owner} is empty; "
                     "put its value after it or indented under it, or remove the key"
                 )
+            fields[name] = value
         except Error as error:
-            raise error.under(key) from None
-        fields[name] = value
+            with faults:
+                raise error.under(key) from None
+    faults.raise_any()
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def _node(name: str, written: Any) -> Node:
+def node_from(name: str, written: Any) -> Node:
     try:
         fields = _fields({} if written is None else written, NODE_KEYS, f"the node {name}")
     except Error as error:
@@ -95,7 +114,8 @@ def _node(name: str, written: Any) -> Node:
 def network_document(network: Network) -> dict[str, Any]:
     """Return the document for a network, with each table in the form its author chose."""
     nodes = {node.name: _node_fields(node, network) for node in network.nodes}
-    return {"format": FORMAT, "nodes": nodes}
+    constants = {"constants": _plain(network.constants)} if network.constants else {}
+    return {"format": FORMAT, **constants, "nodes": nodes}
 
 
 def case_document(case: Case) -> dict[str, Any]:
@@ -130,30 +150,38 @@ def _event(event: Event, network: Network) -> object:
 
 
 def _node_fields(node: Node, network: Network) -> dict[str, Any]:
-    wordings = node.wordings and {state: node.wordings.get(state) for state in node.states}
-    fields = {key: getattr(node, key) for key in NODE_KEYS} | {
-        "states": wordings or (None if node.states == YES_NO else node.states),
+    fields = node.arguments()
+    parents = Parents({name: network.states(name) for name in node.parents})
+    fields |= {
+        "states": None if fields["states"] == YES_NO else fields["states"],
         "parents": node.parents or None,
-        "table": _table(node, network),
+        node.kind: _content(node, parents),
     }
-    return {key: _plain(value) for key, value in fields.items() if value is not None}
+    if isinstance(node.sample_size, np.ndarray):
+        fields["sample_size"] = _keyed(node.sample_size, parents)
+    return {key: _plain(fields[key]) for key in NODE_KEYS if fields.get(key) is not None}
 
 
-def _table(node: Node, network: Network) -> object:
-    """Key the rows of an array by their events, where the names allow it."""
-    if not node.parents:
-        return node.table if isinstance(node.written, np.ndarray) else _row(node.written, node)
+def _content(node: Node, parents: Parents) -> object:
+    if isinstance(node.written, np.ndarray) and node.kind == "table":
+        return _keyed(node.table, parents)
+    if node.kind == "table" and not node.parents:
+        return _row(node.written, node)
     if isinstance(node.written, Mapping):
         return {text_of(key): _row(row, node) for key, row in node.written.items()}
-    states = [network.states(parent) for parent in node.parents]
-    names = [*node.parents, *itertools.chain(*states)]
-    if any(name != name.strip() or "," in name for name in names) or "=" in "".join(node.parents):
-        return node.table
-    keys = (
-        ", ".join(map("=".join, zip(node.parents, combination, strict=True)))
-        for combination in itertools.product(*states)
+    return (
+        _keyed(np.array(node.written, dtype=object), parents) if node.is_discrete else node.written
     )
-    return dict(zip(keys, node.table.reshape(-1, len(node.states)).tolist(), strict=True))
+
+
+def _keyed(array: Any, parents: Parents) -> object:
+    """Key the rows of an array by their events, where the names allow it."""
+    names = [*parents.names, *itertools.chain(*parents.names.values())]
+    awkward = any(name != name.strip() or "," in name for name in names)
+    if not names or awkward or "=" in "".join(parents.names):
+        return array
+    rows = array.reshape(-1, *array.shape[len(parents.shape) :]).tolist()
+    return dict(zip(parents.combinations(), rows, strict=True))
 
 
 def _row(row: object, node: Node) -> object:

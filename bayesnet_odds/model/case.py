@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable, Mapping, Set
 from typing import Any, TypeVar
 
 from bayesnet_odds.model.display import Displayed
-from bayesnet_odds.model.errors import CaseError, Error
+from bayesnet_odds.model.errors import CaseError, Error, Faults
 from bayesnet_odds.model.events import Event
-from bayesnet_odds.model.findings import Findings, event_parser, parse_findings
+from bayesnet_odds.model.findings import Findings, event_parser, parse_findings, parse_hypothesis
 from bayesnet_odds.model.frozen import Frozen, FrozenDict
 from bayesnet_odds.model.inputs import is_list
 from bayesnet_odds.model.names import Names, as_name, counted, match, repeated, shown
 from bayesnet_odds.model.network import Network
-from bayesnet_odds.model.node import optional_text
+from bayesnet_odds.model.node import Node, optional_text
 from bayesnet_odds.model.numbers import parse_odds
 from bayesnet_odds.model.pgmpy_bridge import as_network
 from bayesnet_odds.model.scales import Scale, parse_scale
@@ -34,7 +34,7 @@ class Case(Frozen, Displayed):
         By default `h2` is "not h1".
     evidence
         The findings to weigh, by node, in chain order. A finding is a state, a list of states
-        of which one holds, or a mapping from every state to its likelihood.
+        of which one holds, a mapping from every state to its likelihood, or a measured number.
     given
         Background findings: conditioned on, but not weighed.
     groups
@@ -76,28 +76,25 @@ class Case(Frozen, Displayed):
         title: str | None = None,
     ) -> None:
         network = as_network(network)
-        first, second = _hypotheses(h1, h2, network)
-        weighed = _read("evidence", parse_findings, evidence, network)
-        background = _read("given", parse_findings, given, network)
-        for node in background:
-            if node in weighed:
-                raise CaseError(
-                    f"{node} is both given and weighed; keep it in given or in evidence",
-                    *("given", node),
-                )
-        grouped = _read("groups", _groups, groups, weighed)
-        vars(self).update(
-            network=network,
-            h1=first,
-            h2=second,
-            evidence=weighed,
-            given=background,
-            groups=grouped,
-            prior_odds=None if prior_odds is None else _read("prior_odds", parse_odds, prior_odds),
-            scale=_read("scale", parse_scale, scale),
-            title=_read("title", optional_text, title, CaseError),
-            steps=_steps(weighed, grouped),
-        )
+        faults, found = Faults(), vars(self)
+        found.update(network=network, evidence=FrozenDict(), given=FrozenDict())
+        with faults:
+            found["h1"], found["h2"] = _hypotheses(h1, h2, network)
+        with faults:
+            found["evidence"] = _read("evidence", parse_findings, evidence, network)
+            found["groups"] = _read("groups", _groups, groups, self.evidence)
+        with faults:
+            found["given"] = _read("given", parse_findings, given, network)
+            for node in filter(self.evidence.__contains__, self.given):
+                message = f"{node} is both given and weighed; keep it in given or in evidence"
+                raise CaseError(message, "given", node)
+        with faults:
+            odds = None if prior_odds is None else _read("prior_odds", parse_odds, prior_odds)
+        with faults:
+            found["scale"] = _read("scale", parse_scale, scale)
+            found["title"] = _read("title", optional_text, title, CaseError)
+        faults.raise_any()
+        found.update(prior_odds=odds, steps=_steps(self.evidence, self.groups))
 
     @property
     def hypotheses(self) -> tuple[Event, Event]:
@@ -105,7 +102,7 @@ class Case(Frozen, Displayed):
         if self.h1 is None or self.h2 is None:
             node = next(
                 (node for node in self.network.nodes if node.role == "hypothesis"),
-                self.network.nodes[0],
+                next((node for node in self.network.nodes if node.is_discrete), Node("A")),
             )
             example = shown(f"{node.name}={node.states[0]}")
             raise CaseError(f"there is no hypothesis; set h1 (--h1) to an event such as {example}")
@@ -186,7 +183,10 @@ def _hypotheses(h1: object, h2: object, network: Network) -> tuple[Event | None,
         if h2 is not None:
             raise CaseError("there is an h2 but no h1; set h1 too", "h2")
         return None, None
-    parse = event_parser(network).parse
+
+    def parse(written: object) -> Event:
+        return parse_hypothesis(written, network)
+
     first = _read("h1", parse, h1)
     if h2 is None:
         return first, first.complement(network)

@@ -14,6 +14,8 @@ class Error(Exception):
         A reader turns them into a line.
     file, line
         The place in a file, if the input came from one.
+    others
+        Further errors that were found in the same pass.
     """
 
     def __init__(self, message: str, *keys: Hashable) -> None:
@@ -22,22 +24,53 @@ class Error(Exception):
         self.keys = keys
         self.file: str | None = None
         self.line: int | None = None
+        self.others: list[Error] = []
 
     def __str__(self) -> str:
         place = [self.file, f"line {self.line}" if self.line else None]
         return f"{', '.join(filter(None, place))}: {self.message}" if any(place) else self.message
 
+    @property
+    def all(self) -> list["Error"]:
+        return [self, *self.others]
+
     def under(self, *keys: Hashable, context: str = "") -> Self:
         """Add the enclosing keys, and words for them, as the error travels outwards."""
-        self.keys = (*keys, *self.keys)
-        self.message = f"{context}, {self.message}" if context else self.message
+        for error in self.all:
+            error.keys = (*keys, *error.keys)
+            error.message = f"{context}, {error.message}" if context else error.message
         return self
 
     def at(self, file: str | None, line: int | None = None) -> Self:
         """Add the place in a file, unless a file further in has claimed the error."""
-        if self.file is None:
-            self.file, self.line = file, self.line or line
+        for error in self.all:
+            if error.file is None:
+                error.file, error.line = file, error.line or line
         return self
+
+
+class Faults(list[Error]):
+    """Gathers the error of each ``with`` block, so that one does not hide the next."""
+
+    MOST = 50
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> bool:
+        if not isinstance(error, Error):
+            return False
+        self.extend(error.all)
+        error.others = []
+        if len(self) >= self.MOST or isinstance(error, TooLargeError):
+            self.raise_any()
+        return True
+
+    def raise_any(self) -> None:
+        """Raise the first error, with the rest as its `others`."""
+        if self:
+            self[0].others = self[1:]
+            raise self[0] from None
 
 
 class ModelError(Error):
@@ -74,6 +107,10 @@ class TooLargeError(Error):
     def __init__(self, message: str, *keys: Hashable, estimate: float | None = None) -> None:
         super().__init__(message, *keys)
         self.estimate = estimate
+
+
+class FewObservationsWarning(UserWarning):
+    """Some fitted rows rest on few observations."""
 
 
 class RescaledWarning(UserWarning):

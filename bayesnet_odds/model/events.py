@@ -106,6 +106,8 @@ class EventParser:
     def states(self, node: str, written: object) -> tuple[str, ...]:
         """Match a state, a list of states or ``x|y``; the result is in the node's own order."""
         states = self.vocabulary.states(node)
+        if not states:
+            raise self.error(f"{node} is a number, and has no states; name a discrete node")
         if isinstance(written, str) and written in states:
             return (states[states.index(written)],)
         values: Iterable[object] = [written]

@@ -1,23 +1,34 @@
-"""Findings: a state, a set of states, or a likelihood for every state."""
+"""Findings: a state, a set of states, a likelihood for every state, or a number."""
 
+import math
 from collections.abc import Mapping
 
-from bayesnet_odds.model.errors import CaseError, Error
-from bayesnet_odds.model.events import EventParser
+from bayesnet_odds.model.errors import CaseError, Error, Faults
+from bayesnet_odds.model.events import Event, EventParser
 from bayesnet_odds.model.frozen import FrozenDict
 from bayesnet_odds.model.inputs import from_series
-from bayesnet_odds.model.names import listing, shown
+from bayesnet_odds.model.names import candidates, listing, shown
 from bayesnet_odds.model.network import A_NODE, Network
 from bayesnet_odds.model.node import Node
+from bayesnet_odds.model.numbers import parse_number
 from bayesnet_odds.model.rows import numbers_by_state
 
-Finding = str | tuple[str, ...] | FrozenDict[str, float]
+Finding = str | float | tuple[str, ...] | FrozenDict[str, float]
 Findings = FrozenDict[str, Finding]
 
 
 def event_parser(network: Network) -> EventParser:
     """Return the parser for events that a case states about a network."""
     return EventParser(network, A_NODE, CaseError)
+
+
+def parse_hypothesis(written: object, network: Network) -> Event:
+    """Read an event that has a probability."""
+    event = event_parser(network).parse(written)
+    for name in event.conditions:
+        if not network[name].is_discrete:
+            raise CaseError(f"only the ratio of {name} is known; name a discrete node")
+    return event
 
 
 def parse_findings(written: object, network: Network) -> Findings:
@@ -29,6 +40,7 @@ def parse_findings(written: object, network: Network) -> Findings:
         raise CaseError(f"{shown(written)} is not a mapping; write each finding as NODE: STATE")
     parser = event_parser(network)
     findings: dict[str, Finding] = {}
+    faults = Faults()
     for key, finding in written.items():
         try:
             node = network.nodes[network.names[parser.node(key)]]
@@ -37,13 +49,21 @@ def parse_findings(written: object, network: Network) -> Findings:
             plain = type(finding) is str and finding in node.states
             findings[node.name] = finding if plain else _parse_finding(finding, node, parser)
         except Error as error:
-            raise error.under(key) from None
+            with faults:
+                raise error.under(key) from None
+    faults.raise_any()
     return FrozenDict(findings)
 
 
 def _parse_finding(written: object, node: Node, parser: EventParser) -> Finding:
     if written is None or (isinstance(written, str) and not written.strip()):
         raise CaseError(f"the finding on {node.name} is empty; give a state, or remove the node")
+    if node.kind == "parameter":
+        raise CaseError(f"{node.name} is a parameter, and is not observed; give it a fixed prior")
+    if node.kind == "measurement":
+        return parse_reading(written, node)
+    if node.kind == "likelihood" and not candidates(written, node.states):
+        raise CaseError(f"only the ratio of {node.name} is known; write yes, or leave it out")
     written = from_series(written, CaseError)
     if not isinstance(written, Mapping):
         states = parser.states(node.name, written)
@@ -59,11 +79,27 @@ def _parse_finding(written: object, node: Node, parser: EventParser) -> Finding:
     return FrozenDict({state: float(numbers[state]) for state in node.states})
 
 
+def parse_reading(written: object, node: Node) -> float:
+    """Read the number observed on a measurement."""
+    try:
+        reading = float(parse_number(written, CaseError, signed=True))
+    except Error as error:
+        raise error.under(context=f"for {node.name}") from None
+    if node.rows[0].family.is_count:
+        most = max(row.arguments[0] if row.name == "binomial" else math.inf for row in node.rows)
+        if not reading.is_integer() or not 0 <= reading <= most:
+            need = "0 or more" if math.isinf(most) else f"from 0 to its n of {most:,.0f}"
+            raise CaseError(f"{node.name} is {reading:.12g}; give a whole number {need}")
+    elif reading in (0, 1) and any(row.log_density(reading, 0.5) == math.inf for row in node.rows):
+        raise CaseError(f"the density of {node.name} is infinite at {reading:g}; give more digits")
+    return reading
+
+
 def likelihoods(finding: Finding, states: tuple[str, ...]) -> list[float]:
     """Return P(finding | state) for each state."""
     if isinstance(finding, Mapping):
         return list(finding.values())
-    allowed = (finding,) if isinstance(finding, str) else finding
+    allowed = finding if isinstance(finding, tuple) else (finding,)
     return [float(state in allowed) for state in states]
 
 
@@ -71,4 +107,20 @@ def finding_text(node: str, finding: Finding) -> str:
     """Write a finding for a message."""
     if isinstance(finding, Mapping):
         return f"the soft finding on {node}"
+    if isinstance(finding, float):
+        return f"{node}={finding:.12g}"
     return f"{node}={finding if isinstance(finding, str) else '|'.join(finding)}"
+
+
+class FindingParser(EventParser):
+    """Reads ``A=x, Glucose=7.1`` as findings: like an event, but a measurement has a number."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__(network, A_NODE, CaseError)
+
+    def states(self, node: str, written: object) -> tuple[str, ...]:
+        return super().states(node, written) if self.vocabulary.states(node) else (str(written),)
+
+    def findings(self, text: str) -> dict[str, object]:
+        conditions = self.parse(text).conditions
+        return {node: states if states[1:] else states[0] for node, states in conditions.items()}

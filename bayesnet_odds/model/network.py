@@ -2,19 +2,20 @@
 
 import graphlib
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from bayesnet_odds.model.display import Displayed
-from bayesnet_odds.model.errors import Error, ModelError, RescaledWarning
-from bayesnet_odds.model.frozen import Frozen
+from bayesnet_odds.model.errors import Error, Faults, ModelError, RescaledWarning
+from bayesnet_odds.model.frozen import Frozen, FrozenDict
 from bayesnet_odds.model.inputs import is_list
 from bayesnet_odds.model.names import Names, counted, listing, match, repeated, shown
 from bayesnet_odds.model.node import Node
-from bayesnet_odds.model.tables import Parents, build_table, count_entries
+from bayesnet_odds.model.numbers import parse_number
+from bayesnet_odds.model.regions import Row
+from bayesnet_odds.model.rows import NAME
+from bayesnet_odds.model.variables import Expander, Variable
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -35,8 +36,10 @@ class Network(Frozen, Displayed):
         Each name's position in `nodes`.
     families
         For each node, the positions of its parents and then its own: the axes of its table.
-    smallest
-        For each node, the least entry above 0 in its table, which bounds any underflow.
+    variables
+        The nodes as plain variables with tables, for inference.
+    constants
+        The probabilities that rows may name, so that they move together in a sensitivity analysis.
     without_prior
         The roots that have no table.
 
@@ -53,25 +56,30 @@ class Network(Frozen, Displayed):
     nodes: tuple[Node, ...]
     names: Names
     families: tuple[tuple[int, ...], ...]
-    smallest: tuple[float, ...]
+    variables: tuple[Variable, ...]
+    constants: FrozenDict[str, float]
     without_prior: tuple[str, ...]
 
-    def __init__(self, nodes: Iterable[Node]) -> None:
+    def __init__(self, nodes: Iterable[Node], constants: Mapping[str, Any] | None = None) -> None:
         written = _distinct_nodes(nodes)
         names = Names(node.name for node in written)
-        families = tuple([_family(node, names) for node in written])
-        _refuse_cycles(written, families)
-        entries = 0
-        for node, family in zip(written, families, strict=True):
-            entries = count_entries(node.name, [len(written[i].states) for i in family], entries)
-        resolved, rescaled = [], {}
-        for node, family in zip(written, families, strict=True):
-            parents = Parents({written[i].name: written[i].states for i in family[:-1]})
-            table, gap = build_table(node, parents)
-            resolved.append(node.resolved(tuple(parents.names), table))
-            if gap > 1e-4 + 1e-12:
-                rescaled[node.name] = gap
-        if rescaled:
+        digits, faults, families = _constants(constants), Faults(), []
+        for node in written:
+            with faults:
+                families.append(_family(node, names))
+        with faults:
+            _refuse_cycles(written, families)
+        expander, resolved = Expander(written, names, digits), []
+        for family in families:
+            with faults:
+                resolved.append(expander.resolve(family))
+        faults.raise_any()
+        for node in resolved:
+            if node.kind == "measurement":
+                with faults:
+                    expander.check_priors(node)
+        faults.raise_any()
+        if rescaled := {name: gap for name, gap in expander.gaps.items() if gap > 1e-4 + 1e-12}:
             warnings.warn(
                 f"rows of {listing(list(rescaled), most=5)} summed to up to "
                 f"{max(rescaled.values()):.2g} away from 1, and were rescaled",
@@ -81,9 +89,12 @@ class Network(Frozen, Displayed):
         vars(self).update(
             nodes=tuple(resolved),
             names=names,
-            families=families,
-            smallest=tuple([_smallest(node) for node in resolved]),
-            without_prior=tuple([node.name for node in resolved if node.table is None]),
+            families=tuple(families),
+            variables=tuple(expander.variables),
+            constants=FrozenDict({name: float(number) for name, number in digits.items()}),
+            without_prior=tuple(
+                [node.name for node in resolved if node.kind == "table" and node.written is None]
+            ),
         )
 
     def __len__(self) -> int:
@@ -101,7 +112,10 @@ class Network(Frozen, Displayed):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Network):
             return NotImplemented
-        return self is other or set(self.nodes) == set(other.nodes)
+        return self is other or (set(self.nodes), self.constants) == (
+            set(other.nodes),
+            other.constants,
+        )
 
     def __hash__(self) -> int:
         return hash(frozenset(self.names))
@@ -112,6 +126,10 @@ class Network(Frozen, Displayed):
     def states(self, name: str) -> tuple[str, ...]:
         """Return the states of the node with exactly this name."""
         return self.nodes[self.names[name]].states
+
+    def rows(self, name: str) -> Sequence[Row]:
+        """Return the written rows of a measurement, parameter or likelihood node."""
+        return self.variables[self.names[name]].rows or ()
 
     @cached_property
     def graph(self) -> "nx.DiGraph[str]":
@@ -148,7 +166,7 @@ def _family(node: Node, names: Names) -> tuple[int, ...]:
     return tuple([names[name] for name in (*parents, node.name)])
 
 
-def _refuse_cycles(nodes: list[Node], families: tuple[tuple[int, ...], ...]) -> None:
+def _refuse_cycles(nodes: list[Node], families: Sequence[tuple[int, ...]]) -> None:
     try:
         graphlib.TopologicalSorter({family[-1]: family[:-1] for family in families}).prepare()
     except graphlib.CycleError as error:
@@ -159,7 +177,17 @@ def _refuse_cycles(nodes: list[Node], families: tuple[tuple[int, ...], ...]) -> 
         ) from None
 
 
-def _smallest(node: Node) -> float:
-    if node.table is None:
-        return 1.0
-    return float(np.min(node.table, where=node.table > 0, initial=1.0))
+def _constants(written: object) -> dict[str, str]:
+    if not isinstance(written, Mapping | None):
+        raise ModelError(f"constants is {shown(written)}; write each as NAME: 0.05", "constants")
+    digits = {}
+    for name, value in (written or {}).items():
+        try:
+            if not isinstance(name, str) or not NAME.fullmatch(name):
+                raise ModelError("the name must start with a letter and hold no symbols; change it")
+            if (number := parse_number(value, ModelError)) > 1:
+                raise ModelError(f"{shown(value)} is above 1; a constant is a probability")
+        except Error as error:
+            raise error.under("constants", name, context=f"in the constant {name}") from None
+        digits[name] = str(number)
+    return digits

@@ -23,8 +23,8 @@ _DECIMAL = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,9})?"
 _NUMBER = re.compile(rf"\s*({_DECIMAL})\s*(?:(%)|/\s*({_DECIMAL}))?\s*")
 
 
-def parse_number(value: object, error: type[Error]) -> Decimal:
-    """Read a number that is finite and not negative, keeping the digits as they were written.
+def parse_number(value: object, error: type[Error], signed: bool = False) -> Decimal:
+    """Read a finite number, not negative unless `signed`, keeping the digits as they were written.
 
     Examples
     --------
@@ -41,11 +41,11 @@ def parse_number(value: object, error: type[Error]) -> Decimal:
     if not divisor:
         raise error(f"{shown(value)} divides by zero; write a finite number")
     number = EXACT.divide(written, divisor)
-    if number < 0:
+    if number < 0 and not signed:
         raise error(f"{shown(value)} is negative; write a number that is 0 or more")
-    if written and not sys.float_info.min <= float(number) < math.inf:
+    if written and not sys.float_info.min <= abs(float(number)) < math.inf:
         raise error(f"{shown(value)} is beyond a double; keep it between 1e-307 and 1e308, or 0")
-    return number.copy_abs()
+    return number if number else number.copy_abs()
 
 
 def parse_odds(value: object) -> float | str:

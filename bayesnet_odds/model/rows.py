@@ -1,10 +1,11 @@
 """One row of a table: a distribution over a node's states, in any of its written forms."""
 
-import math
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
+from typing import Any, cast
 
 import numpy as np
 
@@ -16,7 +17,70 @@ from bayesnet_odds.model.numbers import EXACT, parse_number
 ROUNDING = 1e-12
 """What adding up doubles may leave over."""
 
+NAME = re.compile(r"\s*[^\W\d][\w .-]*")
+"""What can name a constant."""
+
 _AFTER_A_COMMA = re.compile(r"0\d\d")
+
+
+Constants = Mapping[str, str]
+"""Each constant's number, in the digits in which it was written."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Numbers:
+    """A row's number for each state, with what a sensitivity analysis must know of its form."""
+
+    values: list[float]
+    stated: int = 0  # of two states, the one whose number was written
+    constants: Mapping[int, str] | None = None  # by the position of the state
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Numbers) and np.allclose(self.values, other.values, 1e-15, 0)
+
+
+def read_numbers(written: object, node: Node, constants: Constants) -> Numbers:
+    """Read a row that may name constants."""
+    named: dict[object, str] = {}
+
+    def number(place: object, entry: object) -> object:
+        if not isinstance(entry, str) or not NAME.fullmatch(entry):
+            return entry
+        if not constants:
+            raise ModelError(
+                f"{shown(entry)} is not a number or a constant; "
+                "write one as in 0.25, 1/200 or 0.5%, or add it to 'constants'"
+            )
+        named[place] = match(entry, constants, "a constant", ModelError)
+        return constants[named[place]]
+
+    def position(state: object) -> int:
+        return node.states.index(match(state, node.states, "a state", ModelError))
+
+    if isinstance(written, list | tuple):
+        if len(written) == len(node.states) and (values := _ordinary(written)):
+            return Numbers(values)
+        values = parse_row([number(*pair) for pair in enumerate(written)], node)
+        return Numbers(values, 0, {cast(int, i): name for i, name in named.items()})
+    if isinstance(written, np.ndarray) and written.ndim:
+        return Numbers(parse_row(written, node))
+    if isinstance(written, Mapping):
+        values = parse_row({key: number(key, entry) for key, entry in written.items()}, node)
+        first = next(iter(written))
+    else:
+        values, first = parse_row(number(node.yes, written), node), node.yes
+    return Numbers(values, position(first), {position(key): name for key, name in named.items()})
+
+
+def _ordinary(written: Sequence[Any]) -> list[float] | None:
+    """Read a list by the short way, if it holds only ordinary probabilities."""
+    try:
+        values = [float(entry) for entry in written if isinstance(entry, str | float)]
+    except ValueError:
+        return None
+    pairs = zip(values, written, strict=False)
+    fine = all(sys.float_info.min <= v <= 1 or entry in ("0", "0.0", 0.0) for v, entry in pairs)
+    return list(map(abs, values)) if fine and len(values) == len(written) else None
 
 
 def parse_row(written: object, node: Node) -> list[float]:
@@ -51,15 +115,8 @@ def parse_row(written: object, node: Node) -> list[float]:
 
 
 def parse_entry(entry: object) -> float:
-    """Read one number of a list, by the short way if it is an ordinary probability."""
-    if isinstance(entry, str | float):
-        try:
-            number = float(entry)
-        except ValueError:
-            number = math.nan
-        if sys.float_info.min <= number <= 1 or entry in ("0", "0.0", 0.0):
-            return abs(number)
-    return float(parse_number(entry, ModelError))
+    """Read one number of a list."""
+    return (_ordinary([entry]) or [float(parse_number(entry, ModelError))])[0]
 
 
 def numbers_by_state(

@@ -39,7 +39,8 @@ class Annotated:
         case, canvas = self.case, self.canvas
         hypotheses = hypothesis_nodes(case)
         marked = {*hypotheses, *case.evidence, *case.given}
-        posteriors = self.posteriors([node for node in self.excerpt.nodes if node not in marked])
+        hidden = [node for node in self.excerpt.nodes if node not in marked]
+        posteriors = self.posteriors([node for node in hidden if case.network[node].is_discrete])
         for node in map(case.network.__getitem__, self.excerpt.nodes):
             if node.name in hypotheses:
                 canvas.node(node.name, "hypothesis", self.hypothesis_card(node))

@@ -114,7 +114,8 @@ def known(node: Node, value: str) -> str:
 
 def unobserved(node: Node, posteriors: Posteriors | None) -> str:
     logits = posteriors.logits(node.name) if posteriors and node.name in posteriors else None
-    return stack(text(wording.node_words(node)), _state_bars(node, logits) if logits else "")
+    detail = "" if node.is_discrete else text(wording.range_words(node, 3), 9, MUTED)
+    return stack(text(wording.node_words(node)), _state_bars(node, logits) if logits else detail)
 
 
 def _state_bars(node: Node, logits: Sequence[float]) -> str:

@@ -13,7 +13,6 @@ from bayesnet_odds.analyses.result import Result
 from bayesnet_odds.formats.disk import PathLike
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.errors import CaseError, TooLargeError
-from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.pgmpy_bridge import as_network
 from bayesnet_odds.views import cards, figures, ranking, wording
@@ -72,7 +71,7 @@ def _diagnosis(result: Diagnosis, whole: bool) -> Picture:
 def _network(network: Network, whole: bool) -> Picture:
     roles, marks = [node.name for node in network.nodes if node.role == "hypothesis"], {}
     for node in network.nodes:
-        states = listing([wording.state_words(node, s) for s in node.states], "or", most=3)
+        states = wording.range_words(node, 3)
         ink, lesser = (WHITE, PALE) if node.role == "hypothesis" else (cards.INK, MUTED)
         card = stack(text(wording.node_words(node), 12, ink, True), text(states, 9, lesser))
         marks[node.name] = node.role or "node", card
@@ -83,7 +82,8 @@ def _network(network: Network, whole: bool) -> Picture:
 def _posteriors(result: Posteriors, whole: bool) -> Picture:
     case, network = result.case, result.case.network
     roles = [node.name for node in network.nodes if node.role == "hypothesis"]
-    centre = list(result) if len(result) < len(network) else hypothesis_nodes(case) or roles
+    count = sum(node.is_discrete for node in network.nodes)
+    centre = list(result) if len(result) < count else hypothesis_nodes(case) or roles
     marks = {name: ("unobserved", cards.unobserved(network[name], result)) for name in result}
     return _plain(case, centre, marks, whole)
 

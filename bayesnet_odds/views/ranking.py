@@ -74,7 +74,8 @@ def _matrix(result: Ranking) -> Sheet:
     case, best, margins = result.case, result.hypotheses[:_MOST_COLUMNS], result.margins
     rows: list[list[Cell]] = []
     for place, step in enumerate(case.steps):
-        chances = [Text(figures.chance(hypothesis.steps[place].log10_p)) for hypothesis in best]
+        cells = [hypothesis.steps[place] for hypothesis in best]
+        chances = [Text("∝" * cell.is_ratio + figures.chance(cell.log10_p)) for cell in cells]
         rows.append([*step_cells(case, step, place + 1), *chances])
         if margins:
             rows[-1].append(_mark(margins[place]))

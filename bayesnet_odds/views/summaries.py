@@ -46,7 +46,9 @@ def network(value: Network) -> Sheet:
     rows = [
         [
             Text(node.name, [node.label] if node.label else ()),
-            Text(listing(node.states, "or", most=5)),
+            Text(
+                listing(node.states, "or", 5) if node.is_discrete else wording.range_words(node, 3)
+            ),
             Text(listing(node.parents, most=5)),
             Text(node.role or ""),
         ]

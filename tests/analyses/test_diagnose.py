@@ -17,7 +17,6 @@ SMALL = {
     name: answer
     for name, answer in expected("cases").items()
     if any("alone" in step for step in answer.get("steps", ()))
-    and not any(k in name for k in ("circuit", "ratios", "measurement", "euro_coin", "lindley"))
 }
 
 

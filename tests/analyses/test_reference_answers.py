@@ -10,8 +10,7 @@ from tests.shared import SHARED, expected, needs_shared
 
 pytestmark = needs_shared
 ANSWERS = expected("cases")
-OTHER_NODE_KINDS = ("circuit", "ratios", "measurement", "euro_coin", "lindley")
-NAMES = [name for name in ANSWERS if not any(kind in name for kind in OTHER_NODE_KINDS)]
+NAMES = list(ANSWERS)
 
 
 def check(found, answer):
@@ -37,7 +36,11 @@ def test_through_python(name):
     result = bo.decompose(case)
     keys = ("name", "p_h1", "p_h2", "weight")
     steps = [{key: getattr(step, key) for key in keys} for step in result.steps]
-    check({key: getattr(result, key) for key in answer} | {"steps": steps}, answer)
+    check(
+        {key: getattr(result, key) for key in answer if key != "best_fit_weight"}
+        | {"steps": steps},
+        answer,
+    )
     if len(case.h1.conditions) == 1 and answer["posterior"] is not None:
         ((node, states),) = case.h1.conditions.items()
         posteriors = bo.query(case)[node]

@@ -121,7 +121,7 @@ def test_a_table_may_be_an_array():
         ({"A=a": 0.2, "A=b": 0.3, "A=a|b": 0, "else": 0}, "never applies"),
         ({"A=a, B=no": 0.2, "B=no, A=a": 0.2, "else": 0}, "same event"),
         ({"X=yes": 0.2, "else": 0}, "not a parent of X"),
-        ({("a", "yes"): 0.2}, r"\('a', 'yes'\) is not text.*'A=a, B=yes'"),
+        ({("a", "yes"): 0.2}, r"\('a', 'yes'\) is not text.*'A=x, B=y'"),
         ({"A!=a": 0.2, "else": 0}, "list the other states"),
         ({"else": 1.2}, "above 1"),
         ({"else": None}, "empty"),

@@ -1,0 +1,91 @@
+"""What one backward pass gives: the derivative by every table, and so every marginal.
+
+For a marginal, a variable gets a *probe*: a child with one state, whose table is all ones. The
+derivative of P(findings) by that table is P(findings, the variable's state).
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bayesnet_odds.engine.batch import Prefixes
+from bayesnet_odds.engine.passes import backward, run_batch
+from bayesnet_odds.engine.plan import Plan
+from bayesnet_odds.engine.problem import Piece, Problem
+from bayesnet_odds.engine.quadrature import integrated
+from bayesnet_odds.engine.schedule import budget, first_plan, improved, is_costly, too_large
+from bayesnet_odds.model.frozen import Array
+
+
+def log_derivatives(
+    problem: Problem, count: int, variables: Sequence[int], memory: float | None
+) -> tuple[Array, dict[int, Array]]:
+    """Return ln P(the first `count` findings, outputs), and ln of its derivatives by tables.
+
+    Those have axes (the table's..., outputs...). Of `variables`, only the ones that the findings
+    and outputs depend on are there.
+    """
+    batch = Prefixes([0] * count + [1] * (len(problem.observations) - count), 0, 1)
+    plan = improved(first_plan(Piece(integrated(problem, batch, memory), batch)))
+    if (need := plan.peak_bytes(backward=True)) > budget(memory):
+        raise too_large(need, budget(memory))
+    return _derivatives(plan, variables)
+
+
+def log_marginals(
+    problem: Problem, variables: Sequence[int], memory: float | None = None
+) -> list[Array]:
+    """Return ln P(all the findings, its state, outputs) for each variable."""
+    if not variables:
+        return []
+    batch = Prefixes([0] * len(problem.observations), 0, 1)
+    problem = integrated(problem, batch, memory).copy()
+    probes = [problem.add((v,), np.ones((problem.sizes[v], 1))) for v in variables]
+    found = _run(first_plan(Piece(problem, batch, probes)), probes, budget(memory))
+    return [found[probe][:, 0] for probe in probes]
+
+
+def _run(plan: Plan, probes: list[int], memory: float) -> dict[int, Array]:
+    """Halve the probes, which leaves fewer ancestors, while that saves time or memory demands."""
+    problem, batch = plan.piece.problem, plan.piece.batch
+    is_fitting = _fits(plan, memory)
+    if len(probes) > 1 and (is_costly(plan) or not is_fitting):
+        halves = [probes[: len(probes) // 2], probes[len(probes) // 2 :]]
+        plans = [(Plan(Piece(problem, batch, half), plan.careful), half) for half in halves]
+        if sum(half.seconds for half, _ in plans) < plan.seconds or not is_fitting:
+            plans.sort(key=lambda pair: -pair[0].seconds)  # so that a refusal comes first
+            return _run(*plans[0], memory) | _run(*plans[1], memory)
+    if is_fitting:
+        better = improved(plan)
+        return _derivatives(better if _fits(better, memory) else plan, probes)[1]
+    alone = problem.copy()  # a forward pass keeps less, and can be sliced
+    alone.outputs.insert(0, problem.families[probes[0]][0])
+    return {probes[0]: run_batch(alone, batch, memory)[0, :, None]}
+
+
+def _fits(plan: Plan, memory: float) -> bool:
+    return plan.peak_bytes(backward=True) <= memory
+
+
+def _derivatives(plan: Plan, variables: Sequence[int]) -> tuple[Array, dict[int, Array]]:
+    piece, problem = plan.piece, plan.piece.problem
+    outputs, fixed = problem.outputs, piece.fixed
+    numbers = {variable: number for number, variable in enumerate(piece.kept)}
+    wanted = {v: numbers[v] for v in variables if v in numbers}
+    root, derivatives = backward(plan, wanted.values())
+    total, found = root.logs_along(outputs)[0], {}
+    for (variable, number), derivative in zip(wanted.items(), derivatives, strict=True):
+        family, scope = problem.families[variable], piece.scopes[number]
+        logs = derivative.logs_along([*scope, *outputs])[0]
+        if variable not in scope and variable not in fixed:  # a leaf, folded into its finding
+            logs = np.expand_dims(logs, len(scope))
+        if variable in piece.weighed:
+            weights = np.asarray(piece.weighed[variable][0].variants)[1, fixed.get(variable, ...)]
+            with np.errstate(divide="ignore"):
+                logs = logs + np.log(weights).reshape(*np.shape(weights), *[1] * len(outputs))
+        if len(scope) < len(family):
+            whole = np.full(problem.tables[variable].shape + total.shape, -np.inf)
+            whole[tuple([fixed.get(member, slice(None)) for member in family])] = logs
+            logs = whole
+        found[variable] = logs
+    return total, found

@@ -1,0 +1,219 @@
+"""Integrate parameters, by making each a discrete variable over well-chosen points.
+
+A parameter's line is cut into *panels* of 16 Gauss-Legendre points. The first cuts bracket each
+prior and the peak of each reading. The engine then gives the integrand of every row of the batch,
+and panels are split where that is not smooth. No panel is far longer than its neighbour, so a
+narrow peak cannot hide just past an edge. A tail, or an end at which a prior is infinite, is a
+*lump*: it gets its exact prior mass, and shrinks until the likelihood is flat across it.
+"""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from bayesnet_odds.engine.batch import Batch
+from bayesnet_odds.engine.passes import run_batch
+from bayesnet_odds.engine.potential import LOGARITHMS
+from bayesnet_odds.engine.problem import Problem
+from bayesnet_odds.model.distributions import Distribution
+from bayesnet_odds.model.errors import CaseError
+from bayesnet_odds.model.frozen import Array
+
+_ORDER = 16
+_AIM, _GOOD_ENOUGH = 1e-8, 5e-7  # estimated relative errors of an integral
+_MOST_PANELS, _MOST_ROUNDS = 4000, 100
+_MOST_CELLS = 2**22
+
+
+def log_joint(problem: Problem, batch: Batch, memory: float | None = None) -> Array:
+    """Return ln P(the findings on in a row, the outputs' states), with axes (row, outputs...).
+
+    Raises `TooLargeError`, before any work is done, if that cannot be done within `memory` bytes.
+    """
+    return run_batch(integrated(problem, batch, memory), batch, memory)
+
+
+def integrated(problem: Problem, batch: Batch, memory: float | None) -> Problem:
+    """Return a problem whose parameters have points enough for every row of a batch."""
+    if not problem.readings:
+        return problem
+    problem = problem.copy()
+    grids = [Grid(problem, parameter) for parameter in parameters(problem)]
+    for round_ in range(_MOST_ROUNDS + 1):
+        for grid in grids:
+            grid.place()
+        errors = [grid.errors(batch, memory) for grid in grids]
+        rough = [
+            (g, by_panel)
+            for g, (total, by_panel) in zip(grids, errors, strict=True)
+            if total > _AIM
+        ]
+        if round_ == _MOST_ROUNDS or not any([grid.split(by_panel) for grid, by_panel in rough]):  # noqa: C419
+            break
+    for grid, (total, _) in zip(grids, errors, strict=True):
+        if not total <= _GOOD_ENOUGH:
+            name = problem.network.nodes[grid.parameter].name
+            raise CaseError(
+                f"{name} cannot be integrated to 1e-6 in double precision; rescale the numbers, "
+                "or give it a less extreme prior",
+                *("nodes", name),
+            )
+    problem.readings = {}
+    return problem
+
+
+def parameters(problem: Problem) -> list[int]:
+    """Return the parameters on which some reading depends."""
+    return sorted({problem.parameter_of(variable) or 0 for variable in problem.readings})
+
+
+def priors_of(problem: Problem, parameter: int) -> list[Distribution | float]:
+    return list(problem.network.nodes[parameter].rows)
+
+
+def place(problem: Problem, parameter: int, points: Array, log_weights: Array) -> None:
+    """Make a parameter a variable over `points`, with a line of weights for each prior."""
+    problem.put(parameter, log_weights[problem.network.variables[parameter].owners], LOGARITHMS)
+    for variable, readings in problem.readings.items():
+        if problem.parameter_of(variable) == parameter:
+            problem.put(variable, problem.log_densities(variable, readings, points), LOGARITHMS)
+
+
+class Grid:
+    """The panels of one parameter. Its points are theirs, and then those of fixed priors."""
+
+    def __init__(self, problem: Problem, parameter: int) -> None:
+        self.problem, self.parameter = problem, parameter
+        self.priors = priors_of(problem, parameter)
+        densities = [prior for prior in self.priors if isinstance(prior, Distribution)]
+        ends = [(prior, end) for prior in densities for end in prior.support]
+        self.poles = [x for prior, x in ends if math.isinf(x) or prior.log_density(x) == np.inf]
+        corners = [end for _, end in ends]
+        cuts = np.concatenate([corners, *self._first_cuts(densities)])
+        inside = (cuts >= min(corners, default=0)) & (cuts <= max(corners, default=-1))
+        self.cuts = _balanced(np.unique(cuts[inside]))
+
+    def _first_cuts(self, densities: Sequence[Distribution]) -> Iterator[Array]:
+        for prior in densities:
+            mean, sd = prior.scipy("mean"), prior.scipy("std")
+            cuts = mean + sd * np.array([-8, -3, 0, 3, 8]) if np.isfinite(sd) else np.ones(1)
+            yield cuts[(cuts > prior.support[0]) & (cuts < prior.support[1])]
+        for variable, readings in self.problem.readings.items():
+            if self.problem.parameter_of(variable) != self.parameter:
+                continue
+            for use in self.problem.network.nodes[variable].rows:
+                if use.parameter:
+                    at, width = use.peak(readings)
+                    usable = np.isfinite(at) & np.isfinite(width) & (width > 0)
+                    # On a binary lattice, so that many readings share their cuts.
+                    step = 2.0 ** np.ceil(np.log2(4 * width[usable]))
+                    yield ((at[usable] // step + np.arange(-1, 3)[:, None]) * step).ravel()
+                    yield readings if use.name == "uniform" else readings[:0]  # a jump
+
+    def place(self) -> None:
+        """Work out the points and weights, and put them in the problem."""
+        low, high = self.cuts[:-1, None], self.cuts[1:, None]
+        is_left, is_right = np.isin(low, self.poles), np.isin(high, self.poles)
+        self.is_lump = (is_left | is_right)[:, 0]
+        lengths = np.diff(self.cuts)
+        if len(lengths):  # a tail takes the scale of the panel beside it
+            lengths[[0, -1]] = np.where(
+                np.isinf(lengths[[0, -1]]), lengths[[1, -2]], lengths[[0, -1]]
+            )
+        self.lengths, span = lengths, lengths[:, None]
+        nodes, weights = np.polynomial.legendre.leggauss(_ORDER)
+        ladder = 4.0 ** -np.arange(_ORDER)
+        with np.errstate(invalid="ignore"):  # in the branches not taken
+            points = np.select(
+                [np.isinf(low), np.isinf(high), is_left, is_right],
+                [
+                    high + span - span / ladder,
+                    low - span + span / ladder,
+                    low + span * ladder,
+                    high - span * ladder,
+                ],
+                low + span * (nodes + 1) / 2,
+            )
+        inner = np.nextafter(low, np.inf), np.nextafter(high, -np.inf)
+        points = np.clip(points, *inner)
+        fixed = [prior for prior in self.priors if not isinstance(prior, Distribution)]
+        self.points = np.concatenate([points.ravel(), fixed])
+        logs = np.full((len(self.priors), len(self.points)), -np.inf)
+        spare = itertools.count(points.size)
+        for line, prior in zip(logs, self.priors, strict=True):
+            if isinstance(prior, Distribution):
+                masses = prior.log_density(points) + np.log(span * weights / 2)
+                for lump in np.flatnonzero(self.is_lump):
+                    mass = _log_mass(prior, *self.cuts[lump : lump + 2])
+                    masses[lump] = mass - math.log(_ORDER) if mass > -np.inf else masses[lump, 0]
+                line[: points.size] = masses.ravel()
+            else:
+                line[next(spare)] = 0.0
+        place(self.problem, self.parameter, self.points, logs)
+
+    def errors(self, batch: Batch, memory: float | None) -> tuple[float, Array]:
+        """Estimate the worst relative error over the batch: in all, and in each panel."""
+        count = len(self.lengths)
+        if not count:
+            return 0.0, np.zeros(0)
+        if len(batch) > 1 and len(batch) * len(self.points) > _MOST_CELLS:
+            (a, by_a), (b, by_b) = (self.errors(half, memory) for half in batch.halves())
+            return max(a, b), np.maximum(by_a, by_b)
+        problem = self.problem.copy()
+        problem.outputs.append(self.parameter)
+        logs = run_batch(problem, batch, memory).reshape(-1, len(self.points))[:, : count * _ORDER]
+        top = logs.max(axis=1, keepdims=True)
+        terms = np.exp(logs - np.where(top > -np.inf, top, 0))
+        terms /= np.maximum(terms.sum(axis=1, keepdims=True), 1)
+        terms = terms.reshape(-1, count, _ORDER)
+        # In a smooth panel, the two highest Legendre coefficients vanish.
+        nodes, _ = np.polynomial.legendre.leggauss(_ORDER)
+        highest = np.polynomial.legendre.legvander(nodes, _ORDER - 1)[:, -2:]
+        errors = np.abs(terms @ highest).sum(axis=2)
+        errors[:, self.is_lump] = _ORDER * np.ptp(terms[:, self.is_lump], axis=2)
+        return float(errors.sum(axis=1).max()), errors.max(axis=0)
+
+    def split(self, errors: Array) -> bool:
+        """Cut the rough panels, and tell whether that was possible."""
+        rough = errors > min(_AIM / 30, errors.max() / 2)
+        low, high, span = self.cuts[:-1][rough], self.cuts[1:][rough], self.lengths[rough]
+        with np.errstate(invalid="ignore"):
+            more = np.select(
+                [
+                    np.isinf(low),
+                    np.isinf(high),
+                    np.isin(low, self.poles),
+                    np.isin(high, self.poles),
+                ],
+                [high - 64 * span, low + 64 * span, low + span / 64, high - span / 64],
+                low + span / 2,
+            )
+        cuts = _balanced(np.union1d(self.cuts, more))
+        if not len(self.cuts) < len(cuts) <= _MOST_PANELS:
+            return False
+        self.cuts = cuts
+        return True
+
+
+def _balanced(cuts: Array) -> Array:
+    """Add cuts until no finite panel is over six times as long as a neighbour."""
+    while len(cuts) <= _MOST_PANELS:
+        lengths = np.diff(cuts)
+        before, after = lengths[:-1], lengths[1:]
+        step = np.minimum(4 * np.minimum(before, after), np.maximum(before, after) / 2)
+        uneven = np.maximum(before, after) > 6 * np.minimum(before, after)
+        more = cuts[1:-1] + np.where(after > before, step, -step)
+        more = np.union1d(cuts, more[uneven & np.isfinite(before + after)])
+        if len(more) == len(cuts):
+            break
+        cuts = more
+    return cuts
+
+
+def _log_mass(prior: Distribution, low: float, high: float) -> float:
+    """Return ln of a prior's mass between two points, from whichever tail is the smaller."""
+    below, above = prior.scipy("logcdf", [high, low]), prior.scipy("logsf", [low, high])
+    whole, part = below if below[0] < above[0] else above
+    return float(whole + math.log(-math.expm1(part - whole))) if part < whole else -math.inf
