@@ -3,15 +3,21 @@
 from bayesnet_odds.analyses.decisive import Decisive, decisive
 from bayesnet_odds.analyses.decompose import Decomposition, Step, decompose
 from bayesnet_odds.analyses.diagnose import Diagnosis, diagnose
+from bayesnet_odds.analyses.fit import fit
+from bayesnet_odds.analyses.next_evidence import Outlook, next_evidence
+from bayesnet_odds.analyses.occam import Occam, occam
 from bayesnet_odds.analyses.query import Posteriors, query
 from bayesnet_odds.analyses.rank import Ranking, rank
+from bayesnet_odds.analyses.sensitivity import Sensitivity, sensitivity
 from bayesnet_odds.analyses.shapley import Shares, shapley
+from bayesnet_odds.analyses.uncertainty import Uncertainty, uncertainty
 from bayesnet_odds.analyses.verify import Verification, verify
-from bayesnet_odds.formats import read_case, read_network, write_case, write_network
+from bayesnet_odds.formats.files import read_case, read_network, write_case, write_network
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.errors import (
     CaseError,
     Error,
+    FewObservationsWarning,
     ImpossibleEvidenceError,
     ModelError,
     RescaledWarning,
@@ -32,29 +38,39 @@ __all__ = [
     "Decomposition",
     "Diagnosis",
     "Error",
+    "FewObservationsWarning",
     "ImpossibleEvidenceError",
     "ModelError",
     "Network",
     "Node",
+    "Occam",
+    "Outlook",
     "Picture",
     "Posteriors",
     "Ranking",
     "RescaledWarning",
+    "Sensitivity",
     "Shares",
     "Step",
     "TooLargeError",
+    "Uncertainty",
     "Verification",
     "decisive",
     "decompose",
     "diagnose",
     "draw",
+    "fit",
     "from_pgmpy",
+    "next_evidence",
+    "occam",
     "query",
     "rank",
     "read_case",
     "read_network",
+    "sensitivity",
     "shapley",
     "to_pgmpy",
+    "uncertainty",
     "verify",
     "write_case",
     "write_network",

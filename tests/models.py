@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
+import pandas as pd
 
 import bayesnet_odds as bo
 
@@ -24,6 +26,27 @@ def illness(prior=(0.05, 0.15, 0.8)):
     )
 
 
+def every_kind():
+    """A case with one node of each kind, a constant and a sample size."""
+    level = {"H=yes, Other=yes": "normal(2, 1)", "else": "normal(0, 2)"}
+    nodes = [
+        bo.Node("H", table=0.2),
+        bo.Node("Other", table="slip", sample_size=40),
+        bo.Node(
+            "Sign",
+            parents=["H", "Other"],
+            noisy_or={"H=yes": 0.7, "Other=yes": 0.5, "leak": "slip"},
+        ),
+        bo.Node("Tip", parents="H", likelihood={"H=yes": 4, "else": "slip"}),
+        bo.Node("Level", parents=["H", "Other"], measurement=level),
+        bo.Node("Rate", parents="H", parameter={"H=yes": "beta(2, 2)", "else": 0.3}),
+        bo.Node("Count", parents="Rate", measurement="binomial(20, Rate)"),
+        bo.Node("Spare", parents="Other", table={"Other=yes": 0.9, "else": 0.2}),
+    ]
+    evidence = {"Sign": "yes", "Tip": "yes", "Level": 1.5, "Count": 11}
+    return bo.Case(bo.Network(nodes, {"slip": "5%"}), "H=yes", evidence=evidence)
+
+
 def star(rows, prior=0.3, **more):
     """One finding for each (P(yes | H), P(yes | not H))."""
     leaves = [
@@ -32,6 +55,20 @@ def star(rows, prior=0.3, **more):
     ]
     network = bo.Network([bo.Node("H", table=prior), *leaves])
     return bo.Case(network, "H=yes", evidence={leaf.name: "yes" for leaf in leaves}, **more)
+
+
+def sampled(network, count, blanks=0.0, seed=0):
+    """Draw a frame of cases, with a share of the cells blank."""
+    rng, drawn = np.random.default_rng(seed), {}
+    for name in nx.topological_sort(network.graph):
+        node = network[name]
+        rows = node.table[tuple(drawn[parent] for parent in node.parents)]
+        below = rows.cumsum(axis=-1)[..., :-1]
+        drawn[name] = (rng.random((count, 1)) >= below).sum(axis=1)
+    codes = {name: np.where(rng.random(count) < blanks, -1, drawn[name]) for name in network}
+    return pd.DataFrame(
+        {n: pd.Categorical.from_codes(codes[n], network[n].states) for n in network}
+    )
 
 
 def grid(side):

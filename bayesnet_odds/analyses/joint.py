@@ -77,6 +77,11 @@ def chain(case: Case, order: Sequence[str] | None = None) -> Prefixes:
     )
 
 
+def ends(case: Case) -> Prefixes:
+    """Return the batch of two rows: the background alone, and with all the evidence."""
+    return Prefixes([0] * len(case.given) + [1] * len(case.evidence), 0, 2)
+
+
 def joint(case: Case, batch: Batch, memory: float | None = None) -> Joint:
     """Run a batch under both hypotheses."""
     return under_hypotheses(case, lambda problem: log_joint(problem, batch, memory))
@@ -122,10 +127,10 @@ def zero_priors(network: Network, event: Event) -> list[str]:
     ]
 
 
-def require_tables(case: Case, hypotheses: Iterable[Event]) -> None:
-    """Refuse a case whose likelihoods depend on a root that has no table."""
+def require_tables(case: Case, hypotheses: Iterable[Event], more: Sequence[str] = ()) -> None:
+    """Refuse a case whose likelihoods, or those of `more` nodes, need a table that is missing."""
     for event in hypotheses:
-        for root in missing_priors(case, case.evidence, event):
+        for root in missing_priors(case, [*case.evidence, *more], event):
             raise CaseError(
                 f"{root} has no table, and the evidence under {event} depends on it; "
                 "give it a table, or fix its state in given or in every hypothesis",

@@ -1,7 +1,7 @@
 """The posterior probability of every state of some nodes, from one backward pass."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,7 @@ from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.joint import impossible_outright, problem_of, zero_priors
 from bayesnet_odds.analyses.paths import Paths, Visit
 from bayesnet_odds.analyses.result import LN10, ByName, Result, as_list, logits_of
-from bayesnet_odds.engine import log_marginals
+from bayesnet_odds.engine import Problem, log_marginals
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.errors import CaseError
 from bayesnet_odds.model.events import Event
@@ -20,6 +20,8 @@ from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import candidates, listing
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.numbers import power10
+
+Shares = list[tuple[Event | None, float]]
 
 
 @dataclass(frozen=True, repr=False)
@@ -87,11 +89,9 @@ def query(
     network = case.network
     names = [node.name for node in network.nodes if node.is_discrete]
     names = names if nodes is None else discrete_nodes(network, nodes)
-    shares, undetermined, notes = _shares(case, memory)
-    total: list[Array] = [np.array(-np.inf)] * len(names)
-    for event, share in shares:
-        parts = _log_posteriors(case, event, names, memory)
-        total = [np.logaddexp(sum_, part + share) for sum_, part in zip(total, parts, strict=True)]
+    shares, undetermined, notes = stated_shares(case, memory)
+    total = log_posteriors(case, shares, names, memory)
+    for event, _ in shares:
         if network.without_prior:
             paths = Paths(network, {**case.given, **case.evidence}, event)
             undetermined |= paths.reached(Visit(root, True) for root in network.without_prior)
@@ -113,9 +113,7 @@ def discrete_nodes(network: Network, written: object) -> list[str]:
     return names
 
 
-def _shares(
-    case: Case, memory: float | None
-) -> tuple[list[tuple[Event | None, float]], set[str], list[str]]:
+def stated_shares(case: Case, memory: float | None) -> tuple[Shares, set[str], list[str]]:
     """Return the events to condition on with their log probabilities, and what is left open."""
     if case.prior_odds is None or case.h1 is None:
         return [(None, 0.0)], set(), []
@@ -130,13 +128,22 @@ def _shares(
     return [(event, share) for event, share in shares if share > -math.inf], set(), []
 
 
-def _log_posteriors(
-    case: Case, event: Event | None, names: list[str], memory: float | None
+def log_posteriors(
+    case: Case,
+    shares: Shares,
+    names: list[str],
+    memory: float | None,
+    outputs: Callable[[Problem], list[int]] = lambda problem: [],
 ) -> list[Array]:
-    problem = problem_of(case, zero_priors(case.network, event) if event else ())
-    if event:
-        problem.observe_state(problem.add_event(event), 0)
-    joints = log_marginals(problem, [case.network.names[name] for name in names], memory)
-    if joints and joints[0].max() == -np.inf:
-        raise impossible_outright(case, memory)
-    return [logs - np.logaddexp.reduce(logs) for logs in joints]
+    """Return ln P(state, outputs | the findings) for each node."""
+    parts = []
+    for event, share in shares:
+        problem = problem_of(case, zero_priors(case.network, event) if event else ())
+        if event:
+            problem.observe_state(problem.add_event(event), 0)
+        problem.outputs = outputs(problem)
+        joints = log_marginals(problem, [case.network.names[name] for name in names], memory)
+        if joints and joints[0].max() == -np.inf:
+            raise impossible_outright(case, memory)
+        parts.append([logs - np.logaddexp.reduce(logs.ravel()) + share for logs in joints])
+    return list(map(np.logaddexp, *parts)) if parts[1:] else parts[0]

@@ -77,6 +77,16 @@ def require_case(case: object) -> None:
         raise CaseError(f"{shown(case)} is not a case; pass Case(network, h1, evidence=...)")
 
 
+def whole_number(value: object, what: str, least: int = 0, most: float = math.inf) -> int:
+    """Check an option such as a seed or a number of draws."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if not isinstance(value, int | np.integer) or not least <= value <= most:
+        span = f"{least} or more" if math.isinf(most) else f"from {least} to {most:,}"
+        raise CaseError(f"{shown(value)} will not do for {what}; give a whole number, {span}")
+    return int(value)
+
+
 def as_list(value: object) -> list[Any]:
     """Accept one name or event where a list of them belongs."""
     return list(value) if is_list(value) else [value]

@@ -11,13 +11,12 @@ from typing import Any
 import numpy as np
 
 from bayesnet_odds.analyses.decompose import Decomposition, decompose
-from bayesnet_odds.analyses.result import ByName, Result, json_log
+from bayesnet_odds.analyses.result import ByName, Result, json_log, whole_number
 from bayesnet_odds.analyses.subsets import Weigher
 from bayesnet_odds.engine.progress import track
 from bayesnet_odds.model.case import Case
-from bayesnet_odds.model.errors import CaseError
 from bayesnet_odds.model.frozen import Array, FrozenList
-from bayesnet_odds.model.names import counted, listing, shown
+from bayesnet_odds.model.names import counted, listing
 
 EXACT_UP_TO = 16
 ORDERS = 200
@@ -65,8 +64,7 @@ def shapley(case: Case, *, seed: int = 0, memory: float | None = None) -> Shares
     Exact for clusters of up to 16 steps. Larger ones are estimated from 200 orders drawn with
     `seed`, and have standard errors. The shares sum to the total either way.
     """
-    if not isinstance(seed, int | np.integer) or seed < 0:
-        raise CaseError(f"{shown(seed)} is not a seed; give a whole number, 0 or more")
+    rng = np.random.default_rng(whole_number(seed, "seed"))
     result = decompose(case, memory=memory)
     weigher = result.weigher()
     names = weigher.names
@@ -79,7 +77,6 @@ def shapley(case: Case, *, seed: int = 0, memory: float | None = None) -> Shares
         )
         return Shares(case, result, nothing, nothing, FrozenList(), culprits, (note,))
     weights, errors = np.zeros(len(names)), np.zeros(len(names))
-    rng = np.random.default_rng(seed)
     for cluster in weigher.clusters:
         if len(cluster) == 1:
             weights[cluster] = weigher.alone[cluster]

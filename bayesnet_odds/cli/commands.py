@@ -2,25 +2,26 @@
 
 import math
 import sys
+from dataclasses import replace
 from typing import Any
 
 import click
 
 import bayesnet_odds as bo
-from bayesnet_odds.analyses.contenders import contenders
 from bayesnet_odds.analyses.query import discrete_nodes
-from bayesnet_odds.cli.options import blame, order_option, scale_option
+from bayesnet_odds.cli.options import (
+    among_events,
+    among_option,
+    blame,
+    order_option,
+    scale_option,
+    seed_option,
+)
 from bayesnet_odds.cli.output import Output, say
 from bayesnet_odds.cli.program import case_command
+from bayesnet_odds.model.frozen import FrozenDict
 from bayesnet_odds.model.numbers import NOISE
 from bayesnet_odds.views.double_counting import error_sentence
-
-among_option = click.option(
-    "--among",
-    metavar="NODE|EVENT",
-    multiple=True,
-    help="A node's states, or an event. Repeatable.  [default: by the hypothesis role]",
-)
 
 
 @case_command(
@@ -90,7 +91,7 @@ def diagnose(case: bo.Case, output: Output, memory: float | None) -> None:
 
 @case_command(
     scale_option,
-    click.option("--seed", type=click.IntRange(0), default=0, help="For any sampled orders."),
+    seed_option,
 )
 def shapley(case: bo.Case, output: Output, memory: float | None, seed: int) -> None:
     """Average each finding's factor over all orders.
@@ -145,6 +146,81 @@ def rank(
       bayesnet-odds rank chest_pain.yaml
       bayesnet-odds rank burglary.yaml --among Burglary=yes --among Earthquake=yes
     """
-    with blame("option --among"):
-        events = contenders(case, among) if among else None
-    output.send(bo.rank(case, events, priors=priors, memory=memory))
+    output.send(bo.rank(case, among_events(case, among), priors=priors, memory=memory))
+
+
+@case_command(click.argument("candidates", nargs=-1), among_option)
+def next_(
+    case: bo.Case,
+    output: Output,
+    memory: float | None,
+    candidates: tuple[str, ...],
+    among: tuple[str, ...],
+) -> None:
+    """Rank what to observe next.
+
+    CANDIDATES are by default the nodes with the evidence role, or else the leaves.
+
+    \b
+    Examples:
+      bayesnet-odds next car.yaml
+      bayesnet-odds next car.yaml -e Cranks=no --among Battery=yes --among Starter=yes
+    """
+    with blame("the candidates"):
+        names = discrete_nodes(case.network, candidates)
+    events = among_events(case, among)
+    output.send(bo.next_evidence(case, names or None, among=events, memory=memory))
+
+
+@case_command(
+    order_option,
+    scale_option,
+    click.option("--spread", default="2", help="How far each number's odds move.  [default: 2]"),
+    click.option("--threshold", default="1", help="The factor that tips the case.  [default: 1]"),
+    click.option("--level", default="90%", help="Of the intervals.  [default: 90%]"),
+    click.option("--draws", default=4000, help="For the intervals.  [default: 4000]"),
+    seed_option,
+    click.option("--curve", metavar="FILE", help="Also draw one entry's curve (.svg .png .pdf)."),
+    click.option(
+        "--entry", type=click.IntRange(1), default=1, help="Which, counting from the top."
+    ),
+)
+def sensitivity(
+    case: bo.Case,
+    output: Output,
+    memory: float | None,
+    spread: str,
+    threshold: str,
+    curve: str | None,
+    entry: int,
+    **sampling: Any,
+) -> None:
+    """Find the numbers on which the factor depends most, and give intervals.
+
+    A picture (-o) is a tornado plot.
+
+    \b
+    Examples:
+      bayesnet-odds sensitivity burglary.yaml -o tornado.svg
+      bayesnet-odds sensitivity burglary.yaml --threshold 100 --curve first.svg
+    """
+    result = bo.sensitivity(case, spread=spread, threshold=threshold, memory=memory)
+    if curve and entry > len(result.entries):
+        raise bo.Error(f"there are only {len(result.entries):,} entries").at("option --entry")
+    output.send(replace(result, sampling=FrozenDict(sampling)))
+    if curve:
+        bo.draw(result.entries[entry - 1], curve)
+        say(f"Wrote {curve}")
+
+
+@case_command(scale_option)
+def occam(case: bo.Case, output: Output, memory: float | None) -> None:
+    """Set the Bayes factor beside the ratio of best fits.
+
+    A picture (-o) plots the factor against the width of the priors.
+
+    \b
+    Example:
+      bayesnet-odds occam coin.yaml -o widths.svg
+    """
+    output.send(bo.occam(case, memory=memory))

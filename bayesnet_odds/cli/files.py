@@ -1,12 +1,19 @@
 """The commands that print or make files."""
 
+import sys
 from pathlib import Path
 
 import click
 
 import bayesnet_odds as bo
+from bayesnet_odds.analyses.smells import inference_cost, smells
+from bayesnet_odds.cli.output import refuse_overwriting, say
 from bayesnet_odds.cli.program import main
-from bayesnet_odds.model.names import match
+from bayesnet_odds.formats.faults import errors_in
+from bayesnet_odds.formats.files import check_writable, lines_in, read_case_on
+from bayesnet_odds.model.errors import Faults
+from bayesnet_odds.model.names import counted, match
+from bayesnet_odds.views.wording import printable
 
 
 @main.command()
@@ -32,3 +39,59 @@ def example(name: str | None) -> None:
     for stem, path in files.items():
         summary = path.read_text("utf-8").partition("\n")[0].strip('#" ')
         click.echo(f"{stem:{max(map(len, files))}}  {summary}")
+
+
+@main.command()
+@click.argument("file")
+def check(file: str) -> None:
+    """List all of a file's errors, and then what looks like a slip.
+
+    \b
+    Example:
+      bayesnet-odds check car.yaml
+    """
+    if errors := errors_in(file):
+        for error in errors:
+            click.echo(printable(f"Error: {error}"))
+        more = ", and perhaps more" if len(errors) >= Faults.MOST else ""
+        click.echo(f"{counted(len(errors), 'error')}{more}.")
+        sys.exit(2)
+    case = bo.read_case(file)
+    doubts = smells(case)
+    for doubt, line in zip(doubts, lines_in(file, [doubt.keys for doubt in doubts]), strict=True):
+        click.echo(printable(f"Doubt: {bo.Error(doubt.message).at(file, line)}"))
+    click.echo(
+        f"No errors in {counted(len(case.network), 'node')}; {counted(len(doubts), 'doubt')}."
+    )
+    click.echo(inference_cost(case))
+
+
+@main.command()
+@click.argument("file")
+@click.argument("data")
+@click.option("-o", "--output", metavar="FILE", required=True, help="Where to write the result.")
+@click.option("--pseudo-count", default="1", help="Added to every count.  [default: 1]")
+def fit(file: str, data: str, output: str, pseudo_count: str) -> None:
+    """Learn the tables of FILE from DATA, a CSV file.
+
+    FILE's nodes need have no tables yet. Its case is kept.
+
+    \b
+    Example:
+      bayesnet-odds fit outline.yaml patients.csv -o fitted.yaml
+    """
+    check_writable(output)
+    refuse_overwriting(output, file, data)
+    bo.write_case(read_case_on(file, bo.fit(file, data, pseudo_count)), output)
+    say(f"Wrote {output}")
+
+
+@main.command()
+def schema() -> None:
+    """Print the JSON Schema of our file format, for editors.
+
+    \b
+    Example:
+      bayesnet-odds schema > bayesnet-odds.schema.json
+    """
+    click.echo((Path(bo.__file__).parent / "formats" / "schema.json").read_text("utf-8"), nl=False)

@@ -9,10 +9,12 @@ from typing import Any, TypeVar
 
 import click
 
+from bayesnet_odds.analyses.contenders import contenders
 from bayesnet_odds.analyses.decompose import decompose
-from bayesnet_odds.formats import located, read_case
+from bayesnet_odds.formats.files import located, read_case
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.errors import CaseError, Error
+from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import Finding, FindingParser, parse_findings
 from bayesnet_odds.model.names import candidates, fold, shown
 from bayesnet_odds.model.scales import SCALES
@@ -66,6 +68,13 @@ case_options: Callable[[Any], Any] = bundle(
 order_option = click.option(
     "--order", metavar="NAME,NAME,...", help="Put these steps first; or 'strongest'."
 )
+among_option = click.option(
+    "--among",
+    metavar="NODE|EVENT",
+    multiple=True,
+    help="A node's states, or an event. Repeatable.  [default: by the hypothesis role]",
+)
+seed_option = click.option("--seed", type=click.IntRange(0), default=0, help="For what is sampled.")
 scale_option = click.option(
     "--scale", metavar="NAME", help=f"The verbal scale: {', '.join(SCALES)}."
 )
@@ -83,7 +92,7 @@ output_options: Callable[[Any], Any] = bundle(
         "outputs",
         metavar="FILE",
         multiple=True,
-        help="Also write the network (.svg .png .pdf .dot) or the table (.json .csv .md).",
+        help="Also write the picture (.svg .png .pdf .dot) or the table (.json .csv .md).",
     ),
     click.option("--whole", is_flag=True, help="Draw every node of a large network."),
 )
@@ -96,6 +105,11 @@ def blame(place: str) -> Iterator[None]:
         yield
     except Error as error:
         raise error.at(place) from None
+
+
+def among_events(case: Case, among: Sequence[str]) -> list[Event] | None:
+    with blame("option --among"):
+        return contenders(case, among) if among else None
 
 
 @dataclass(frozen=True)

@@ -77,3 +77,9 @@ def _holds_a_model(path: str) -> bool:
     except Error:  # perhaps a model with a slip in it
         return bool(re.search(r"(?i)\b(nodes|network)\W?\s*:", text))
     return isinstance(document, dict) and bool({"nodes", "network"} & set(map(fold, document)))
+
+
+def refuse_overwriting(path: str, *sources: str) -> None:
+    """Keep an output from replacing one of the files that it is made from."""
+    if os.path.realpath(path) in map(os.path.realpath, sources):
+        raise Error("that would overwrite an input; choose another name").at(path)

@@ -6,16 +6,20 @@ plans, and `passes` runs them.
 """
 
 from bayesnet_odds.engine.batch import Batch, Prefixes, Subsets
+from bayesnet_odds.engine.best_fit import maximised
 from bayesnet_odds.engine.derivatives import log_derivatives, log_marginals
 from bayesnet_odds.engine.problem import Problem
 from bayesnet_odds.engine.quadrature import log_joint
+from bayesnet_odds.engine.schedule import cost
 
 __all__ = [
     "Batch",
     "Prefixes",
     "Problem",
     "Subsets",
+    "cost",
     "log_derivatives",
     "log_joint",
     "log_marginals",
+    "maximised",
 ]

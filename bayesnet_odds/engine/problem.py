@@ -13,6 +13,7 @@ from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import Finding, likelihoods
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.network import Network
+from bayesnet_odds.model.variables import reach_of
 
 # Over (all so far hold, this one holds, all now hold), where state 0 is "holds".
 _AND = np.array([[[1.0, 0.0], [0.0, 1.0]], [[0.0, 1.0], [0.0, 1.0]]])
@@ -66,6 +67,15 @@ class Problem:
         self.tables.append(table)
         self.reaches.append(0.0)
         return variable
+
+    def vary(self, tables: Mapping[int, Array], count: int) -> None:
+        """Run `count` versions of some tables at once, picked by a new first output."""
+        version = self.add((), np.ones(count))
+        self.outputs.insert(0, version)
+        for variable, table in tables.items():
+            if self.tables[variable] is self.network.variables[variable].table:  # and so not flat
+                self.families[variable] = (version, *self.families[variable])
+                self.put(variable, table, reach_of(table))
 
     def add_event(self, event: Event) -> int:
         """Add a variable whose state is 0 if an event holds, and 1 if not.

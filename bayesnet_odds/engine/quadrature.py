@@ -37,10 +37,17 @@ def log_joint(problem: Problem, batch: Batch, memory: float | None = None) -> Ar
 
 def integrated(problem: Problem, batch: Batch, memory: float | None) -> Problem:
     """Return a problem whose parameters have points enough for every row of a batch."""
-    if not problem.readings:
-        return problem
-    problem = problem.copy()
-    grids = [Grid(problem, parameter) for parameter in parameters(problem)]
+    if problem.readings:
+        problem = problem.copy()
+        settle(problem, batch, memory)
+        problem.readings = {}
+    return problem
+
+
+def settle(problem: Problem, batch: Batch, memory: float | None) -> list["Grid"]:
+    """Refine and place the grid of each parameter on which some reading depends."""
+    parameters = sorted({problem.parameter_of(variable) or 0 for variable in problem.readings})
+    grids = [Grid(problem, parameter) for parameter in parameters]
     for round_ in range(_MOST_ROUNDS + 1):
         for grid in grids:
             grid.place()
@@ -60,17 +67,7 @@ def integrated(problem: Problem, batch: Batch, memory: float | None) -> Problem:
                 "or give it a less extreme prior",
                 *("nodes", name),
             )
-    problem.readings = {}
-    return problem
-
-
-def parameters(problem: Problem) -> list[int]:
-    """Return the parameters on which some reading depends."""
-    return sorted({problem.parameter_of(variable) or 0 for variable in problem.readings})
-
-
-def priors_of(problem: Problem, parameter: int) -> list[Distribution | float]:
-    return list(problem.network.nodes[parameter].rows)
+    return grids
 
 
 def place(problem: Problem, parameter: int, points: Array, log_weights: Array) -> None:
@@ -86,7 +83,7 @@ class Grid:
 
     def __init__(self, problem: Problem, parameter: int) -> None:
         self.problem, self.parameter = problem, parameter
-        self.priors = priors_of(problem, parameter)
+        self.priors: Sequence[Distribution | float] = problem.network.nodes[parameter].rows
         densities = [prior for prior in self.priors if isinstance(prior, Distribution)]
         ends = [(prior, end) for prior in densities for end in prior.support]
         self.poles = [x for prior, x in ends if math.isinf(x) or prior.log_density(x) == np.inf]
@@ -173,6 +170,8 @@ class Grid:
         highest = np.polynomial.legendre.legvander(nodes, _ORDER - 1)[:, -2:]
         errors = np.abs(terms @ highest).sum(axis=2)
         errors[:, self.is_lump] = _ORDER * np.ptp(terms[:, self.is_lump], axis=2)
+        is_blurred = self.lengths < 256 * np.spacing(np.abs(self.points[: count * _ORDER : _ORDER]))
+        errors[:, is_blurred] += terms[:, is_blurred].sum(axis=2)  # doubles cannot resolve these
         return float(errors.sum(axis=1).max()), errors.max(axis=0)
 
     def split(self, errors: Array) -> bool:

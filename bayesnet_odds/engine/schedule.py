@@ -131,3 +131,10 @@ def too_large(estimate: int, memory: float) -> TooLargeError:
         f"{bytes_text(memory)}; raise it (memory=, --memory), drop findings, or remove arrows",
         estimate=estimate,
     )
+
+
+def cost(problem: Problem, batch: Batch, memory: float | None) -> tuple[float, int]:
+    """Estimate the seconds and bound the bytes that a batch would take, without running it."""
+    runs = schedule(problem, batch, budget(memory))
+    seconds = [run.plan.seconds * math.prod(problem.sizes[v] for v in run.sliced) for run in runs]
+    return sum(seconds), max(run.plan.peak_bytes() for run in runs)

@@ -1,12 +1,14 @@
 """Reading bytes within a limit, and writing them so that a failure leaves the old file whole."""
 
 import gzip
+import io
 import os
 import shutil
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import BinaryIO, TextIO, TypeVar, cast
 
 from bayesnet_odds.model.errors import Error, ModelError, TooLargeError
 from bayesnet_odds.model.names import listing, shown
@@ -16,6 +18,7 @@ MOST_BYTES = 256 * 2**20
 
 PathLike = str | os.PathLike[str]
 T = TypeVar("T")
+_NOT_UTF8 = "the text is not UTF-8; save the file again with that encoding"
 
 
 def by_extension(path: PathLike, choices: Mapping[str, T], error: type[Error] = Error) -> T:
@@ -29,24 +32,49 @@ def by_extension(path: PathLike, choices: Mapping[str, T], error: type[Error] = 
     return choices[extension]
 
 
-def read_text(path: PathLike) -> str:
-    """Read a UTF-8 file, with any kind of line end."""
+@contextmanager
+def reading(path: PathLike) -> Iterator[BinaryIO]:
+    """Open a file, and turn whatever goes wrong in reading it into one error."""
+    fault: Error
     try:
         with gzip.open(path) if _is_compressed(path) else Path(path).open("rb") as file:
-            data = file.read(MOST_BYTES + 1)
-        if len(data) <= MOST_BYTES:
-            return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
-        fault: Error = TooLargeError(f"the file is past the limit of {MOST_BYTES >> 20} MiB")
+            yield cast(BinaryIO, file)
+        return
+    except Error as error:
+        fault = error
     except FileNotFoundError:
         fault = ModelError("there is no such file; check the path")
     except (EOFError, gzip.BadGzipFile, zlib.error):
         fault = ModelError("the compressed data are cut off or damaged; get a whole copy")
     except OSError as error:
         fault = ModelError(f"the file cannot be read ({error.strerror}); check the path")
-    except UnicodeDecodeError as error:
-        fault = ModelError("the text is not UTF-8; save the file again with that encoding")
-        fault.line = error.object.count(b"\n", 0, error.start) + 1
+    except UnicodeDecodeError:
+        fault = ModelError(_NOT_UTF8)
     raise fault.at(os.fspath(path))
+
+
+@contextmanager
+def open_text(path: PathLike) -> Iterator[TextIO]:
+    """Stream a UTF-8 file, with its line ends as they are."""
+    with reading(path) as file:
+        yield io.TextIOWrapper(file, "utf-8-sig", newline="")
+
+
+def read_bytes(path: PathLike) -> bytes:
+    """Read a whole file, within the limit."""
+    with reading(path) as file:
+        if len(data := file.read(MOST_BYTES + 1)) > MOST_BYTES:
+            raise TooLargeError(f"the file is past the limit of {MOST_BYTES >> 20} MiB")
+        return data
+
+
+def read_text(path: PathLike) -> str:
+    """Read a UTF-8 file, with any kind of line end."""
+    try:
+        return read_bytes(path).decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ModelError(_NOT_UTF8).at(os.fspath(path), line) from None
 
 
 def write_file(path: PathLike, content: str | bytes) -> None:

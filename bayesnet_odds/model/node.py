@@ -151,6 +151,10 @@ class Node(Frozen):
         vars(node).update(vars(self), **attributes)
         return node
 
+    def replace(self, **changes: Any) -> "Node":
+        """Return a node with some arguments changed."""
+        return Node(**self.arguments() | changes)
+
     def arguments(self) -> dict[str, Any]:
         """Return the keyword arguments that make this node again."""
         wordings = self.wordings and {state: self.wordings.get(state) for state in self.states}

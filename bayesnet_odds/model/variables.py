@@ -42,9 +42,24 @@ class Variable(NamedTuple):
     rows: Sequence[Row] | None = ()
     owners: Owners | None = None
 
+    def lines(self, table: Array | None = None) -> Array:
+        """Return the table, or one like it, with one line for each row and for any unwritten."""
+        flat = (self.table if table is None else table).reshape(-1, self.table.shape[-1])
+        if self.rows is None or self.owners is None:
+            return flat
+        lines = np.array([row.value.values for row in (*self.rows, self.rows[0])])
+        lines[self.owners.ravel()] = flat
+        return lines[: max(len(self.rows), self.owners.max() + 1)]
 
-def _reach(table: Array) -> float:
-    return -math.log10(np.min(table, where=table > 0, initial=1.0))
+    def spread(self, lines: Array) -> Array:
+        """Make tables of several versions of the `lines`, which have axes (version, row, state)."""
+        whole = lines if self.owners is None else lines[:, self.owners.ravel()]
+        return whole.reshape(-1, *self.table.shape)
+
+
+def reach_of(table: Array) -> float:
+    """Return the most powers of ten between 1 and an entry other than 0."""
+    return max(-math.log10(np.min(table, where=table > 0, initial=1.0)), math.log10(table.max()))
 
 
 class Expander:
@@ -86,14 +101,10 @@ class Expander:
         shape = [*parents.shape, len(node.states) or 1]
         self.entries = count_entries(node.name, shape, self.entries)
 
-    def put(
-        self, node: Node, parents: Sequence[str], table: Array, *source: Any, reach: float = 0.0
-    ) -> None:
+    def put(self, node: Node, parents: Sequence[str], table: Array, *source: Any) -> None:
         position = self.names[node.name]
         family = (*map(self.names.__getitem__, parents), position)
-        self.variables[position] = Variable(
-            family, table, reach or _reach(table), position, *source
-        )
+        self.variables[position] = Variable(family, table, reach_of(table), position, *source)
 
     def table(self, node: Node, parents: Parents) -> dict[str, Any]:
         if node.written is None and not node.parents:
@@ -131,7 +142,7 @@ class Expander:
             self.gaps[node.name] = max(gap, self.gaps.get(node.name, 0))
             drawn = len(self.variables)
             family = (*map(self.names.__getitem__, named.names), drawn)
-            self.variables.append(Variable(family, table, _reach(table), position, [row], owners))
+            self.variables.append(Variable(family, table, reach_of(table), position, [row], owners))
             if last is not None:
                 self.variables.append(Variable((last, drawn, drawn + 1), gate, 0.0, position))
             last = len(self.variables) - 1
@@ -160,8 +171,7 @@ class Expander:
         table = np.array([row.value.values for row in rows])[owners]
         if not table[..., 1].any():
             raise ModelError("every likelihood is 0; make at least one positive")
-        reach = max(_reach(table), math.log10(table.max()))
-        self.put(node, node.parents, table, rows, owners, reach=reach)
+        self.put(node, node.parents, table, rows, owners)
         return {"table": None, **_content(rows, owners)}
 
     def measurement(self, node: Node, parents: Parents) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Tables and drawings. They read results, and leave all computing to the analyses."""
 
 from bayesnet_odds.model.display import as_html, as_text
-from bayesnet_odds.views import credit, double_counting, ledger, ranking, summaries
+from bayesnet_odds.views import credit, double_counting, ledger, outlook, ranking, summaries, trust
 from bayesnet_odds.views.markup import sheet_html
 from bayesnet_odds.views.sheet import sheet_of
 from bayesnet_odds.views.terminal import sheet_text
@@ -12,6 +12,10 @@ for _view in (
     credit.shares,
     credit.decisive,
     ranking.ranking,
+    outlook.outlook,
+    trust.sensitivity,
+    trust.uncertainty,
+    trust.occam,
     summaries.posteriors,
     summaries.network,
     summaries.case,

@@ -15,7 +15,7 @@ from bayesnet_odds.model.numbers import direction
 from bayesnet_odds.views import cards, double_counting, figures, wording
 from bayesnet_odds.views.canvas import Canvas
 from bayesnet_odds.views.cards import MUTED, PALE, WHITE, stack, text
-from bayesnet_odds.views.picture import Picture
+from bayesnet_odds.views.graph import Graph
 from bayesnet_odds.views.sheet import COLOURS, bar, bar_scale, leaning
 
 _MOST_LINKS = 4
@@ -35,7 +35,7 @@ class Annotated:
         self.rest = math.fsum(step.weight or 0 for step in self.others)
         self.scale = bar_scale(step.weight for step in result.steps)
 
-    def picture(self) -> Picture:
+    def picture(self) -> Graph:
         case, canvas = self.case, self.canvas
         hypotheses = hypothesis_nodes(case)
         marked = {*hypotheses, *case.evidence, *case.given}
@@ -160,7 +160,7 @@ class Linked(Annotated):
         chain = result.decomposition
         super().__init__(chain, excerpt_of_result(chain, whole, steps, sorted(self.shared)))
 
-    def picture(self) -> Picture:
+    def picture(self) -> Graph:
         for pair in self.links:
             a, b = self.case.steps[pair.a][0], self.case.steps[pair.b][0]
             self.canvas.link(a, b, f"{pair.kind} {figures.factor(pair.interaction)}")

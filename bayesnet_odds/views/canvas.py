@@ -8,7 +8,7 @@ from bayesnet_odds.analyses.relevance import Arrow, Excerpt
 from bayesnet_odds.model.names import counted
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.views.cards import FAINT, MUTED, PLUM, TINTS, WHITE, cell, stack, table, text
-from bayesnet_odds.views.picture import Picture
+from bayesnet_odds.views.graph import Graph
 from bayesnet_odds.views.sheet import COLOURS
 
 _FONT = "Helvetica,Arial,sans-serif"
@@ -128,14 +128,14 @@ class Canvas:
                 ends, style["dir"] = ends[::-1], "back"
             self.body.edge(*ends, **style)
 
-    def picture(self, title: Sequence[str], caption: Sequence[str]) -> Picture:
+    def picture(self, title: Sequence[str], caption: Sequence[str]) -> Graph:
         """Finish with a title above, and the legend and a caption below."""
         lines = [text(line, 9.5, MUTED, width=self.measure * 4 // 3) for line in caption]
         gap = table([cell(height=4)], 0)
         self.body.attr(label=f"<{stack(*title, gap, padding=2)}>", labelloc="t", peripheries="0")
         self.graph.subgraph(self.body)
         self.graph.attr(label=f"<{stack(gap, *self._legend(), *lines)}>", labelloc="b")
-        return Picture(self.graph.source)
+        return Graph(self.graph.source)
 
     def _legend(self) -> list[str]:
         size = {"width": 14, "height": 10, "fixedsize": "true"}

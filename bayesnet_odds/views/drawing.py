@@ -5,17 +5,20 @@ from typing import Any
 
 from bayesnet_odds.analyses.decompose import Decomposition
 from bayesnet_odds.analyses.diagnose import Diagnosis
+from bayesnet_odds.analyses.entries import Entry
+from bayesnet_odds.analyses.occam import Occam
 from bayesnet_odds.analyses.paths import hypothesis_nodes
 from bayesnet_odds.analyses.query import Posteriors
 from bayesnet_odds.analyses.rank import Ranking
 from bayesnet_odds.analyses.relevance import excerpt_of_network, excerpt_of_result
 from bayesnet_odds.analyses.result import Result
+from bayesnet_odds.analyses.sensitivity import Sensitivity
 from bayesnet_odds.formats.disk import PathLike
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.errors import CaseError, TooLargeError
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.pgmpy_bridge import as_network
-from bayesnet_odds.views import cards, figures, ranking, wording
+from bayesnet_odds.views import cards, figures, ranking, trust_charts, wording
 from bayesnet_odds.views.annotated import Annotated, Linked
 from bayesnet_odds.views.canvas import Canvas
 from bayesnet_odds.views.cards import MUTED, PALE, WHITE, stack, text
@@ -28,9 +31,15 @@ _MOST_RANKED = 5  # in one node
 
 
 def draw(
-    result_or_network: Result | Network | Any, path: PathLike | None = None, *, whole: bool = False
+    result_or_network: Result | Entry | Network | Any,
+    path: PathLike | None = None,
+    *,
+    whole: bool = False,
 ) -> Picture:
     """Draw a network, annotated with a result if one is given.
+
+    A sensitivity analysis gives a tornado plot, one of its entries a curve, and an `occam` result
+    the factor against the width of the priors.
 
     Parameters
     ----------
@@ -43,10 +52,11 @@ def draw(
     subject = result_or_network
     if isinstance(subject, Case):
         raise CaseError("a case has no factors yet; draw decompose(case), or case.network")
-    network = as_network(subject.case.network if isinstance(subject, Result) else subject)
+    subject = subject if isinstance(subject, Result | Entry) else as_network(subject)
+    network = subject if isinstance(subject, Network) else subject.case.network
     if whole and len(network) > MOST_DRAWN:
         raise TooLargeError(f"at most {MOST_DRAWN:,} nodes can be drawn whole; draw the excerpt")
-    picture = _picture(subject if isinstance(subject, Result) else network, whole)
+    picture = _picture(subject, whole)
     if path is not None:
         picture.save(path)
     return picture
@@ -65,6 +75,21 @@ def _decomposition(result: Decomposition, whole: bool) -> Picture:
 @_picture.register
 def _diagnosis(result: Diagnosis, whole: bool) -> Picture:
     return Linked(result, whole).picture()
+
+
+@_picture.register
+def _sensitivity(result: Sensitivity, whole: bool) -> Picture:
+    return trust_charts.tornado(result)
+
+
+@_picture.register
+def _entry(entry: Entry, whole: bool) -> Picture:
+    return trust_charts.curve(entry)
+
+
+@_picture.register
+def _occam(result: Occam, whole: bool) -> Picture:
+    return trust_charts.razor(result)
 
 
 @_picture.register

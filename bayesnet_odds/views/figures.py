@@ -1,6 +1,7 @@
 """Numbers for readers. All come from logarithms, so tiny never looks like impossible."""
 
 import math
+import re
 
 from bayesnet_odds.analyses.result import probability
 from bayesnet_odds.model.numbers import direction, scientific
@@ -78,12 +79,30 @@ def percent(logit: float | None) -> str:
     return f"{100 - lesser if logit > 0 else lesser:.{digits}f}%"
 
 
+def plain(value: float | None) -> str:
+    """Write a number of the model, with the digits to show that it is not 1."""
+    if value is None:
+        return UNDEFINED
+    digits = 2 - math.floor(math.log10(1 - value)) if 0.99 < value < 1 else 3
+    return (
+        f"{value:.{digits}g}"
+        if abs(value) < 1000
+        else f"{value:,.0f}"
+        if abs(value) < 1e6
+        else f"{value:.3g}"
+    )
+
+
+def trimmed(figure: str) -> str:
+    """Drop the zeros that end a round number's decimals."""
+    return re.sub(r"\.0+(?!\d)|(?<=\.\d)0+(?!\d)", "", figure)
+
+
 def odds(log10: float | None) -> str:
     """Write odds as a ratio with 1 on its smaller side."""
     if log10 is None:
         return UNDEFINED
     if math.isinf(log10):
         return "1:0" if log10 > 0 else "0:1"
-    side = number(abs(log10))
-    side = side.rstrip("0").rstrip(".") if "." in side and "e" not in side else side
+    side = trimmed(number(abs(log10)))
     return f"{side}:1" if log10 > 0 else f"1:{side}"

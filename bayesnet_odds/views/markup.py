@@ -4,7 +4,7 @@ import html
 import math
 import re
 
-from bayesnet_odds.views.sheet import COLOURS, Cell, Gauge, Sheet, Text
+from bayesnet_odds.views.sheet import COLOURS, Bar, Cell, Gauge, Sheet, Text
 from bayesnet_odds.views.terminal import cell_lines
 from bayesnet_odds.views.wording import printable
 
@@ -88,10 +88,13 @@ def _html_cell(cell: Cell) -> str:
     if isinstance(cell, Gauge):
         shapes = f'<rect y="2" width="{140 * cell.length:.1f}" height="12" fill="{COLOURS[0]}"/>'
     else:
-        end = 70 + 60 * max(-1, min(1, cell.length))
-        tip = f"{end + 10 * cell.sign},8" if math.isinf(cell.length) else ""
-        shapes = (
-            f'<polygon points="70,2 {end:.1f},2 {tip} {end:.1f},14 70,14" '
-            f'fill="{COLOURS[cell.sign]}"/><path d="M70 0V16" stroke="currentColor"/>'
-        )
+        shapes = "".join(map(_arm, map(Bar, cell))) + '<path d="M70 0V16" stroke="currentColor"/>'
     return f'<svg width="140" height="16" aria-hidden="true" style="display:block">{shapes}</svg>'
+
+
+def _arm(bar: Bar) -> str:
+    end = 70 + 60 * max(-1, min(1, bar.length))
+    tip = f"{end + 10 * bar.sign},8" if math.isinf(bar.length) else ""
+    return (
+        f'<polygon points="70,2 {end:.1f},2 {tip} {end:.1f},14 70,14" fill="{COLOURS[bar.sign]}"/>'
+    )

@@ -1,57 +1,29 @@
-"""A drawing, rendered on demand by the Graphviz that pygraphviz bundles."""
+"""A picture that is rendered on demand, and shows itself in Jupyter."""
 
-import re
-import subprocess
-import sys
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
 
 from bayesnet_odds.formats.disk import PathLike, by_extension, write_file
 from bayesnet_odds.model.errors import Error
 
 PICTURE_FORMATS = {".svg": "svg", ".png": "png", ".pdf": "pdf", ".dot": "dot"}
 
-# Graphviz gets a process of its own: it is not thread-safe, cannot be interrupted, and its font
-# library chatters on standard error.
-_RENDER = """
-import sys, pygraphviz
-graph = pygraphviz.AGraph(string=sys.stdin.buffer.read().decode())
-if sys.argv[1] == "png":
-    graph.graph_attr.update(dpi="170", size="48,48")
-sys.stdout.buffer.write(graph.draw(format=sys.argv[1], prog="dot"))
-"""
-_LIBRARIES = (
-    "install the system's glib, X11 and expat libraries and a font (on Debian: apt-get install "
-    "libglib2.0-0 libx11-6 libxext6 libxrender1 libexpat1 fonts-dejavu-core), or "
-)
 
+class Picture(ABC):
+    """A drawing of a network, or a chart."""
 
-@dataclass(frozen=True, repr=False)
-class Picture:
-    """A drawing that shows itself in Jupyter. `dot` is its Graphviz source."""
-
-    dot: str
-
+    @abstractmethod
     def render(self, kind: str) -> bytes:
-        """Return the drawing as ``"svg"``, ``"png"``, ``"pdf"`` or ``"dot"``."""
-        if kind == "dot":
-            return self.dot.encode()
-        command = [sys.executable, "-P", "-c", _RENDER, kind]
-        done = subprocess.run(command, input=self.dot.encode(), capture_output=True)
-        faults = re.findall(r"(?m)^\w*Error: .*", done.stderr.decode(errors="replace"))
-        if done.returncode or faults:  # a bad label is drawn blank, with status 0
-            cause = faults[0].strip() if faults else f"status {done.returncode}"
-            advice = _LIBRARIES if cause.startswith("ImportError") else ""
-            raise Error(f"Graphviz failed ({cause}); {advice}write a .dot file instead")
-        data = done.stdout
-        # In SVG, the generated ids would show as tooltips.
-        return re.sub(rb"<title>[^<]*</title>\n", b"", data) if kind == "svg" else data
+        """Return the picture as ``"svg"``, ``"png"`` or ``"pdf"``; a network also as ``"dot"``."""
 
     def save(self, path: PathLike) -> None:
-        """Write the drawing in the format that the extension names."""
-        write_file(path, self.render(by_extension(path, PICTURE_FORMATS)))
+        """Write the picture in the format that the extension names."""
+        try:
+            write_file(path, self.render(by_extension(path, PICTURE_FORMATS)))
+        except Error as error:
+            raise error.at(str(path)) from None
 
     def _repr_svg_(self) -> str:
         return self.render("svg").decode()
 
     def __repr__(self) -> str:
-        return "<Picture: save it as .svg, .png, .pdf or .dot>"
+        return "<Picture: save it as .svg, .png or .pdf>"

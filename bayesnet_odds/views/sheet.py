@@ -30,6 +30,13 @@ class Gauge(NamedTuple):
     length: float
 
 
+class Span(NamedTuple):
+    """A range round an axis, whose ends are as in a `Bar`."""
+
+    low: float
+    high: float
+
+
 class Text(NamedTuple):
     """A cell's words, with lesser lines below them, coloured by the sign of a weight."""
 
@@ -38,7 +45,7 @@ class Text(NamedTuple):
     sign: int = 0
 
 
-Cell = Text | Bar | Gauge
+Cell = Text | Bar | Gauge | Span
 
 
 class Column(NamedTuple):

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 import click
 from rich.cells import cell_len
 
-from bayesnet_odds.views.sheet import Bar, Cell, Gauge, Sheet, Text
+from bayesnet_odds.views.sheet import Bar, Cell, Gauge, Sheet, Span, Text
 from bayesnet_odds.views.wording import printable
 
 _HALF = 7  # cells on each side of a bar's axis
@@ -74,12 +74,15 @@ def cell_lines(cell: Cell) -> list[str]:
         return [printable(cell.words), *[f"  {printable(detail)}" for detail in cell.details]]
     if isinstance(cell, Gauge):
         return [_blocks(cell.length * 2 * _HALF, "▌")]
-    if math.isinf(cell.length):
-        blocks = "█" * (_HALF - 1) + ("▶" if cell.sign > 0 else "◀")
-    else:
-        blocks = _blocks(abs(cell.length) * _HALF, "▌" if cell.sign > 0 else "▐")
-    side, empty = blocks.ljust(_HALF), " " * _HALF
-    return [f"{empty}│{side}" if cell.sign > 0 else f"{side[::-1]}│{empty}"]
+    low, high = cell if isinstance(cell, Span) else (cell.length, cell.length)
+    return [f"{_arm(-low, '▐', '◀')[::-1]}│{_arm(high, '▌', '▶')}"]
+
+
+def _arm(length: float, half: str, tip: str) -> str:
+    blocks = (
+        "█" * (_HALF - 1) + tip if length == math.inf else _blocks(max(0, length) * _HALF, half)
+    )
+    return blocks.ljust(_HALF)
 
 
 def _blocks(cells: float, half: str) -> str:

@@ -104,6 +104,13 @@ def question(case: Case) -> list[str]:
     return [*lines, *background(case)]
 
 
+def sides(case: Case) -> list[str]:
+    """Name the hypotheses and the background, for a chart."""
+    h1, h2 = (event_words(case.network, event) for event in case.hypotheses)
+    together = f"H1 is “{h1}”, and H2 is “{h2}”."
+    return [*([together] if len(together) < 100 else [f"H1: {h1}", f"H2: {h2}"]), *background(case)]
+
+
 def background(case: Case) -> list[str]:
     given = findings_words(case.network, case.given)
     return [f"Given {listing(given, most=6)}"] if given else []

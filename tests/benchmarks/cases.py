@@ -2,10 +2,10 @@
 
 import sys
 
-import networkx as nx
 import numpy as np
 
 import bayesnet_odds as bo
+from tests.models import sampled
 from tests.shared import SHARED, WHY
 
 
@@ -23,20 +23,10 @@ def suite(only=(), seed=None):
             yield path.stem, case
 
 
-def sample(network, rng):
-    """Draw one state for every node."""
-    drawn = {}
-    for name in nx.topological_sort(network.graph):
-        node = network[name]
-        row = node.table[tuple(drawn[parent] for parent in node.parents)]
-        drawn[name] = rng.choice(len(row), p=row)
-    return {name: network[name].states[state] for name, state in drawn.items()}
-
-
 def fresh(network, findings, rng):
     """Draw a hypothesis on any node with children, and findings on any other nodes."""
     while True:
-        world = sample(network, rng)
+        world = sampled(network, 1, seed=rng).iloc[0]
         node = str(rng.choice([name for name in network if network.graph.out_degree(name)]))
         others = rng.permutation([name for name in network if name != node])[:findings].tolist()
         if bo.query(network, node)[node][world[node]] < 0.999:

@@ -1,0 +1,242 @@
+"""What to observe next: the outlook for every candidate, from one backward pass."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bayesnet_odds.analyses.contenders import contenders
+from bayesnet_odds.analyses.decompose import decompose
+from bayesnet_odds.analyses.joint import missing_priors, require_tables, under_hypotheses
+from bayesnet_odds.analyses.paths import hypothesis_nodes
+from bayesnet_odds.analyses.query import discrete_nodes, log_posteriors, stated_shares
+from bayesnet_odds.analyses.rank import rank
+from bayesnet_odds.analyses.result import LN10, Result, defined, json_log, probability, require_case
+from bayesnet_odds.engine import Problem, log_marginals
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.errors import CaseError
+from bayesnet_odds.model.events import Event
+from bayesnet_odds.model.frozen import Array
+from bayesnet_odds.model.names import listing
+from bayesnet_odds.model.numbers import NOISE, direction
+
+MOST_PATTERNS = 1024
+"""Of hypotheses that can hold together: every pattern of ten faults."""
+
+
+class Outcome(NamedTuple):
+    """A state that a candidate may turn out to have, and the weight that it would add."""
+
+    state: str
+    probability: float
+    weight: float | None
+
+
+class Candidate(NamedTuple):
+    """A node that could be observed. With no h1, only `information` is known."""
+
+    node: str
+    information: float
+    expected_h1: float | None
+    expected_h2: float | None
+    reversal: float | None
+    cost: float | None
+    outcomes: tuple[Outcome, ...]
+
+    @property
+    def merit(self) -> tuple[float, float]:
+        """Information for each unit of cost, and then by itself."""
+        bits, cost = round(self.information, 12), 1.0 if self.cost is None else self.cost
+        return bits / cost if cost else math.inf if bits else 0.0, bits
+
+
+@dataclass(frozen=True, repr=False)
+class Outlook(Result):
+    """Candidates, best first. `unranked` are the readings and ratios that could also be entered."""
+
+    COLUMNS = Candidate._fields[:-1]
+    TEXT_COLUMNS = ("node",)
+
+    case: Case
+    candidates: tuple[Candidate, ...]
+    among: tuple[Event, ...]  # what the information is about, if not h1 and h2
+    unranked: tuple[str, ...]
+    notes: tuple[str, ...]
+
+    def records(self) -> list[dict[str, Any]]:
+        return [
+            {"node": node, **dict(zip(self.COLUMNS[1:], map(json_log, numbers), strict=True))}
+            for node, *numbers in (candidate[:-1] for candidate in self.candidates)
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        candidates = [
+            record
+            | {"outcomes": [o._asdict() | {"weight": json_log(o.weight)} for o in c.outcomes]}
+            for record, c in zip(self.records(), self.candidates, strict=True)
+        ]
+        return {
+            "candidates": candidates,
+            "unranked": list(self.unranked),
+            "notes": list(self.notes),
+        }
+
+
+def next_evidence(
+    case: Case, candidates: object = None, *, among: object = None, memory: float | None = None
+) -> Outlook:
+    """Rank what could be observed next, by its information for each unit of cost.
+
+    Information is the mutual information, in bits, between the outcome and which hypothesis
+    holds: h1 or h2 at the current odds; or, with `among` or no h1, those that `rank` would list.
+
+    Parameters
+    ----------
+    candidates
+        By default the unobserved nodes with the evidence role or, if no node has it, the leaves.
+    """
+    require_case(case)
+    events = contenders(case, among) if among is not None or not case.h1 else []
+    names, unranked = _candidates(case, candidates, events)
+    notes = []
+    if unranked:
+        notes.append(f"Not ranked, having no list of outcomes: {listing(unranked, most=5)}.")
+    if not names:
+        return Outlook(case, (), tuple(events), tuple(unranked), tuple(notes))
+    nodes = list(map(case.network.__getitem__, names))
+    bounds = [0, *itertools.accumulate(len(node.states) for node in nodes)]
+    weights, summaries = [None] * bounds[-1], [(None, None, None)] * len(names)
+    if case.h1:
+        joint, chances, weights, summaries = _against_h2(case, names, bounds, memory, notes)
+    if events:
+        joint = _among(case, events, names, memory, notes)
+        chances = joint.sum(axis=1)
+    information = _information(joint, bounds).tolist()
+    states = [state for node in nodes for state in node.states]
+    outcomes = list(map(Outcome, states, np.minimum(chances, 1).tolist(), weights))
+    found = [
+        Candidate(node.name, bits, *summary, node.cost, tuple(outcomes[start:stop]))
+        for node, bits, summary, start, stop in zip(
+            nodes, information, summaries, bounds, bounds[1:], strict=False
+        )
+    ]
+    found.sort(key=lambda candidate: candidate.merit, reverse=True)
+    if 0 < sum(node.cost is None for node in nodes) < len(nodes):
+        notes.append("Candidates with no cost are ranked as if it were 1.")
+    return Outlook(case, tuple(found), tuple(events), tuple(unranked), tuple(notes))
+
+
+def observable(case: Case) -> list[str]:
+    """Return the nodes with the evidence role or, if there are none, the leaves."""
+    nodes = case.network.nodes
+    inner = {parent for node in nodes for parent in node.parents}
+    return [node.name for node in nodes if node.role == "evidence"] or [
+        node.name
+        for node in nodes
+        if node.name not in inner and not node.role and node.kind != "parameter"
+    ]
+
+
+def _candidates(case: Case, written: object, events: list[Event]) -> tuple[list[str], list[str]]:
+    network = case.network
+    claimed = {*hypothesis_nodes(case), *(node for event in events for node in event.conditions)}
+    if written is None:
+        taken = {*claimed, *case.evidence, *case.given}
+        names = [name for name in observable(case) if name not in taken]
+        others = [name for name in names if not network[name].is_discrete]
+        return [name for name in names if name not in others], others
+    for name in (names := discrete_nodes(network, written)):
+        if name in claimed or network[name].role == "hypothesis":
+            raise CaseError(f"{name} is a hypothesis node; name what can be observed")
+        if name in case.evidence or name in case.given:
+            raise CaseError(f"{name} already has a finding; drop it from the candidates")
+    return names, []
+
+
+def _against_h2(
+    case: Case, names: list[str], bounds: list[int], memory: float | None, notes: list[str]
+) -> tuple[Array, Array, list[Any], list[Any]]:
+    """Return P(outcome, h), P(outcome), each outcome's weight, and each candidate's summary."""
+    now = decompose(case, memory=memory)
+    require_tables(case, case.hypotheses, names)
+    variables = [case.network.names[name] for name in names]
+    rows = under_hypotheses(case, lambda p: np.concatenate(log_marginals(p, variables, memory)))
+    if (odds := now.log10_posterior_odds) is None:
+        notes.append("There are no odds, so H1 and H2 are taken as equally probable now.")
+    shares = np.array([probability(sign * (odds or 0)) for sign in (1, -1)])
+    with np.errstate(invalid="ignore"):  # NaN, under a hypothesis that is ruled out
+        logs = np.stack([rows.h1, rows.h2, rows.total], axis=1)
+        logs -= np.logaddexp.reduce(logs[: bounds[1]] * LN10) / LN10
+        weights, chances = logs[:, 0] - logs[:, 1], 10.0**logs
+        terms = np.where(logs[:, :2] == -np.inf, 0, weights[:, None])
+        terms = np.where(np.isinf(terms), terms, terms * chances[:, :2])  # however improbable
+        turns = direction(now.weight) * (now.weight + weights) < -NOISE
+    joint = np.nan_to_num(chances[:, :2]) * shares
+    joint /= joint[: bounds[1]].sum()
+    is_true = case.prior_odds is None and now.posterior_logit is not None
+    is_true = is_true and not missing_priors(case, names)
+    chance = chances[:, 2] if is_true else joint.sum(axis=1)
+    sums = np.add.reduceat(np.column_stack([terms, chance * turns]), bounds[:-1]).tolist()
+    summaries = [tuple(map(defined, row)) for row in sums]
+    return joint, chance, list(map(defined, weights.tolist())), summaries
+
+
+def _among(
+    case: Case, events: list[Event], names: list[str], memory: float | None, notes: list[str]
+) -> Array:
+    """Return P(outcome, the pattern of hypotheses that hold)."""
+    require_tables(case, events, names)
+    groups = _groups(case, events, memory)
+    if (kept := sum(map(len, groups))) < len(events):
+        notes.append(
+            f"Information is about the {kept} most uncertain of the {len(events)} hypotheses, "
+            "as there are too many ways in which they can hold together."
+        )
+    shares, is_open, _ = stated_shares(case, memory)
+    parts = log_posteriors(case, shares, names, memory, lambda p: [_pattern(p, g) for g in groups])
+    logs = np.concatenate(parts).reshape(sum(map(len, parts)), -1)
+    nodes = [*case.evidence, *(node for event in events for node in event.conditions)]
+    if is_open or any(missing_priors(case, nodes, event) for event, _ in shares):
+        notes.append("There are no priors, so the hypotheses are taken as equally probable now.")
+        totals = np.logaddexp.reduce(logs[: len(parts[0])])
+        logs = (logs - np.where(totals > -np.inf, totals, 0)) - math.log((totals > -np.inf).sum())
+    return np.exp(logs)
+
+
+def _groups(case: Case, events: list[Event], memory: float | None) -> list[list[Event]]:
+    """Gather the hypotheses on each node; of too many such groups, keep the most uncertain."""
+    found: dict[object, list[Event]] = {}
+    for event in events:
+        is_simple = len(event.conditions) == 1 and not event.negated
+        found.setdefault(next(iter(event.conditions)) if is_simple else event, []).append(event)
+    groups = list(found.values())
+    if groups[1:] and math.prod(len(group) + 1 for group in groups) > MOST_PATTERNS:
+        logits = {h.event: h.posterior_logit for h in rank(case, events, memory=memory).hypotheses}
+        groups.sort(key=lambda group: min(abs(logits[event] or 0) for event in group))
+        while groups[1:] and math.prod(len(group) + 1 for group in groups) > MOST_PATTERNS:
+            groups.pop()
+    return groups
+
+
+def _pattern(problem: Problem, events: Sequence[Event]) -> int:
+    """Add a variable that tells which hypotheses of a group hold."""
+    if not events[1:]:
+        return problem.add_event(events[0])
+    (node,) = events[0].conditions
+    holds = [
+        [s in event.conditions[node] for event in events] for s in problem.network.states(node)
+    ]
+    patterns, which = np.unique(holds, axis=0, return_inverse=True)
+    return problem.add((problem.network.names[node],), np.eye(len(patterns))[which.ravel()])
+
+
+def _information(joint: Array, bounds: list[int]) -> Array:
+    """Return each candidate's mutual information, from P(outcome, hypothesis)."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratios = np.log2(joint / joint.sum(axis=1, keepdims=True) / joint[: bounds[1]].sum(axis=0))
+        terms = np.where((joint > 0) & np.isfinite(ratios), joint * ratios, 0).sum(axis=1)
+    bits = np.add.reduceat(terms, bounds[:-1])
+    return np.where(bits > 1e-14, bits, 0.0)

@@ -1,0 +1,156 @@
+"""Average against best fit: what a hypothesis pays for its unknown parameters.
+
+A Bayes factor averages the likelihood over each hypothesis's prior. The classical likelihood ratio
+takes the best fit. A hypothesis's *penalty* is log10 of its average over its best likelihood: the
+Occam factor of MacKay (2003).
+"""
+
+import contextlib
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from bayesnet_odds.analyses.decompose import Decomposition, decompose
+from bayesnet_odds.analyses.joint import ends, problem_of, zero_priors
+from bayesnet_odds.analyses.result import LN10, ByName, Result, defined, json_log, require_case
+from bayesnet_odds.engine import maximised
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.distributions import Distribution
+from bayesnet_odds.model.errors import CaseError, Error
+from bayesnet_odds.model.events import Event
+from bayesnet_odds.model.network import Network
+from bayesnet_odds.model.node import Node
+
+SIDES = ("h1", "h2")
+
+
+@dataclass(frozen=True, repr=False)
+class Occam(Result):
+    """``weight = best_fit_weight + penalty_h1 - penalty_h2``. An undefined value is ``None``."""
+
+    COLUMNS = ("name", "log10_likelihood", "log10_best_likelihood", "penalty")
+    TEXT_COLUMNS = ("name",)
+
+    case: Case
+    decomposition: Decomposition
+    log10_best_likelihoods: tuple[float, float]
+    best_fit: ByName[ByName[float | None]]
+    notes: tuple[str, ...]
+
+    @property
+    def weight(self) -> float:
+        return self.decomposition.weight
+
+    @property
+    def best_fit_weight(self) -> float | None:
+        """log10 of the classical likelihood ratio."""
+        return defined(self.log10_best_likelihoods[0] - self.log10_best_likelihoods[1])
+
+    @property
+    def log10_likelihoods(self) -> tuple[float, float]:
+        return self.decomposition.log10_likelihood_h1, self.decomposition.log10_likelihood_h2
+
+    @property
+    def penalty_h1(self) -> float | None:
+        return defined(self.log10_likelihoods[0] - self.log10_best_likelihoods[0])
+
+    @property
+    def penalty_h2(self) -> float | None:
+        return defined(self.log10_likelihoods[1] - self.log10_best_likelihoods[1])
+
+    @cached_property
+    def widths(self) -> dict[float, float]:
+        """The weight with every prior stretched about its centre, wherever that is allowed."""
+        found = {}
+        for stretch in (2.0 ** (np.arange(-14, 11) / 2)).tolist():
+            with contextlib.suppress(Error):
+                case = self.case.replace(network=_stretched(self.case.network, stretch))
+                found[stretch] = decompose(case, memory=self.decomposition.memory).weight
+        return found
+
+    def records(self) -> list[dict[str, Any]]:
+        penalties = self.penalty_h1, self.penalty_h2
+        rows = zip(self.log10_likelihoods, self.log10_best_likelihoods, penalties, strict=True)
+        return [
+            dict(zip(self.COLUMNS, (side, *map(json_log, row)), strict=True))
+            for side, row in zip(SIDES, rows, strict=True)
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        keys = ("weight", "best_fit_weight", "penalty_h1", "penalty_h2")
+        return {
+            **{key: json_log(getattr(self, key)) for key in keys},
+            "best_fit": {side: dict(values) for side, values in self.best_fit.items()},
+            "notes": list(self.notes),
+        }
+
+
+def occam(case: Case, *, memory: float | None = None) -> Occam:
+    """Set the Bayes factor beside the classical ratio of best fits.
+
+    Examples
+    --------
+    >>> bias = Node("Bias", parents="Bent", parameter={"Bent=yes": "beta(1, 1)", "else": 0.5})
+    >>> heads = Node("Heads", parents="Bias", measurement="binomial(250, Bias)")
+    >>> network = Network([Node("Bent"), bias, heads])
+    >>> found = occam(Case(network, "Bent=yes", evidence={"Heads": 140}))
+    >>> round(10**found.weight, 3), round(10**found.best_fit_weight, 2)
+    (0.477, 6.08)
+    """
+    require_case(case)
+    if not has_parameters(case.network):
+        raise CaseError(
+            "the network has no parameter, so average and best fit are the same; use decompose "
+            "(explain), or give a measurement a parent with a prior, as in parameter: beta(1, 1)"
+        )
+    result = decompose(case, memory=memory)
+    (first, fit_h1), (second, fit_h2) = (_best(case, event, memory) for event in case.hypotheses)
+    # The best is never below the average, whatever the rounding.
+    best = max(first, result.log10_likelihood_h1), max(second, result.log10_likelihood_h2)
+    notes = [
+        f"Under {side.upper()} the likelihood grows without bound, so there is no best fit."
+        for side, value in zip(SIDES, best, strict=True)
+        if value == math.inf
+    ]
+    if math.isinf(result.weight):
+        notes.append("A hypothesis is ruled out whatever its parameters, so it has no penalty.")
+    return Occam(case, result, best, ByName(h1=fit_h1, h2=fit_h2), tuple(notes))
+
+
+def has_parameters(network: Network) -> bool:
+    return any(node.kind == "parameter" for node in network.nodes)
+
+
+def _best(case: Case, event: Event, memory: float | None) -> tuple[float, ByName[float | None]]:
+    problem, batch = problem_of(case, zero_priors(case.network, event)), ends(case)
+    problem.observe_state(problem.add_event(event), 0)
+    batch.first_rows.append(0)
+    best, values = maximised(problem, batch, memory)
+    nodes = enumerate(case.network.nodes)
+    return best / LN10, ByName({n.name: values.get(i) for i, n in nodes if n.kind == "parameter"})
+
+
+def _stretched(network: Network, stretch: float) -> Network:
+    def rewritten(node: Node) -> Node:
+        rows = [_wider(row, stretch) if isinstance(row, Distribution) else row for row in node.rows]
+        keyed = isinstance(node.written, Mapping)
+        written = dict(zip(node.written, rows, strict=True)) if keyed else rows[0]
+        return node.replace(parameter=written)
+
+    nodes = [rewritten(node) if node.kind == "parameter" else node for node in network.nodes]
+    return Network(nodes, network.constants)
+
+
+def _wider(prior: Distribution, stretch: float) -> str:
+    """Keep a prior's centre, and scale its spread; for a beta, as far as it is narrow."""
+    name, (a, b) = prior.name, map(float, (1, *prior.arguments)[-2:])
+    if name in ("normal", "lognormal"):
+        return f"{name}({a!r}, {b * stretch!r})"
+    if name == "uniform":
+        centre, reach = (a + b) / 2, (b - a) / 2 * stretch
+        return f"uniform({centre - reach!r}, {centre + reach!r})"
+    return f"{'beta' if name == 'beta' else 'gamma'}({a / stretch**2!r}, {b / stretch**2!r})"

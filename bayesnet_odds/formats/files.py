@@ -1,0 +1,134 @@
+"""Read and write networks and cases, in the format that the extension names."""
+
+import os
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from bayesnet_odds.formats import documents, native
+from bayesnet_odds.formats.bif import parse_bif
+from bayesnet_odds.formats.disk import PathLike, by_extension, read_text, write_file
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.errors import CaseError, Error, ModelError
+from bayesnet_odds.model.names import shown
+from bayesnet_odds.model.network import Network
+from bayesnet_odds.model.node import Node
+from bayesnet_odds.model.pgmpy_bridge import as_network
+
+MOST_LINKS = 10
+"""Files in a row that each name the next as their ``network``."""
+
+# A reader returns a network or, for our own format, a document.
+_READERS: dict[str, Callable[[str], Any]] = {
+    ".yaml": documents.load_yaml,
+    ".yml": documents.load_yaml,
+    ".json": documents.load_json,
+    ".bif": parse_bif,
+}
+_WRITERS = {".yaml": documents.dump_yaml, ".yml": documents.dump_yaml, ".json": documents.dump_json}
+
+
+def read_network(path: PathLike) -> Network:
+    """Read the network in a ``.yaml``, ``.json`` or ``.bif`` file, which may end in ``.gz``."""
+    with located(path):
+        return _network(parse(path), path, MOST_LINKS)
+
+
+def read_case(path: PathLike) -> Case:
+    """Read a case. A file that holds only a network gives a case with no hypotheses."""
+    with located(path):
+        parsed = parse(path)
+        network = _network(parsed, path, MOST_LINKS)
+        return Case(network) if parsed is network else native.case_from(parsed, network)
+
+
+def read_nodes(path: PathLike) -> tuple[Sequence[Node], Any]:
+    """Read the nodes and constants of a file whose nodes need have no tables."""
+    with located(path):
+        parsed = parse(path)
+        if not isinstance(parsed, Network) and "nodes" in (fields := native.file_fields(parsed)):
+            return native.nodes_from(fields), fields.get("constants")
+        network = _network(parsed, path, MOST_LINKS)
+        return network.nodes, network.constants
+
+
+def read_case_on(path: PathLike, network: Network) -> Case:
+    """Put the case of a file to another network."""
+    with located(path):
+        parsed = parse(path)
+        return Case(network) if isinstance(parsed, Network) else native.case_from(parsed, network)
+
+
+def write_network(network: Network | Any, path: PathLike) -> None:
+    """Write a network as ``.yaml`` or ``.json``, which may end in ``.gz``."""
+    _refuse_swapped(network, path)
+    _write(native.network_document(as_network(network)), path)
+
+
+def write_case(case: Case, path: PathLike) -> None:
+    """Write a case with its network as ``.yaml`` or ``.json``, which may end in ``.gz``."""
+    _refuse_swapped(case, path)
+    if not isinstance(case, Case):
+        raise CaseError(f"{shown(case)} is not a case; pass a Case, or use write_network")
+    _write(native.case_document(case), path)
+
+
+@contextmanager
+def located(path: PathLike) -> Iterator[None]:
+    """Give errors about the contents of a file its name, and their line in it."""
+    _reader(path)
+    try:
+        yield
+    except Error as error:
+        lost = [e for e in error.all if e.file is None and e.line is None]
+        for fault, line in zip(lost, lines_in(path, [e.keys for e in lost]), strict=True):
+            fault.line = line
+        raise error.at(os.fspath(path)) from None
+
+
+def lines_in(path: PathLike, places: Sequence[Sequence[Hashable]]) -> list[int | None]:
+    """Return the line of each place, given by its keys, in a file of our own format."""
+    if not places or _reader(path) not in (documents.load_yaml, documents.load_json):
+        return [None] * len(places)
+    return documents.lines_of(read_text(path), places)
+
+
+def _refuse_swapped(value: object, path: object) -> None:
+    if isinstance(value, str | os.PathLike) and not isinstance(path, str | os.PathLike):
+        raise Error("the arguments are swapped; put the path second")
+
+
+def check_writable(path: PathLike) -> None:
+    """Refuse, before any work is done, a path whose extension cannot hold a case."""
+    by_extension(path, _WRITERS)
+
+
+def _write(document: Any, path: PathLike) -> None:
+    dump = by_extension(path, _WRITERS)
+    try:
+        write_file(path, dump(document))
+    except Error as error:
+        raise error.at(os.fspath(path)) from None
+
+
+def _reader(path: PathLike) -> Callable[[str], Any]:
+    return by_extension(path, _READERS, ModelError)
+
+
+def parse(path: PathLike) -> Any:
+    """Return the network in a file or, for our own format, its document."""
+    return _reader(path)(read_text(path))
+
+
+def _network(parsed: Any, path: PathLike, links: int) -> Network:
+    def read_linked(name: str) -> Network:
+        linked = Path(path).parent / name.replace("\\", "/")
+        if not links:
+            raise ModelError("the network paths go round in a circle; name a file that has nodes")
+        if not os.path.isfile(linked):  # noqa: PTH113, as Path.is_file raises on a long name
+            raise ModelError(f"there is no file {linked}; give the path from this file's folder")
+        with located(linked):
+            return _network(parse(linked), linked, links - 1)
+
+    return parsed if isinstance(parsed, Network) else native.network_from(parsed, read_linked)

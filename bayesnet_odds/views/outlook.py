@@ -1,0 +1,59 @@
+"""What to observe next, as a sheet."""
+
+import math
+
+from bayesnet_odds.analyses.next_evidence import Candidate, Outlook
+from bayesnet_odds.model.names import listing
+from bayesnet_odds.views import figures, wording
+from bayesnet_odds.views.sheet import Cell, Column, Gauge, Sheet, Text, factor_cell
+
+_MOST_ROWS = 12
+NEGLIGIBLE = 5e-4
+"""Bits, which show as 0.000."""
+
+
+def share(chance: float | None) -> str:
+    """Write a probability that is known as a plain number."""
+    if chance is None or not 0 < chance < 1:
+        return figures.UNDEFINED if chance is None else f"{chance:.0%}"
+    return figures.percent(math.log10(chance / (1 - chance)))
+
+
+def outlook(result: Outlook, most: int = _MOST_ROWS) -> Sheet:
+    """One row for each of the best candidates, then the outcomes of the very best."""
+    case, listed = result.case, result.candidates[:most]
+    has_costs = any(candidate.cost is not None for candidate in result.candidates)
+    top = max([NEGLIGIBLE, *(candidate.information for candidate in listed)])
+    columns = [Column(""), Column("Observe", "left"), Column("Bits"), Column("", "left")]
+    columns += [Column("Cost")] * has_costs
+    columns += map(Column, ["Expected if H1", "if H2", "Reverses"] if case.h1 else [])
+    rows: list[list[Cell]] = []
+    for place, c in enumerate(listed, 1):
+        name, bits = wording.node_words(case.network[c.node]), f"{c.information:.3f}"
+        rows.append([Text(str(place)), Text(name), Text(bits), Gauge(c.information / top)])
+        rows[-1] += [Text("" if c.cost is None else f"{c.cost:,g}")] * has_costs
+        if case.h1:
+            rows[-1] += [*map(factor_cell, (c.expected_h1, c.expected_h2)), Text(share(c.reversal))]
+    about = listing([wording.event_words(case.network, event) for event in result.among], most=3)
+    heading = [*wording.question(case), *([f"To tell apart {about}"] if about else [])]
+    rest = len(result.candidates) - len(listed)
+    notes = [f"{rest:,} more are not shown; JSON and CSV have them all."] if rest else []
+    if not listed or listed[0].information < NEGLIGIBLE:
+        nothing = "Nothing that is left to observe would tell the hypotheses apart by itself."
+        nothing = nothing if listed else "There is no candidate left to rank."
+        return Sheet(case.title, heading, columns, rows, [nothing], [*notes, *result.notes])
+    best = wording.subject_words(case.network[listed[0].node])
+    lead = f"Observe {best} next: it tells most{' for its cost' * has_costs}."
+    parts = [outcomes(result, listed[0])]
+    return Sheet(case.title, heading, columns, rows, [lead], [*notes, *result.notes], parts)
+
+
+def outcomes(result: Outlook, candidate: Candidate) -> Sheet:
+    """One row for each outcome of a candidate."""
+    node, has_h1 = result.case.network[candidate.node], bool(result.case.h1)
+    rows: list[list[Cell]] = [
+        [Text(wording.finding_words(node, state)), Text(share(chance)), factor_cell(weight)]
+        for state, chance, weight in candidate.outcomes
+    ]
+    columns = [Column("Outcome", "left"), Column("Probability"), Column("Factor")][: 2 + has_h1]
+    return Sheet(None, [], columns, [row[: len(columns)] for row in rows])

@@ -1,0 +1,151 @@
+"""Integrals and best fits, against closed forms."""
+
+import math
+import random
+
+import pytest
+from scipy.special import betaln, gammaln
+
+import bayesnet_odds as bo
+from tests.models import EXAMPLES, burglary
+from tests.shared import SHARED, expected, needs_shared
+
+LN10 = math.log(10)
+
+
+def case_of(prior, other, uses, **more):
+    """H=yes has `prior`, H=no has `other`, and there is a reading for each (use, x)."""
+    unknown = bo.Node("T", parents="H", parameter={"H=yes": prior, "else": other})
+    leaves = [bo.Node(f"X{i}", parents="T", measurement=use) for i, (use, _) in enumerate(uses)]
+    evidence = {f"X{i}": x for i, (_, x) in enumerate(uses)}
+    network = bo.Network([bo.Node("H", table=0.5), unknown, *leaves])
+    return bo.Case(network, "H=yes", evidence=evidence, **more)
+
+
+def right(ln):
+    return pytest.approx(ln / LN10, abs=2e-7)
+
+
+def log_normal(x, mean, variance):
+    return -((x - mean) ** 2) / (2 * variance) - math.log(2 * math.pi * variance) / 2
+
+
+def test_normal_normal_from_narrow_peaks_to_far_tails():
+    rng = random.Random(0)
+    for _ in range(40):
+        mean, width = rng.uniform(-5, 5), 10 ** rng.uniform(-3, 3)
+        truth = mean + width * rng.choice([0, 1, -8, 60]) * rng.random()
+        sds = [width * 10 ** rng.uniform(-6, 1) for _ in range(rng.randint(1, 3))]
+        uses = [(f"normal(T, {sd!r})", rng.gauss(truth, sd * rng.choice([1, 30]))) for sd in sds]
+        result = bo.decompose(case_of(f"normal({mean!r}, {width!r})", truth, uses))
+        variance = width**2
+        for step, sd, (_, x) in zip(result.steps, sds, uses, strict=True):
+            assert step.log10_p_h1 == right(log_normal(x, mean, variance + sd**2))
+            mean += (x - mean) * variance / (variance + sd**2)
+            variance = 1 / (1 / variance + 1 / sd**2)
+
+
+@pytest.mark.parametrize(("a", "b"), [(0.001, 0.001), (0.5, 2), (3, 1), (2000, 10), (2, 1e6)])
+@pytest.mark.parametrize("counts", [[0], [3, 0], [250_000, 251_000]])
+def test_gamma_poisson(a, b, counts):
+    result = bo.decompose(case_of(f"gamma({a}, {b})", 1, [("poisson(T)", k) for k in counts]))
+    total = a + sum(counts)
+    ln = gammaln(total) - gammaln(a) + a * math.log(b) - total * math.log(b + len(counts))
+    assert result.log10_likelihood_h1 == right(ln - sum(gammaln(k + 1) for k in counts))
+
+
+@pytest.mark.parametrize(("a", "b"), [(1, 1), (0.5, 0.5), (0.05, 3), (1000, 1000), (40, 0.3)])
+@pytest.mark.parametrize(
+    ("k", "n"), [(0, 10), (10, 10), (0, 10**7), (3, 10**7), (51 * 10**5, 10**7)]
+)
+def test_beta_binomial(a, b, k, n):
+    result = bo.decompose(case_of(f"beta({a}, {b})", 0.5, [(f"binomial({n}, T)", k)]))
+    assert result.weight == right(betaln(a + k, b + n - k) - betaln(a, b) + n * math.log(2))
+
+
+@pytest.mark.parametrize(
+    ("prior", "use", "x", "density"),
+    [
+        ("uniform(0, 10)", "uniform(0, T)", math.pi, math.log(10 / math.pi) / 10),
+        ("gamma(0.5, 2)", "exponential(T)", 1e6, 0.5 * 2**0.5 / (2 + 1e6) ** 1.5),
+        ("normal(0, 3)", "lognormal(T, 4)", 1e9, math.exp(log_normal(math.log(1e9), 0, 25)) / 1e9),
+        ("lognormal(0, 6)", "uniform(0, T)", 1, math.exp(18) * math.erfc(6 / 2**0.5) / 2),
+    ],
+)
+def test_jumps_and_heavy_tails(prior, use, x, density):
+    result = bo.decompose(case_of(prior, 5, [(use, x)]))
+    assert result.log10_likelihood_h1 == right(math.log(density))
+
+
+def test_a_narrow_peak_does_not_hide_under_a_wide_one():
+    rows = {"Sharp=yes": "normal(T, 1e-5)", "else": "normal(T, 3)"}
+    leaves = [bo.Node(name, parents=["Sharp", "T"], measurement=rows) for name in "AB"]
+    unknown = bo.Node("T", parents="H", parameter={"H=yes": "normal(0, 4)", "else": 0})
+    network = bo.Network([bo.Node("H", table=0.5), bo.Node("Sharp", table=0.01), unknown, *leaves])
+    a, b = 1.2345, 1.23453
+    result = bo.decompose(bo.Case(network, "H=yes", evidence={"A": a, "B": b}))
+    parts = [
+        share * math.exp(log_normal(a - b, 0, 2 * v) + log_normal((a + b) / 2, 0, 16 + v / 2))
+        for share, v in ((0.01, 1e-10), (0.99, 9))
+    ]
+    assert result.log10_likelihood_h1 == right(math.log(sum(parts)))
+
+
+def test_an_integral_that_cannot_be_trusted_is_refused():
+    with pytest.raises(bo.CaseError, match="T cannot be integrated"):
+        bo.decompose(case_of("normal(0, 1)", 1, [("normal(T, 1e-16)", 1.1)]))
+
+
+def test_readings_that_share_a_parameter_interact_through_it():
+    found = bo.diagnose(case_of("beta(1, 1)", 0.5, [("binomial(9, T)", 9)] * 2))
+    assert found.pairs[0].through == ["T"]
+    assert found.pairs[0].interaction == right(math.log(100 / 19))
+
+
+def test_the_coin():
+    found = bo.occam(bo.read_case(EXAMPLES / "coin.yaml"))
+    best = 140 * math.log(0.56) + 110 * math.log(0.44) + 250 * math.log(2)
+    assert found.best_fit_weight == right(best)
+    assert found.best_fit == {"h1": {"Bias": pytest.approx(0.56, abs=1e-6)}, "h2": {"Bias": 0.5}}
+    assert found.weight == pytest.approx(
+        found.best_fit_weight + found.penalty_h1 - found.penalty_h2
+    )
+    assert found.widths[0.25] == right(betaln(156, 126) - betaln(16, 16) + 250 * math.log(2))
+
+
+@needs_shared
+@pytest.mark.parametrize("name", ["published/euro_coin.yaml", "published/lindley.yaml"])
+def test_the_reference_best_fits(name):
+    found = bo.occam(bo.read_case(SHARED / "cases" / name))
+    assert found.best_fit_weight == pytest.approx(
+        expected("cases")[name]["best_fit_weight"], abs=1e-7
+    )
+
+
+def test_a_best_fit_keeps_within_its_prior_and_respects_the_background():
+    case = case_of("uniform(0, 2)", "normal(0, 1)", [("normal(T, 1)", x) for x in (3, 7, 40)])
+    found = bo.occam(case.without("X2").replace(given={"X2": 40}))
+    assert [found.best_fit[h]["T"] for h in ("h1", "h2")] == pytest.approx([2, 5], abs=1e-4)
+    assert found.best_fit_weight == right(-(1 + 25) / 2 + (4 + 4) / 2)
+
+
+def test_a_best_fit_still_sums_the_discrete_nodes():
+    rows = {"Swapped=yes": "normal(0, 1)", "else": "normal(T, 1)"}
+    nodes = [
+        *[bo.Node("H", table=0.5), bo.Node("Swapped", table=0.25)],
+        bo.Node("T", parents="H", parameter={"H=yes": "normal(0, 9)", "else": 0}),
+        bo.Node("X", parents=["Swapped", "T"], measurement=rows),
+    ]
+    found = bo.occam(bo.Case(bo.Network(nodes), "H=yes", evidence={"X": 2}))
+    assert found.best_fit_weight == right(math.log(0.25 + 0.75 * math.exp(2)))
+
+
+def test_a_likelihood_with_no_bound_has_no_best_fit():
+    found = bo.occam(case_of("gamma(3, 1)", 1, [("normal(5, T)", 5)]))
+    assert found.best_fit_weight == math.inf
+    assert "without bound" in str(found)
+
+
+def test_occam_needs_a_parameter():
+    with pytest.raises(bo.CaseError, match="no parameter"):
+        bo.occam(burglary())

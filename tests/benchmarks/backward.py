@@ -1,0 +1,69 @@
+"""Time what rests on the backward pass against one `decompose`.
+
+Run ``python -m tests.benchmarks.backward``.
+"""
+
+import math
+import sys
+
+import bayesnet_odds as bo
+from tests.benchmarks.cases import suite
+from tests.benchmarks.harness import (
+    arguments,
+    machine,
+    milliseconds,
+    print_row,
+    race,
+    summary,
+    times,
+)
+
+
+def chain(case):
+    return lambda: bo.decompose(case).weight
+
+
+def outlook(case):
+    return lambda: len(bo.next_evidence(case).candidates)
+
+
+def entries(case):
+    """Compute and sort every entry, and read the ten widest."""
+
+    def run():
+        found = bo.sensitivity(case).entries
+        return len(found[:10]) and len(found)
+
+    return run
+
+
+def main():
+    options = arguments(__doc__).parse_args()
+    print(machine(), end="\n\n")
+    columns = ["Leaves", "`next_evidence`, ms", "Cost", "Entries", "`sensitivity`, ms", "Cost"]
+    print_row("Case", "`decompose`, ms", *columns, header=True)
+    costs = {"next_evidence": [], "sensitivity": []}
+    for name, case in suite(options.names, options.seed):
+        # Every other finding on a leaf is withdrawn, so that each case has leaves left to rank.
+        leaves = [node for node in case.evidence if not case.network.graph.out_degree(node)]
+        field = race(
+            {
+                "decompose": (chain, case),
+                "next_evidence": (outlook, case.without_findings(set(leaves[::2]))),
+                "sensitivity": (entries, case),
+            },
+            options.cap,
+        )
+        cells = [milliseconds(field["decompose"].seconds)]
+        for key, ratios in costs.items():
+            if math.isinf(field[key].seconds):
+                sys.exit(f"{key} failed on {name}")
+            ratios.append(field[key].seconds / field["decompose"].seconds)
+            cells += [f"{field[key].answer:,}", milliseconds(field[key].seconds), times(ratios[-1])]
+        print_row(name, *cells)
+    for key, ratios in costs.items():
+        print(f"\n`{key}` costs {summary(ratios)}.")
+
+
+if __name__ == "__main__":
+    main()
