@@ -43,6 +43,8 @@ def pictures():
         "burglary": bo.decompose(bo.read_case("examples/burglary.yaml")),
         "chest_pain": bo.decompose(bo.read_case("examples/chest_pain.yaml")),
         "shared_source": bo.diagnose(bo.read_case("examples/shared_source.yaml")),
+        "tornado": bo.sensitivity(bo.read_case("examples/swabs.yaml"), threshold=10),
+        "widths": bo.occam(bo.read_case("examples/coin.yaml")),
         "tests": bo.decompose(bo.read_case("tests.yaml")),
     }
 

@@ -41,25 +41,19 @@ def main():
     options = arguments(__doc__).parse_args()
     print(machine(), end="\n\n")
     columns = ["Leaves", "`next_evidence`, ms", "Cost", "Entries", "`sensitivity`, ms", "Cost"]
-    print_row("Case", "`decompose`, ms", *columns, header=True)
+    print_row("Case", *columns, header=True)
     costs = {"next_evidence": [], "sensitivity": []}
     for name, case in suite(options.names, options.seed):
         # Every other finding on a leaf is withdrawn, so that each case has leaves left to rank.
         leaves = [node for node in case.evidence if not case.network.graph.out_degree(node)]
-        field = race(
-            {
-                "decompose": (chain, case),
-                "next_evidence": (outlook, case.without_findings(set(leaves[::2]))),
-                "sensitivity": (entries, case),
-            },
-            options.cap,
-        )
-        cells = [milliseconds(field["decompose"].seconds)]
-        for key, ratios in costs.items():
-            if math.isinf(field[key].seconds):
+        tasks = (outlook, case.without_findings(set(leaves[::2]))), (entries, case)
+        cells = []
+        for (key, ratios), (task, subject) in zip(costs.items(), tasks, strict=True):
+            base, timed = race({0: (chain, subject), 1: (task, subject)}, options.cap).values()
+            if math.isinf(timed.seconds):
                 sys.exit(f"{key} failed on {name}")
-            ratios.append(field[key].seconds / field["decompose"].seconds)
-            cells += [f"{field[key].answer:,}", milliseconds(field[key].seconds), times(ratios[-1])]
+            ratios.append(timed.seconds / base.seconds)
+            cells += [f"{timed.answer:,}", milliseconds(timed.seconds), times(ratios[-1])]
         print_row(name, *cells)
     for key, ratios in costs.items():
         print(f"\n`{key}` costs {summary(ratios)}.")
