@@ -28,6 +28,8 @@ from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.pgmpy_bridge import from_pgmpy, to_pgmpy
 from bayesnet_odds.views.drawing import draw
 from bayesnet_odds.views.picture import Picture
+from bayesnet_odds.views.report import Report, report
+from bayesnet_odds.views.waterfall import waterfall
 
 __version__ = "0.1.0"
 
@@ -48,6 +50,7 @@ __all__ = [
     "Picture",
     "Posteriors",
     "Ranking",
+    "Report",
     "RescaledWarning",
     "Sensitivity",
     "Shares",
@@ -67,11 +70,13 @@ __all__ = [
     "rank",
     "read_case",
     "read_network",
+    "report",
     "sensitivity",
     "shapley",
     "to_pgmpy",
     "uncertainty",
     "verify",
+    "waterfall",
     "write_case",
     "write_network",
 ]

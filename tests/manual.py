@@ -13,6 +13,9 @@ import bayesnet_odds as bo
 from bayesnet_odds.cli import main
 from tests.models import EXAMPLES, ROOT
 
+BROWSER = next(
+    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+)
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FILE = re.compile(r"```yaml\n(# (\S+)\n.*?)```", re.DOTALL)
 COMMAND = re.compile(r"(```console\n\$ bayesnet-odds ([^\n]*)\n).*?```", re.DOTALL)
@@ -39,19 +42,36 @@ def with_fresh_output(text):
 
 
 def pictures():
-    return {
-        "burglary": bo.decompose(bo.read_case("examples/burglary.yaml")),
-        "chest_pain": bo.decompose(bo.read_case("examples/chest_pain.yaml")),
-        "shared_source": bo.diagnose(bo.read_case("examples/shared_source.yaml")),
-        "tornado": bo.sensitivity(bo.read_case("examples/swabs.yaml"), threshold=10),
-        "widths": bo.occam(bo.read_case("examples/coin.yaml")),
+    def example(name):
+        return bo.read_case(f"examples/{name}.yaml")
+
+    results = {
+        "chest_pain": bo.decompose(example("chest_pain")),
+        "shared_source": bo.diagnose(example("shared_source")),
+        "tornado": bo.sensitivity(example("swabs"), threshold=10),
+        "widths": bo.occam(example("coin")),
         "tests": bo.decompose(bo.read_case("tests.yaml")),
     }
+    waterfall = bo.waterfall(bo.decompose(example("burglary")))
+    return {name: bo.draw(result) for name, result in results.items()} | {"waterfall": waterfall}
+
+
+def photograph_the_report(path):
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=BROWSER)
+        page = browser.new_page(viewport={"width": 900, "height": 1280})
+        page.set_content(bo.report(bo.read_case("examples/burglary.yaml")).html)
+        box = page.locator("#network").bounding_box()
+        clip = {"x": 0, "y": 0, "width": 900, "height": box["y"] + box["height"] + 20}
+        page.screenshot(path=path, clip=clip, full_page=True)
 
 
 if __name__ == "__main__":
     with readers_folder():
         for page in PAGES:
             page.write_text(with_fresh_output(page.read_text("utf-8")), "utf-8")
-        for name, result in pictures().items():
-            bo.draw(result, ROOT / "docs" / "pictures" / f"{name}.svg")
+        for name, picture in pictures().items():
+            picture.save(ROOT / "docs" / "pictures" / f"{name}.svg")
+        photograph_the_report(ROOT / "docs" / "pictures" / "report.png")

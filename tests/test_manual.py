@@ -3,7 +3,9 @@ import re
 import runpy
 from pathlib import Path
 
+import nbformat
 import pytest
+from nbclient import NotebookClient
 
 import bayesnet_odds as bo
 from tests.manual import PAGES, pictures, readers_folder, with_fresh_output
@@ -26,7 +28,7 @@ def test_a_page_shows_what_the_product_does(page):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r'(?:\]\(|src=")([\w./-]*)#?([\w-]*)', page.read_text("utf-8")):
-        target = (page.parent / path if path else page).read_text("utf-8")
+        target = (page.parent / path if path else page).read_text("utf-8", "replace")
         headings = [re.sub(r"\W+", "-", h.lower()) for h in re.findall(r"(?m)^#+ (.*)", target)]
         assert not anchor or anchor in headings
 
@@ -35,9 +37,9 @@ def test_the_pictures_are_current():
     def words(svg):
         return sorted(re.findall(r">([^<]+)</text>", svg))
 
-    for name, result in pictures().items():
+    for name, picture in pictures().items():
         saved = (ROOT / "docs" / "pictures" / f"{name}.svg").read_text("utf-8")
-        assert words(saved) == words(bo.draw(result).render("svg").decode())
+        assert words(saved) == words(picture.render("svg").decode())
 
 
 def test_the_file_in_the_format_page():
@@ -50,3 +52,11 @@ def test_the_example_script(capsys):
     alone = 0.95 / (0.02 * 0.9 + 0.98 * 0.005)
     assert f"factor of {alone:.1f}" in capsys.readouterr().out
     assert Path("two_tests.svg").exists()
+
+
+def test_every_cell_of_the_notebook_shows_itself():
+    notebook = nbformat.read("examples/tour.ipynb", 4)
+    NotebookClient(notebook, resources={"metadata": {"path": "examples"}}).execute()
+    outputs = [cell.outputs for cell in notebook.cells if cell.cell_type == "code"]
+    assert all({"text/html", "image/svg+xml"} & set(output.data) for (output,) in outputs)
+    assert "41.5 times" in outputs[-1][0].data["text/html"]

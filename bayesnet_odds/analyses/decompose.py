@@ -131,6 +131,11 @@ class Decomposition(Result):
         return probability(self.posterior_logit)
 
     @property
+    def is_either_or(self) -> bool:
+        """Whether exactly one of the hypotheses holds, so that odds give a probability."""
+        return not (self._rows.overlap or self._rows.gap)
+
+    @property
     def favours(self) -> str | None:
         """``"h1"``, ``"h2"``, or ``None`` for a factor of 1."""
         return {1: "h1", -1: "h2"}.get(direction(self.weight))

@@ -18,9 +18,7 @@ from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.errors import CaseError
 from bayesnet_odds.model.frozen import Array, FrozenDict
 from bayesnet_odds.model.names import shown
-from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.numbers import parse_number
-from bayesnet_odds.model.regions import Row, is_word
 from bayesnet_odds.model.variables import Variable
 
 SLIP = 0.001
@@ -183,7 +181,7 @@ class Entries(Sequence[Entry]):
         return Entry(
             node.name,
             node.states[state - is_ratio],
-            *_condition(self.network, variable, line),
+            *self.network.condition(variable, line),
             value,
             span_of(value, self.spread, is_ratio),
             low,
@@ -208,20 +206,3 @@ def _listed(variable: Variable, start: int) -> Numbers:
         if not row.constants or (count > 2 and state not in row.constants)
     ]
     return np.array(numbers, dtype=np.intp)
-
-
-def _condition(
-    network: Network, variable: Variable, line: int
-) -> tuple[FrozenDict[str, tuple[str, ...]], str | None]:
-    """Return a row's event as written or, if it has none, the states under which it applies."""
-    key, _, condition = variable.rows[line] if variable.rows else Row(None, None)
-    word = next((word for word in ("else", "leak") if is_word(key, word)), None)
-    if condition is None:
-        parents = [network.nodes[parent] for parent in variable.family[:-1]]
-        if word and parents:
-            places = [sorted(set(axis.tolist())) for axis in np.argwhere(variable.owners == line).T]
-        else:
-            places = [[int(i)] for i in np.unravel_index(line, variable.table.shape[:-1])]
-        pairs = zip(parents, places, strict=True)
-        condition = {node.name: tuple([node.states[i] for i in some]) for node, some in pairs}
-    return FrozenDict(condition), word

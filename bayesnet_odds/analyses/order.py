@@ -3,6 +3,7 @@
 import math
 
 from bayesnet_odds.analyses.subsets import Weigher
+from bayesnet_odds.engine.allowance import paced
 from bayesnet_odds.engine.progress import track
 
 
@@ -15,7 +16,7 @@ def strongest_first(weigher: Weigher) -> list[str]:
     totals = dict(enumerate(weigher.alone.tolist()))  # of each cluster, with this step in
     gains = dict(totals)
     order: list[int] = []
-    for _ in track(range(len(gains)), "Ordering the steps"):
+    for _ in paced(track(range(len(gains)), "Ordering the steps"), len(gains)):
         best = max(gains, key=lambda step: round(abs(gains[step]), 9))
         order.append(best)
         if math.isinf(gains.pop(best)):

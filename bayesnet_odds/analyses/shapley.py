@@ -13,6 +13,7 @@ import numpy as np
 from bayesnet_odds.analyses.decompose import Decomposition, decompose
 from bayesnet_odds.analyses.result import ByName, Result, json_log, whole_number
 from bayesnet_odds.analyses.subsets import Weigher
+from bayesnet_odds.engine.allowance import paced
 from bayesnet_odds.engine.progress import track
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array, FrozenList
@@ -112,7 +113,7 @@ def _exact(weigher: Weigher, cluster: list[int]) -> Array:
 
 def _sampled(weigher: Weigher, cluster: list[int], rng: np.random.Generator) -> tuple[Array, Array]:
     draws = np.zeros((ORDERS // 2, len(cluster)))
-    for draw in track(list(draws), "Sampling orders"):
+    for draw in paced(track(list(draws), "Sampling orders"), len(draws)):
         places = rng.permutation(len(cluster))
         for order in (places, places[::-1]):
             draw[order] += np.diff(weigher.along([cluster[place] for place in order])) / 2

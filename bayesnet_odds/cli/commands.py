@@ -19,31 +19,40 @@ from bayesnet_odds.cli.options import (
 )
 from bayesnet_odds.cli.output import Output, say
 from bayesnet_odds.cli.program import case_command
+from bayesnet_odds.engine import within
 from bayesnet_odds.model.frozen import FrozenDict
 from bayesnet_odds.model.numbers import NOISE
 from bayesnet_odds.views.double_counting import error_sentence
+
+_SECONDS_FOR_A_REMARK = 10.0
 
 
 @case_command(
     order_option,
     scale_option,
+    click.option("--waterfall", metavar="FILE", help="Also draw the waterfall (.svg .png .pdf)."),
     click.option(
         "--verify", is_flag=True, help="Recompute the total with pgmpy; exit 1 if it differs."
     ),
 )
-def explain(case: bo.Case, output: Output, memory: float | None, verify: bool) -> None:
+def explain(
+    case: bo.Case, output: Output, memory: float | None, waterfall: str | None, verify: bool
+) -> None:
     """Split the Bayes factor into one factor for each finding.
 
     FILE is a case or any network file. Options add to its case or override it.
 
     \b
     Examples:
-      bayesnet-odds explain burglary.yaml -o burglary.svg
+      bayesnet-odds explain burglary.yaml -o report.html -o network.svg
       bayesnet-odds explain burglary.yaml -e MaryCalls=no --given Earthquake=no
       bayesnet-odds explain burglary.yaml --h1 Earthquake=yes --format json
     """
     result = bo.decompose(case, memory=memory)
     output.send(result, _on_independence(result))
+    if waterfall:
+        bo.waterfall(result, waterfall)
+        say(f"Wrote {waterfall}")
     if verify:
         verification = bo.verify(result)
         say(verification.message)
@@ -51,11 +60,8 @@ def explain(case: bo.Case, output: Output, memory: float | None, verify: bool) -
 
 
 def _on_independence(result: bo.Decomposition) -> list[str]:
-    try:
-        naive = float(result.weigher().alone.sum())
-    except bo.TooLargeError:
-        return []
-    if not abs(naive - result.weight) >= math.log10(2) - NOISE:
+    naive = within(_SECONDS_FOR_A_REMARK, lambda: float(result.weigher().alone.sum()))
+    if naive is None or not abs(naive - result.weight) >= math.log10(2) - NOISE:
         return []
     return [f"{error_sentence(naive, result.weight)} 'bayesnet-odds diagnose' says why."]
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import click
 
+from bayesnet_odds.analyses.decompose import Decomposition
 from bayesnet_odds.analyses.result import Result
 from bayesnet_odds.formats.disk import by_extension, read_text, write_file
 from bayesnet_odds.formats.documents import load_json
@@ -17,11 +18,12 @@ from bayesnet_odds.model.names import fold
 from bayesnet_odds.views.drawing import draw
 from bayesnet_odds.views.export import EXPORTS, export, sheet_with
 from bayesnet_odds.views.picture import PICTURE_FORMATS
+from bayesnet_odds.views.report import PAGE_FORMATS, report
 from bayesnet_odds.views.sheet import Sheet
 from bayesnet_odds.views.terminal import sheet_text
 from bayesnet_odds.views.wording import printable
 
-_FORMATS = {**PICTURE_FORMATS, ".json": "json", ".csv": "csv", ".md": "markdown"}
+_FORMATS = {**PAGE_FORMATS, **PICTURE_FORMATS, ".json": "json", ".csv": "csv", ".md": "markdown"}
 
 
 def say(message: str) -> None:
@@ -44,7 +46,8 @@ class Output:
 
     def send(self, result: Result, remarks: Sequence[str] = ()) -> None:
         """Print a result and write its files. `remarks` follow its conclusion."""
-        has_picture = any(by_extension(path, _FORMATS) not in EXPORTS for path in self.paths)
+        kinds = {path: by_extension(path, _FORMATS) for path in self.paths}
+        has_picture = any(kind in PICTURE_FORMATS.values() for kind in kinds.values())
         picture = draw(result, whole=self.whole) if has_picture else None
         if self.style == "table":
             show(sheet_with(result, remarks))
@@ -52,11 +55,14 @@ class Output:
             click.echo(export(result, self.style, remarks), nl=False)
         for line in {"csv": [*remarks, *result.notes], "json": remarks}.get(self.style, ()):
             say(f"Note: {line}")
-        for path in self.paths:
-            if picture and by_extension(path, _FORMATS) not in EXPORTS:
+        for path, kind in kinds.items():
+            if kind in EXPORTS:
+                write_file(path, export(result, kind, remarks))
+            elif kind == "html":
+                chain = getattr(result, "decomposition", result)
+                report(chain if isinstance(chain, Decomposition) else result.case, path)
+            elif picture:
                 picture.save(path)
-            else:
-                write_file(path, export(result, by_extension(path, _FORMATS), remarks))
             say(f"Wrote {path}")
 
 

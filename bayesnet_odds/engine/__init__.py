@@ -5,6 +5,7 @@ give a `Plan`: a tree of pairwise contractions. `schedule` splits wide problems 
 plans, and `passes` runs them.
 """
 
+from bayesnet_odds.engine.allowance import within
 from bayesnet_odds.engine.batch import Batch, Prefixes, Subsets
 from bayesnet_odds.engine.best_fit import maximised
 from bayesnet_odds.engine.derivatives import log_derivatives, log_marginals
@@ -22,4 +23,5 @@ __all__ = [
     "log_joint",
     "log_marginals",
     "maximised",
+    "within",
 ]

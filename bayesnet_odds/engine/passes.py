@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from bayesnet_odds.engine.allowance import spend
 from bayesnet_odds.engine.batch import Batch
 from bayesnet_odds.engine.plan import Plan
 from bayesnet_odds.engine.potential import Potential, contract
@@ -20,9 +21,11 @@ np.empty(2**21)
 
 def run_batch(problem: Problem, batch: Batch, memory: float | None) -> Array:
     """Schedule and run a problem whose tables are all in place."""
+    runs = schedule(problem, batch, budget(memory))
+    spend(sum(run.seconds for run in runs))
     parts = [
         functools.reduce(np.logaddexp, (_forward(run.plan, piece) for piece in run.pieces()))
-        for run in track(schedule(problem, batch, budget(memory)), "Summing")
+        for run in track(runs, "Summing")
     ]
     return np.concatenate(parts) if parts[1:] else parts[0]
 
@@ -42,6 +45,7 @@ def _forward(plan: Plan, piece: Piece) -> Array:
 def backward(plan: Plan, wanted: Collection[int]) -> tuple[Potential, list[Potential]]:
     """Return a plan's result, and its derivative by each wanted potential, by number."""
     batch, outputs = plan.piece.batch, plan.piece.problem.outputs
+    spend(3 * plan.seconds)
     potentials = plan.piece.potentials()
     needed = set(wanted)
     for a, b, keep in plan.contractions:

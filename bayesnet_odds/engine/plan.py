@@ -6,10 +6,12 @@ import random
 from collections.abc import Callable, Iterable
 from heapq import heapify, heappop, heappush
 
+from bayesnet_odds.engine.allowance import spend
 from bayesnet_odds.engine.problem import Piece
 
 # The cost model, in seconds on one core. It is their ratios that steer a plan.
 PER_CONTRACTION = 4e-6
+PER_PLANNED = 2e-5  # contraction
 PER_ENTRY = 6e-10  # read or written
 PER_PRODUCT = 4e-11
 PER_MATRIX = 1.5e-8
@@ -63,6 +65,7 @@ class Plan:
         used = {number for a, b, _ in self.contractions for number in (a, b)}
         if len(rest := [number for number in range(len(self.scopes)) if number not in used]) > 1:
             self._combine(rest)
+        spend(PER_PLANNED * len(self.contractions))
         del self._holders, self._neighbours  # a split batch keeps many plans at once
 
     @property

@@ -41,6 +41,11 @@ class Run(NamedTuple):
 
     plan: Plan
     sliced: tuple[int, ...] = ()
+    terms: int = 1
+
+    @property
+    def seconds(self) -> float:
+        return self.plan.seconds * self.terms
 
     def pieces(self) -> Iterator[Piece]:
         """Yield the terms of the sum, which all have the shapes that were planned for."""
@@ -121,7 +126,7 @@ def _sliced(plan: Plan, memory: float) -> Run:
         count = math.prod(chosen.values())
         if count > MOST_SLICES or count * plan.seconds > MOST_SLICED_SECONDS:
             raise too_large(whole.peak_bytes(), memory)
-    return Run(plan, tuple(chosen))
+    return Run(plan, tuple(chosen), math.prod(chosen.values()))
 
 
 def too_large(estimate: int, memory: float) -> TooLargeError:
@@ -136,5 +141,4 @@ def too_large(estimate: int, memory: float) -> TooLargeError:
 def cost(problem: Problem, batch: Batch, memory: float | None) -> tuple[float, int]:
     """Estimate the seconds and bound the bytes that a batch would take, without running it."""
     runs = schedule(problem, batch, budget(memory))
-    seconds = [run.plan.seconds * math.prod(problem.sizes[v] for v in run.sliced) for run in runs]
-    return sum(seconds), max(run.plan.peak_bytes() for run in runs)
+    return sum(run.seconds for run in runs), max(run.plan.peak_bytes() for run in runs)

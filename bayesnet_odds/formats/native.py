@@ -120,8 +120,15 @@ def network_document(network: Network) -> dict[str, Any]:
 
 def case_document(case: Case) -> dict[str, Any]:
     """Return the document for a case, its network included."""
+    title = {"title": case.title} if case.title else {}
+    return {"format": FORMAT, **title, **network_document(case.network), **case_fields(case)}
+
+
+def case_fields(case: Case) -> dict[str, Any]:
+    """Return what a case adds to its network."""
     h1, h2, network = case.h1, case.h2, case.network
     fields = {
+        "title": case.title,
         "h1": h1 and _event(h1, network),
         "h2": _event(h2, network) if h1 and h2 and h2 != h1.complement(network) else None,
         "prior_odds": _odds(case.prior_odds),
@@ -130,9 +137,7 @@ def case_document(case: Case) -> dict[str, Any]:
         "evidence": _plain(case.evidence),
         "groups": _plain(case.groups),
     }
-    title = {"title": case.title} if case.title else {}
-    rest = {key: value for key, value in fields.items() if value}
-    return {"format": FORMAT, **title, **network_document(network), **rest}
+    return {key: value for key, value in fields.items() if value}
 
 
 def _odds(odds: float | str | None) -> str | None:

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from bayesnet_odds.model.display import Displayed
 from bayesnet_odds.model.errors import Error, Faults, ModelError, RescaledWarning
 from bayesnet_odds.model.frozen import Frozen, FrozenDict
@@ -13,7 +15,7 @@ from bayesnet_odds.model.inputs import is_list
 from bayesnet_odds.model.names import Names, counted, listing, match, repeated, shown
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.numbers import parse_number
-from bayesnet_odds.model.regions import Row
+from bayesnet_odds.model.regions import Row, is_word
 from bayesnet_odds.model.rows import NAME
 from bayesnet_odds.model.variables import Expander, Variable
 
@@ -127,9 +129,22 @@ class Network(Frozen, Displayed):
         """Return the states of the node with exactly this name."""
         return self.nodes[self.names[name]].states
 
-    def rows(self, name: str) -> Sequence[Row]:
-        """Return the written rows of a measurement, parameter or likelihood node."""
-        return self.variables[self.names[name]].rows or ()
+    def condition(
+        self, variable: Variable, line: int
+    ) -> tuple[FrozenDict[str, tuple[str, ...]], str | None]:
+        """Return the states under which a row applies; and "else" or "leak", if it is that."""
+        key, _, condition = variable.rows[line] if variable.rows else Row(None, None)
+        word = next((word for word in ("else", "leak") if is_word(key, word)), None)
+        if condition is None:
+            parents = [self.nodes[i] for i in variable.family[:-1] if self.nodes[i].is_discrete]
+            if variable.owners is None:
+                places = [[int(i)] for i in np.unravel_index(line, variable.table.shape[:-1])]
+            else:
+                cells = np.argwhere(variable.owners == line).T
+                places = [sorted(set(axis)) for axis in cells.tolist()]
+            pairs = zip(parents, places, strict=True)
+            condition = {node.name: tuple([node.states[i] for i in some]) for node, some in pairs}
+        return FrozenDict(condition), word
 
     @cached_property
     def graph(self) -> "nx.DiGraph[str]":

@@ -8,7 +8,8 @@ from bayesnet_odds.analyses.diagnose import Diagnosis
 from bayesnet_odds.analyses.paths import hypothesis_nodes
 from bayesnet_odds.analyses.query import Posteriors, query
 from bayesnet_odds.analyses.relevance import Excerpt, excerpt_of_result
-from bayesnet_odds.model.errors import ImpossibleEvidenceError, TooLargeError
+from bayesnet_odds.engine import within
+from bayesnet_odds.model.errors import ImpossibleEvidenceError
 from bayesnet_odds.model.names import counted
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.numbers import direction
@@ -19,6 +20,7 @@ from bayesnet_odds.views.graph import Graph
 from bayesnet_odds.views.sheet import COLOURS, bar, bar_scale, leaning
 
 _MOST_LINKS = 4
+_SECONDS = 2.0  # allowed for the probabilities of unobserved nodes
 
 
 class Annotated:
@@ -51,13 +53,15 @@ class Annotated:
                 value = wording.value_words(node, case.given[node.name])
                 canvas.node(node.name, "given", cards.known(node, f"given: {value}"))
             else:
-                canvas.node(node.name, "unobserved", cards.unobserved(node, posteriors))
+                canvas.node(node.name, "unobserved", self.unobserved_card(node, posteriors))
         for step in self.result.steps:
             members = [node for node in case.groups.get(step.name, ()) if node in self.steps]
             if members:
-                heading = cards.step_heading(self.numbers[step.name], step.name)
+                heading = self.heading(step.name, step.name)
                 sign = leaning(step.weight)
-                canvas.group(members, stack(heading, *self.weighing(step.weight, step.name)), sign)
+                canvas.group(
+                    step.name, members, stack(heading, *self.weighing(step.weight, step.name)), sign
+                )
         canvas.arrows(self.excerpt.arrows)
         if self.others:
             canvas.aside(self.others_card(), leaning(self.rest))
@@ -65,9 +69,20 @@ class Annotated:
 
     def posteriors(self, nodes: list[str]) -> Posteriors | None:
         try:
-            return query(self.case, nodes, memory=self.result.memory)
-        except (TooLargeError, ImpossibleEvidenceError):
+            return within(_SECONDS, lambda: query(self.case, nodes, memory=self.result.memory))
+        except ImpossibleEvidenceError:
             return None  # the factors stand without the small bars, as under a prior of 0
+
+    def part(self, name: str, content: str) -> str:
+        """Pass on a part of a card that a live page would want to find."""
+        return content
+
+    def unobserved_card(self, node: Node, posteriors: Posteriors | None) -> str:
+        return cards.unobserved(node, posteriors, lambda bars: self.part("stale", bars))
+
+    def heading(self, step: str, words: str) -> str:
+        number = self.numbers[step]
+        return cards.step_heading(self.part(f"number-{number - 1}", cards.badge(number)), words)
 
     def weighing(self, weight: float | None, step: str | None = None) -> list[str]:
         drawn = "" if weight is None else cards.weight_bar(bar(weight, self.scale))
@@ -78,7 +93,7 @@ class Annotated:
         value = wording.value_words(node, self.case.evidence[node.name])
         if step.name in self.case.groups:
             return cards.known(node, value)
-        heading = cards.step_heading(self.numbers[step.name], words)
+        heading = self.heading(step.name, words)
         return stack(heading, text(value), *self.weighing(step.weight, step.name))
 
     def hypothesis_card(self, node: Node) -> str:
@@ -91,7 +106,8 @@ class Annotated:
                 lines.append(text(f"{part}: {value}", 11, PALE, width=30))
         if result.prior_logit is not None and node.name in case.hypotheses[0].conditions:
             prior, posterior = map(figures.percent, (result.prior_logit, result.posterior_logit))
-            lines.append(text(f"P(H1) {prior} → {posterior}", 13, WHITE, True, width=40))
+            belief = text(f"P(H1) {prior} → {posterior}", 13, WHITE, True, width=40)
+            lines.append(self.part("belief", belief))
         if node.name in case.given:
             lines.append(
                 text(f"given: {wording.value_words(node, case.given[node.name])}", 11, PALE)
@@ -110,7 +126,7 @@ class Annotated:
         details = text(detail, 9, MUTED, width=40) if leaning(largest.weight) else ""
         fits = abs(self.rest) <= self.scale or math.isinf(self.rest)
         weighing = self.weighing(self.rest)[: 2 if fits else 1]  # a clipped bar would mislead
-        return stack(heading, text("together"), *weighing, details)
+        return stack(heading, text("together"), *weighing, details and self.part("stale", details))
 
     def title(self) -> list[str]:
         case, result = self.case, self.result
@@ -139,13 +155,12 @@ class Annotated:
                 f"Factors multiply. A full bar is a factor of {figures.number(self.scale)}. "
                 f"The strength is worded on {wording.scale_words(self.case)}."
             )
+        return [*lines, *self.omissions(), *self.result.notes]
+
+    def omissions(self) -> list[str]:
         findings = len(self.case.evidence) - len(self.steps)
         which = f"{counted(findings, 'more finding')} and " if findings else ""
-        return [
-            *lines,
-            *self.canvas.omissions(self.case.network, f"{which}side paths are left out"),
-            *self.result.notes,
-        ]
+        return self.canvas.omissions(self.case.network, f"{which}side paths are left out")
 
 
 class Linked(Annotated):

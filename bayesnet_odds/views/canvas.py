@@ -9,7 +9,7 @@ from bayesnet_odds.model.names import counted
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.views.cards import FAINT, MUTED, PLUM, TINTS, WHITE, cell, stack, table, text
 from bayesnet_odds.views.graph import Graph
-from bayesnet_odds.views.sheet import COLOURS
+from bayesnet_odds.views.sheet import COLOURS, SIDES
 
 _FONT = "Helvetica,Arial,sans-serif"
 _NAVY, _STONE, _EDGE = "#22303F", "#E2E5E9", "#37424E"
@@ -27,7 +27,6 @@ _KINDS = {
     "node": (WHITE, MUTED, ""),
     "shared": (WHITE, PLUM, "shared by a pair"),
 }
-_SIGNS = {1: "for", -1: "against", 0: "neutral"}
 _ARROWS = {
     "active": ("→", _EDGE, "carries evidence"),
     "idle": ("→", FAINT, "carries none"),
@@ -45,6 +44,7 @@ class Canvas:
         self.ids = {name: f"n{number}" for number, name in enumerate(excerpt.nodes)}
         self.used: set[str] = set()
         self.hypotheses: set[str] = set()
+        self.classes: dict[str, str] = {}  # by which a page finds nodes and groups in the SVG
         self.shared: set[str] = set()  # the nodes through which linked findings interact
         self.body = graphviz.Digraph("cluster_all")
         self.degrees = Counter(node for arrow in excerpt.arrows for node in arrow[:2])
@@ -67,17 +67,18 @@ class Canvas:
         )
 
     def node(self, name: str, kind: str, card: str, sign: int = 1) -> None:
-        kind = _SIGNS[sign] if kind == "finding" else kind
+        kind = SIDES[sign] if kind == "finding" else kind
         self.used.add(kind)
         if kind == "hypothesis":
             self.hypotheses.add(name)
         self.body.node(
             self.ids[name],
             f"<{card}>",
+            _attributes={"class": f"{kind} {self.classes.get(name, '')}".strip()},
             style="filled" if kind in ("given", "known") else "filled,rounded",
             fillcolor=_KINDS[kind][0],
             color=_KINDS["shared" if name in self.shared else kind][1],
-            penwidth="3.5" if name in self.shared else "1.6" if kind in _SIGNS.values() else "1",
+            penwidth="3.5" if name in self.shared else "1.6" if kind in SIDES.values() else "1",
         )
         self.used.update(["shared"] if name in self.shared else [])
 
@@ -96,11 +97,18 @@ class Canvas:
 
     def aside(self, card: str, sign: int) -> None:
         """Add a card that stands for what is not drawn."""
-        self.body.node("rest", f"<{card}>", style="dashed,rounded", color=COLOURS[sign])
+        self.body.node(
+            "rest",
+            f"<{card}>",
+            _attributes={"class": "step-rest"},
+            style="dashed,rounded",
+            color=COLOURS[sign],
+        )
 
-    def group(self, members: Sequence[str], card: str, sign: int) -> None:
+    def group(self, name: str, members: Sequence[str], card: str, sign: int) -> None:
         with self.body.subgraph(name=f"cluster_{self.ids[members[0]]}") as box:
             box.attr(label=f"<{card}>", labelloc="b", style="rounded", margin="10")
+            box.attr(_attributes={"class": self.classes.get(name, "group")})
             box.attr(pencolor=COLOURS[sign], penwidth="1.6", peripheries="1")
             for member in members:
                 box.node(self.ids[member])
@@ -144,7 +152,7 @@ class Canvas:
             for kind, (fill, outline, words) in _KINDS.items()
             if kind in self.used and words
         }
-        if self.used.intersection(_SIGNS.values()):
+        if self.used.intersection(SIDES.values()):
             for kind, (glyph, colour, words) in _ARROWS.items():
                 if kind in self.used:
                     marks[words] = cell(text(glyph, 13, colour, bold=True))

@@ -5,7 +5,7 @@ import html
 import math
 import re
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from bayesnet_odds.analyses.query import Posteriors
 from bayesnet_odds.analyses.result import probability
@@ -99,11 +99,14 @@ def factor_text(weight: float | None) -> str:
     return number if math.isinf(weight) else pair(number, side)
 
 
-def step_heading(number: int, words: str) -> str:
-    """Set a step's number as a badge beside its name."""
+def badge(number: int) -> str:
     size = {"width": 12 + 8 * len(str(number)), "height": 20, "fixedsize": "true"}
     digits = cell(text(str(number), 10, WHITE, bold=True), **size)
-    badge = table([digits], 0, 0, bgcolor=INK, style="rounded", **size)
+    return table([digits], 0, 0, bgcolor=INK, style="rounded", **size)
+
+
+def step_heading(badge: str, words: str) -> str:
+    """Set a step's badge beside its name."""
     name = cell(text(words, 12, bold=True, width=20), width=2 * _HALF - 22, align="left")
     return table([cell(badge) + name], 0, 3)
 
@@ -112,10 +115,12 @@ def known(node: Node, value: str) -> str:
     return stack(text(wording.node_words(node), 11, bold=True), text(value))
 
 
-def unobserved(node: Node, posteriors: Posteriors | None) -> str:
+def unobserved(node: Node, posteriors: Posteriors | None, wrap: Callable[[str], str] = str) -> str:
     logits = posteriors.logits(node.name) if posteriors and node.name in posteriors else None
     detail = "" if node.is_discrete else text(wording.range_words(node, 3), 9, MUTED)
-    return stack(text(wording.node_words(node)), _state_bars(node, logits) if logits else detail)
+    return stack(
+        text(wording.node_words(node)), wrap(_state_bars(node, logits)) if logits else detail
+    )
 
 
 def _state_bars(node: Node, logits: Sequence[float]) -> str:

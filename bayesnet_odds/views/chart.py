@@ -96,8 +96,8 @@ def lines(text: str, width: int, most: int) -> list[str]:
     return textwrap.wrap(printable(text), width, max_lines=most, placeholder="…")
 
 
-def label(text: str, width: int = 38) -> str:
-    return "\n".join(lines(text, width, 3))
+def label(text: str, width: int, most: int = 3) -> str:
+    return "\n".join(lines(text, width, most))
 
 
 def padded(weights: Iterable[float | None], margin: float = 0.15) -> tuple[float, float]:

@@ -16,6 +16,7 @@ from bayesnet_odds.views.sheet import (
     bar,
     bar_scale,
     factor_cell,
+    largest,
     step_cells,
 )
 
@@ -30,6 +31,7 @@ def shares(result: Shares) -> Sheet:
         if estimated:
             error = 100 * math.expm1(math.log(10) * min(100, result.standard_errors[name] or 0))
             rows[-1].append(Text(f"estimate, ±{error:.2g}%" if name in estimated else "exact"))
+    rows = largest(rows, result.weights.values())
     columns = [*STEP_COLUMNS, Column("Share"), BAR_COLUMN]
     columns += [Column("Standard error")] if estimated else []
     conclusion = [wording.verdict(result.decomposition)]

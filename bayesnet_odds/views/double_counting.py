@@ -3,6 +3,7 @@
 import math
 
 from bayesnet_odds.analyses.diagnose import Diagnosis, Pair
+from bayesnet_odds.analyses.shapley import Shares
 from bayesnet_odds.model.names import counted, listing
 from bayesnet_odds.model.numbers import direction
 from bayesnet_odds.views import figures, wording
@@ -13,6 +14,7 @@ from bayesnet_odds.views.sheet import (
     Sheet,
     Text,
     factor_cell,
+    largest,
     leaning,
     step_cells,
 )
@@ -115,17 +117,23 @@ def _spread(result: Diagnosis) -> list[str]:
     return lines
 
 
-def diagnosis(result: Diagnosis) -> Sheet:
+def diagnosis(result: Diagnosis, shares: Shares | None = None) -> Sheet:
     """One row for each step, then the largest pairs."""
     case = result.case
-    rows: list[list[Cell]] = [
-        [*step_cells(case, name, number), *map(factor_cell, weights)]
-        for number, (name, *weights) in enumerate(result.steps, 1)
+    weights = [
+        [*step[1:], *([shares.weights[step.name]] if shares else [])] for step in result.steps
     ]
+    rows: list[list[Cell]] = [
+        [*step_cells(case, step.name, number), *map(factor_cell, row)]
+        for number, (step, row) in enumerate(zip(result.steps, weights, strict=True), 1)
+    ]
+    rows = largest(rows, (max(abs(weight or 0) for weight in row) for row in weights))
     if rows[1:]:
-        totals = map(factor_cell, (result.naive_weight, result.weight))
-        rows.append([Text(""), Text("multiplied"), *totals, Text("")])
-    columns = [*STEP_COLUMNS, *map(Column, ("Alone", "In order", "Last"))]
+        totals = [factor_cell(result.naive_weight), factor_cell(result.weight), Text("")]
+        rows.append([Text(""), Text("multiplied"), *totals, *totals[1:2] * bool(shares)])
+    headings = ["Alone", "In order", "Last"]
+    headings += ["Shapley, estimated" if shares.estimated else "Shapley"] if shares else []
+    columns = [*STEP_COLUMNS, *map(Column, headings)]
     parts = [pairs(result)] if visible_pairs(result) else []
     heading = wording.question(case)
     return Sheet(case.title, heading, columns, rows, sentences(result), result.notes, parts)

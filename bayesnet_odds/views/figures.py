@@ -2,11 +2,13 @@
 
 import math
 import re
+from decimal import ROUND_HALF_UP, Context, Decimal
 
 from bayesnet_odds.analyses.result import probability
 from bayesnet_odds.model.numbers import direction, scientific
 
 UNDEFINED = "n/a"
+_THREE_DIGITS = Context(prec=3, rounding=ROUND_HALF_UP)
 
 
 def number(log10: float) -> str:
@@ -19,7 +21,7 @@ def number(log10: float) -> str:
     """
     if not -4 <= log10 < 5.9997:
         return scientific(log10, 2)
-    value = float(f"{10**log10:.3g}")
+    value = float(Decimal(f"{10**log10:.12g}").normalize(_THREE_DIGITS))
     return f"{value:,.0f}" if value >= 100 else f"{value:#.3g}"
 
 

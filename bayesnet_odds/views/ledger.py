@@ -2,6 +2,7 @@
 
 from bayesnet_odds.analyses.decompose import Decomposition
 from bayesnet_odds.views import figures, wording
+from bayesnet_odds.views.runs import cutoff, runs
 from bayesnet_odds.views.sheet import (
     BAR_COLUMN,
     STEP_COLUMNS,
@@ -23,25 +24,26 @@ _COLUMNS = (
     BAR_COLUMN,
     Column("P(H1)"),
 )
+WHOLE_UP_TO, _STANDING = 120, 25
 
 
 def ledger(result: Decomposition) -> Sheet:
-    """One row for each step, in chain order."""
+    """One row for each step, in chain order; in a long chain, small steps share a row."""
     case, blank = result.case, Text("")
-    scale = bar_scale(step.weight for step in result.steps)
+    weights = [step.weight for step in result.steps]
+    parts = runs(weights, cutoff(weights, WHOLE_UP_TO, _STANDING))
+    scale = bar_scale(run.weight for run in parts)
     prior = Text(figures.percent(result.prior_logit))
     rows: list[list[Cell]] = [[blank, Text("prior"), blank, blank, blank, blank, prior]]
-    for number, step in enumerate(result.steps, 1):
-        rows.append(
-            [
-                *step_cells(case, step.name, number),
-                Text(figures.chance(step.log10_p_h1)),
-                Text(figures.chance(step.log10_p_h2)),
-                factor_cell(step.weight),
-                bar(step.weight, scale),
-                Text(figures.percent(step.posterior_logit)),
-            ]
-        )
+    for run in parts:
+        step = result.steps[run.last]
+        start: list[Cell] = [Text(f"{run.first + 1}-{run.last + 1}"), Text(run.words), blank, blank]
+        if run.first == run.last:
+            chances = [Text(figures.chance(p)) for p in (step.log10_p_h1, step.log10_p_h2)]
+            start = [*step_cells(case, step.name, run.last + 1), *chances]
+        belief = Text(figures.percent(step.posterior_logit))
+        rows.append([*start, factor_cell(run.weight), bar(run.weight, scale), belief])
+    folded = ["Small steps are joined here; JSON and CSV have each."] * (len(parts) < len(weights))
     has_prior = result.prior_logit is not None
     return Sheet(
         case.title,
@@ -49,5 +51,5 @@ def ledger(result: Decomposition) -> Sheet:
         _COLUMNS if has_prior else _COLUMNS[:-1],
         rows if has_prior else [row[:-1] for row in rows[1:]],
         [wording.verdict(result), *wording.movement(result)],
-        result.notes,
+        [*folded, *result.notes],
     )

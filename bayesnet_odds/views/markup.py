@@ -4,7 +4,7 @@ import html
 import math
 import re
 
-from bayesnet_odds.views.sheet import COLOURS, Bar, Cell, Gauge, Sheet, Text
+from bayesnet_odds.views.sheet import COLOURS, SIDES, Bar, Cell, Column, Gauge, Sheet, Text
 from bayesnet_odds.views.terminal import cell_lines
 from bayesnet_odds.views.wording import printable
 
@@ -47,26 +47,41 @@ def _markdown_cell(cell: Cell) -> str:
     return _markdown(cell.words + details)
 
 
-def sheet_html(sheet: Sheet) -> str:
-    """Write a sheet as an HTML fragment that takes its colours and font from the page."""
+def table_html(sheet: Sheet) -> str:
+    """Write a sheet's table, in a box that scrolls if it is too wide."""
     head = "".join(
         f'<th style="text-align:{column.align}">{_html(column.heading)}</th>'
+        if column.heading
+        else "<td></td>"
         for column in sheet.columns
     )
     body = "".join(
         "<tr>"
         + "".join(
-            f'<td style="text-align:{column.align}">{_html_cell(cell)}</td>'
+            f'<td class="{_class(cell, column)}" style="text-align:{column.align}">'
+            f"{_html_cell(cell)}</td>"
             for column, cell in zip(sheet.columns, row, strict=True)
         )
         + "</tr>"
         for row in sheet.rows
     )
+    table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+    return f'<div class="scroll" style="overflow-x:auto" tabindex="0">{table}</div>' if body else ""
+
+
+def _class(cell: Cell, column: Column) -> str:
+    if not isinstance(cell, Text):
+        return "mark"
+    return f"{'words' if column.align == 'left' else 'figure'} {SIDES[cell.sign]}"
+
+
+def sheet_html(sheet: Sheet) -> str:
+    """Write a sheet as an HTML fragment that takes its colours and font from the page."""
     conclusion = [f"<strong>{_html(line)}</strong>" for line in sheet.conclusion[:1]]
     parts = [
         f"<h4>{_html(sheet.title)}</h4>" if sheet.title else "",
         f"<p>{'<br>'.join(map(_html, sheet.heading))}</p>" if sheet.heading else "",
-        f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>" if body else "",
+        table_html(sheet),
         f"<p>{'<br>'.join([*conclusion, *map(_html, sheet.conclusion[1:])])}</p>"
         if conclusion
         else "",
@@ -88,8 +103,11 @@ def _html_cell(cell: Cell) -> str:
     if isinstance(cell, Gauge):
         shapes = f'<rect y="2" width="{140 * cell.length:.1f}" height="12" fill="{COLOURS[0]}"/>'
     else:
-        shapes = "".join(map(_arm, map(Bar, cell))) + '<path d="M70 0V16" stroke="currentColor"/>'
-    return f'<svg width="140" height="16" aria-hidden="true" style="display:block">{shapes}</svg>'
+        shapes = (
+            "".join(_arm(Bar(end)) for end in cell) + '<path d="M70 0V16" stroke="currentColor"/>'
+        )
+    size = 'width="140" height="16" viewBox="0 0 140 16" preserveAspectRatio="none"'
+    return f'<svg {size} aria-hidden="true" style="display:block">{shapes}</svg>'
 
 
 def _arm(bar: Bar) -> str:

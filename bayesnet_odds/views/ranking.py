@@ -6,7 +6,16 @@ from bayesnet_odds.analyses.rank import Hypothesis, Ranking
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.numbers import NOISE
 from bayesnet_odds.views import figures, wording
-from bayesnet_odds.views.sheet import STEP_COLUMNS, Cell, Column, Gauge, Sheet, Text, step_cells
+from bayesnet_odds.views.sheet import (
+    STEP_COLUMNS,
+    Cell,
+    Column,
+    Gauge,
+    Sheet,
+    Text,
+    largest,
+    step_cells,
+)
 
 _MOST_ROWS = 20
 _MOST_COLUMNS = 5
@@ -82,7 +91,7 @@ def _matrix(result: Ranking) -> Sheet:
     columns = [*STEP_COLUMNS, *[Column(f"#{place}") for place in range(1, len(best) + 1)]]
     columns += [Column("Separates the top two", "left")] if margins else []
     heading = "The probability of each finding under each hypothesis, given the findings above it:"
-    return Sheet(None, [heading], columns, rows)
+    return Sheet(None, [heading], columns, largest(rows, margins or [0] * len(rows)))
 
 
 def _mark(margin: float | None) -> Text:

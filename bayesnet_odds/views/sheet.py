@@ -12,6 +12,8 @@ from bayesnet_odds.views import figures, wording
 
 # Blue and vermilion of the Okabe-Ito palette, by the sign of a weight.
 COLOURS = {1: "#0072B2", -1: "#C85200", 0: "#6B7280"}
+SIDES = {1: "for", -1: "against", 0: "neutral"}
+MOST_ROWS = 30
 
 
 class Bar(NamedTuple):
@@ -83,9 +85,20 @@ def factor_cell(weight: float | None) -> Text:
     return Text(figures.factor(weight), sign=leaning(weight))
 
 
+def largest(rows: list[list[Cell]], sizes: Iterable[float | None]) -> list[list[Cell]]:
+    """Keep a table of steps short: the rows with the largest sizes, in their own order."""
+    if len(rows) <= MOST_ROWS:
+        return rows
+    ranked = sorted(enumerate(sizes), key=lambda pair: -round(abs(pair[1] or 0), 9))
+    kept = sorted(place for place, _ in ranked[: MOST_ROWS * 2 // 3])
+    more = Text(f"and {len(rows) - len(kept):,} other steps")
+    return [*map(rows.__getitem__, kept), [Text(""), more, *[Text("")] * (len(rows[0]) - 2)]]
+
+
 def step_cells(case: Case, step: str, number: int) -> list[Cell]:
     """Start a step's row with its number and its words."""
     name, *members = wording.step_words(case, step)
+    members[12:] = [f"and {len(members) - 12:,} more"] if members[13:] else members[12:]
     return [Text(str(number)), Text(name, members)]
 
 

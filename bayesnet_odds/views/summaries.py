@@ -6,7 +6,16 @@ from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import counted, listing
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.views import figures, wording
-from bayesnet_odds.views.sheet import STEP_COLUMNS, Cell, Column, Gauge, Sheet, Text, step_cells
+from bayesnet_odds.views.sheet import (
+    STEP_COLUMNS,
+    Cell,
+    Column,
+    Gauge,
+    Sheet,
+    Text,
+    largest,
+    step_cells,
+)
 
 _MOST_LISTED = 60
 
@@ -65,4 +74,6 @@ def case(value: Case) -> Sheet:
     """One row for each step."""
     rows = [step_cells(value, step, number) for number, step in enumerate(value.steps, 1)]
     size = f"{counted(len(value.evidence), 'finding')} on {counted(len(value.network), 'node')}."
-    return Sheet(value.title, wording.question(value), STEP_COLUMNS, rows, [size])
+    return Sheet(
+        value.title, wording.question(value), STEP_COLUMNS, largest(rows, [0] * len(rows)), [size]
+    )

@@ -20,6 +20,7 @@ from bayesnet_odds.views.sheet import (
     Text,
     bar_scale,
     factor_cell,
+    largest,
     leaning,
     step_cells,
 )
@@ -126,6 +127,7 @@ def interval_table(result: Uncertainty) -> Sheet:
         [*step_cells(result.case, name, number), *map(factor_cell, weights)]
         for number, (name, *weights) in enumerate(result.steps if result.covered else (), 1)
     ]
+    rows = largest(rows, (step.weight for step in result.steps))
     low, high = figures.factor(result.low), figures.factor(result.high)
     total = f"The {100 * result.level:g}% interval of the total factor is from {low} to {high}."
     columns = [*STEP_COLUMNS, *map(Column, ("Factor", "From", "To"))]

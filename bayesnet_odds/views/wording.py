@@ -116,13 +116,13 @@ def background(case: Case) -> list[str]:
     return [f"Given {listing(given, most=6)}"] if given else []
 
 
-def verdict(result: Decomposition) -> str:
+def verdict(result: Decomposition, names: Sequence[str] = ("H1", "H2")) -> str:
     """State the total as a claim about the evidence, never about the hypotheses."""
     if not result.steps:
         return "There is no evidence to weigh, so the factor is 1."
     if result.favours is None:
-        return "The evidence is equally probable under H1 and H2: it favours neither."
-    winner, loser = ("H1", "H2") if result.favours == "h1" else ("H2", "H1")
+        return f"The evidence is equally probable under {' and '.join(names)}: it favours neither."
+    winner, loser = names if result.favours == "h1" else names[::-1]
     if math.isinf(result.weight):
         return f"The evidence is impossible under {loser} but not {winner}: it rules out {loser}."
     return (

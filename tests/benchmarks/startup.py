@@ -15,9 +15,11 @@ ROUNDS = 7
 def commands():
     program = Path(sys.executable).with_name("bayesnet-odds")
     yield 'python -c "import numpy"', [sys.executable, "-c", "import numpy"]
+    yield 'python -c "import pgmpy.inference"', [sys.executable, "-c", "import pgmpy.inference"]
     for words in (
         "explain alarm",
         "explain alarm -o out.svg",
+        "explain alarm -o out.html",
         "query alarm",
         "explain munin",
         "explain munin -o out.svg",

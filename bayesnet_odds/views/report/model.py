@@ -1,0 +1,65 @@
+"""The model for a page: its tables and notes, and the case as a file to copy out."""
+
+import itertools
+import math
+from collections.abc import Iterator
+
+from bayesnet_odds.analyses.independence import ancestors
+from bayesnet_odds.analyses.paths import hypothesis_nodes
+from bayesnet_odds.formats.documents import dump_yaml
+from bayesnet_odds.formats.native import case_document, case_fields
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.names import listing
+from bayesnet_odds.model.network import Network
+from bayesnet_odds.model.node import Node
+from bayesnet_odds.views import figures, wording
+from bayesnet_odds.views.sheet import Cell, Column, Sheet, Text
+
+MOST_NODES, _MOST_ROWS, _MOST_STATES = 80, 24, 12
+_MOST_COPIED = 30_000  # numbers
+
+
+def tables(case: Case) -> Iterator[Sheet]:
+    """Yield a sheet for each node or, in a large network, for those nearest the case."""
+    network = case.network
+    near = ancestors(network, [*hypothesis_nodes(case), *case.evidence, *case.given])
+    places = range(len(network)) if len(network) <= MOST_NODES else sorted(near[:MOST_NODES])
+    for node in map(network.nodes.__getitem__, places):
+        notes = [node.note] if node.note else []
+        if isinstance(node.sample_size, float):
+            notes.append(f"Each row rests on {node.sample_size:,g} observations.")
+        if node.name in network.without_prior:
+            yield Sheet(wording.node_words(node), [], [], [], [], [*notes, "It has no prior."])
+            continue
+        headings = [wording.state_words(node, state) for state in node.states[:_MOST_STATES]]
+        headings = headings if node.is_discrete else [node.kind.capitalize()]
+        rows = list(itertools.islice(_rows(network, node), _MOST_ROWS + 1))
+        if rows[_MOST_ROWS:] or node.states[_MOST_STATES:]:
+            notes.append("This is the start of a larger table.")
+        if node.kind.startswith("noisy"):
+            notes.append("Each cause that holds acts by itself, and the strongest result stands.")
+        columns = [Column("If" if node.parents else "", "left"), *map(Column, headings)]
+        yield Sheet(wording.node_words(node), [], columns, rows[:_MOST_ROWS], [], notes)
+
+
+def _rows(network: Network, node: Node) -> Iterator[list[Cell]]:
+    position = network.names[node.name]
+    extra = network.variables[len(network) :] if node.kind.startswith("noisy") else ()
+    for variable in [v for v in extra if v.node == position] or [network.variables[position]]:
+        rows = variable.rows
+        for line in range(math.prod(variable.table.shape[:-1]) if rows is None else len(rows)):
+            condition, word = network.condition(variable, line)
+            words = {"else": "otherwise", "leak": "no cause"}.get(word or "")
+            words = words or listing(wording.findings_words(network, condition))
+            if not node.states:
+                yield [Text(words), Text(str(node.rows[line]))]
+                continue
+            numbers = variable.lines()[line, int(not node.is_discrete) :][:_MOST_STATES]
+            yield [Text(words), *[Text(figures.plain(number)) for number in numbers.tolist()]]
+
+
+def case_file(case: Case) -> tuple[str, bool]:
+    """Return the case as YAML, and whether its network was small enough to go in."""
+    is_whole = sum(variable.table.size for variable in case.network.variables) <= _MOST_COPIED
+    document = case_document(case) if is_whole else {"network": "NETWORK", **case_fields(case)}
+    return dump_yaml(document), is_whole

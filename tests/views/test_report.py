@@ -1,0 +1,195 @@
+"""The report as a file, and in a real browser."""
+
+import html
+import itertools
+import math
+import random
+import re
+
+import pytest
+
+import bayesnet_odds as bo
+from bayesnet_odds.analyses import dossier
+from tests.manual import BROWSER
+from tests.models import EXAMPLES, HOSTILE, burglary, every_kind, hostile, star
+from tests.oracle import possible_puzzles
+
+NUMBERS = """() => [...document.querySelectorAll(
+  `#conclusion p, #ledger tr:not(.off) td, .end .factor,
+   #falls li:not(.off, [hidden]) :is(.number, bdi, .factor)`
+)].map((element) => element.textContent.trim())"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if BROWSER is None:
+        pytest.skip("no Chromium or Chrome was found")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=BROWSER)
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Open a case's report. Any console message or network request fails the test."""
+    pages, faults = [], []
+
+    def open_(case, **options):
+        path = tmp_path / f"{len(pages)}.html"
+        bo.report(case, path)
+        pages.append(page := browser.new_page(**options))
+        for event in ("console", "pageerror", "dialog"):
+            page.on(event, lambda fault: faults.append(str(fault)))
+        page.on("request", lambda r: r.url == path.as_uri() or faults.append(r.url))
+        page.goto(path.as_uri())
+        return page
+
+    yield open_
+    for page in pages:
+        page.close()
+    assert not faults
+
+
+def same_as_written(page, visit, case):
+    """Compare a changed page with what Python alone writes for that case."""
+    assert page.evaluate(NUMBERS) == visit(case, java_script_enabled=False).evaluate(NUMBERS)
+
+
+def row(page, step):
+    return page.locator(f'#falls li[data-step="{step}"]')
+
+
+def test_switching_off_moving_and_the_prior_match_a_fresh_decomposition(visit):
+    case = bo.read_case(EXAMPLES / "chest_pain.yaml")
+    page = visit(case)
+    row(page, 1).locator("input").uncheck()
+    row(page, 4).drag_to(row(page, 0))
+    row(page, 3).locator("input").focus()
+    page.keyboard.press("ArrowUp")
+    changed = case.without("Tender").reorder(["Creatinine", "Spreads", "Troponin"])
+    same_as_written(page, visit, changed)
+    drawn = page.locator("#network [data-part^=weight] text").all_text_contents()
+    assert f"×{bo.decompose(changed).steps[2].bayes_factor:.2f} for H1" in drawn
+    assert page.get_by_text("without your changes").first.is_visible()
+    page.locator("#prior").fill("-2")
+    same_as_written(page, visit, changed.replace(prior_odds=0.01))
+    page.locator("#reset").click()
+    same_as_written(page, visit, case)
+    assert not page.locator("#reset").is_visible()
+
+
+def test_random_cases_and_edge_cases_replay_exactly(visit):
+    rng = random.Random(0)
+    puzzles = [p.case() for p in possible_puzzles(14, tiny=0.05) if len(p.steps) > 1]
+    edges = [star([(0.9, 1e-270), (0.8, 1e-270), (0, 0.5)], prior=p) for p in (0.3, 0, None)]
+    for case in [*puzzles, *edges, every_kind(), bo.read_case(EXAMPLES / "break_in.yaml")]:
+        page, names = visit(case), list(case.steps)
+        row(page, 1).locator('[data-move="-1"]').click()
+        same_as_written(page, visit, case.reorder(names[1]))
+        off = rng.randrange(len(names))
+        row(page, off).locator("input").uncheck()
+        same_as_written(page, visit, case.reorder(names[1]).without(names[off]))
+
+
+def test_a_long_case_offers_orders_and_single_removals(visit):
+    case = star([(0.5, 0.5 - i / 50) for i in range(1, 19)])
+    page = visit(case)
+    page.locator("#order").select_option(label="Strongest first")
+    same_as_written(page, visit, bo.decompose(case, order="strongest").case)
+    row(page, 17).locator("input").uncheck()
+    row(page, 3).locator("input").uncheck()
+    same_as_written(page, visit, case.without("E3"))
+
+
+def test_pointing_lights_a_finding_everywhere_and_the_network_zooms(visit):
+    page = visit(burglary())
+    page.locator("#network .step-1").hover()
+    assert ["MaryCalls" in text for text in page.locator(".lit").all_text_contents()] == [True] * 3
+    width = page.locator("#network svg").bounding_box()["width"]
+    page.locator("#zoom-in").click()
+    assert page.locator("#network svg").bounding_box()["width"] == pytest.approx(1.3 * width, abs=1)
+
+
+def test_axe_finds_nothing_serious(visit):
+    from axe_playwright_python.sync_playwright import Axe
+
+    for case in (bo.read_case(EXAMPLES / "chest_pain.yaml").without("ECG"), every_kind()):
+        page = visit(case)
+        row(page, 0).locator("input").uncheck()
+        violations = Axe().run(page).response["violations"]
+        assert [v["id"] for v in violations if v["impact"] in ("serious", "critical")] == []
+
+
+@pytest.mark.parametrize("name", [*HOSTILE, "</textarea></script><!-- {{7*7}}", "W" * 200])
+def test_users_text_stays_text_and_fits_a_phone(visit, name):
+    page = visit(hostile(name), viewport={"width": 360, "height": 700})
+    row(page, 0).locator("input").uncheck()
+    assert page.locator("h1").text_content() == name
+    assert row(page, 0).locator("bdi").text_content() == f"{name} = {name}"
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+@pytest.mark.parametrize(
+    "case", [every_kind(), hostile("</textarea> &amp; \\")], ids=["kinds", "text"]
+)
+def test_the_case_can_be_copied_out(case, file):
+    copied = re.search(r"(?s)<textarea[^>]*>(.*?)</textarea>", bo.report(case).html)[1]
+    assert bo.read_case(file(html.unescape(copied))) == case
+
+
+def headings(case):
+    return re.findall(r"<h2>(.*?)</h2>", bo.report(case).html)
+
+
+def test_sections_with_nothing_to_say_are_left_out():
+    assert {"Average against best fit", "What to check next"} <= set(headings(every_kind().without("Tip")))
+    assert "All the hypotheses" not in headings(burglary())
+    assert "The ledger" not in headings(star([]))
+    court = bo.report(bo.read_case(EXAMPLES / "break_in.yaml")).html
+    assert "P(H1)" not in court.partition("<script")[0]
+
+
+def test_what_would_take_too_long_is_left_out_and_named(monkeypatch):
+    monkeypatch.setattr(dossier, "SECONDS", 1e-9)
+    page = bo.report(burglary()).html
+    assert "397 times" in page
+    assert "Is anything counted twice?" not in page
+    assert "bayesnet-odds diagnose case.yaml" in page
+
+
+@pytest.mark.parametrize("count", [100, 400])
+def test_many_findings_give_a_short_waterfall(count):
+    page = bo.report(star([(0.5, 0.5 - i / 1000) for i in range(count)])).html
+    assert len(re.findall(r'<li class="row[^>]*"\d+">', page)) <= 20
+    assert len(page) < 10**6
+
+
+def test_the_waterfall_runs_from_prior_to_posterior(run, tmp_path):
+    run(
+        "explain",
+        EXAMPLES / "burglary.yaml",
+        "--waterfall",
+        tmp_path / "a.svg",
+        "-o",
+        tmp_path / "a.html",
+    )
+    words = re.findall(r">([^<]+)</text>", (tmp_path / "a.svg").read_text("utf-8"))
+    assert "0.1% ×16.5 ×24.0 28.4%" in " ".join(words)
+    assert "397 times" in (tmp_path / "a.html").read_text("utf-8")
+    falls = bo.waterfall(bo.decompose(burglary())).paint.args[0].falls
+    ends = itertools.chain(falls[0].bar, falls[1].bar, falls[1].ghost)
+    assert [round(10**end) for end in ends] == [1, 17, 17, 397, 17, 982]
+
+
+def test_whiskers_are_the_intervals():
+    ranges = bo.uncertainty(bo.read_case(EXAMPLES / "swabs.yaml"))
+    cascade = bo.waterfall(ranges.decomposition).paint.args[0]
+    assert cascade.whisker == (ranges.low, ranges.high)
+    assert cascade.falls[1].whisker[1] == pytest.approx(math.log10(16) + ranges.steps[1].high)
+
+
+@pytest.mark.parametrize("name", HOSTILE)
+def test_users_text_stays_text_in_a_chart(name):
+    svg = bo.waterfall(bo.decompose(hostile(name)))._repr_svg_()
+    assert name in map(html.unescape, re.findall(r">([^<]+)</text>", svg))
