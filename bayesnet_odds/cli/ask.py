@@ -151,7 +151,7 @@ class Consultation:
     def save(self, path: str) -> None:
         if not path:
             raise bo.CaseError("name a file, as in: save case.yaml")
-        check_writable(path)
+        check_writable(path, has_case=True)
         refuse_overwriting(path, self.options.file)
         bo.write_case(self.case, path)
         self.path = path

@@ -87,6 +87,24 @@ def fit(file: str, data: str, output: str, pseudo_count: str) -> None:
 
 
 @main.command()
+@click.argument("source", metavar="IN")
+@click.argument("output", metavar="OUT")
+def convert(source: str, output: str) -> None:
+    """Write a network or case in another format.
+
+    IN is .yaml, .json, .bif, .net, .xdsl, .xml or .dne. OUT is any but the last two.
+
+    \b
+    Example:
+      bayesnet-odds convert pump.xdsl pump.yaml
+    """
+    check_writable(output)
+    refuse_overwriting(output, source)
+    bo.write_case(bo.read_case(source), output)
+    say(f"Wrote {output}")
+
+
+@main.command()
 def schema() -> None:
     """Print the JSON Schema of our file format, for editors.
 

@@ -1,20 +1,20 @@
-"""Read the Bayesian Interchange Format, as bnlearn, JavaBayes, aGrUM and pgmpy write it."""
+"""The Bayesian Interchange Format, as bnlearn, JavaBayes, aGrUM and pgmpy write it."""
 
+import itertools
 import math
 import re
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
+from bayesnet_odds.formats.drafts import Draft, Drafts
+from bayesnet_odds.formats.losses import holdable, row_texts
 from bayesnet_odds.formats.scanner import Scanner
-from bayesnet_odds.model.errors import Error, ModelError
+from bayesnet_odds.model.errors import Error, ModelError, TooLargeError
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import Names, counted, match, shown
 from bayesnet_odds.model.network import Network
-from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.regions import Parents
-from bayesnet_odds.model.rows import parse_entry
-from bayesnet_odds.model.tables import count_entries
 
 
 def _pattern(source: str) -> re.Pattern[str]:
@@ -43,37 +43,30 @@ _RUN_ON = _pattern(r"(?:\)|^table|^default)[\s\d.,e+-]++(?:\(|table\b|default\b|
 _NO_SEMICOLON = "a ';' is missing; end each row and property with one"
 _WORD = re.compile(rf'{_QUOTED}|[^\s,"]+')
 _MEMBER = re.compile(rf'{_QUOTED}|[^\s,"|]+')
-_TINY = re.compile(r"-\d{3}")
+# Nothing but labelled rows with bare names, which is most of any large file.
+_PLAIN_ROWS = re.compile(r'(\([^{}"]*+)\}')
+_BARE = re.compile(r'(?:[^\s,;(){}"|/]|/(?![/*]))+')
 
 
-@dataclass
-class _Variable:
-    position: int
-    states: Names
-    parents: list[str] = field(default_factory=list)
-    table: Array | None = None
-    table_position: int = 0
-    row_positions: dict[tuple[int, ...], int] = field(default_factory=dict)
-
-
-@dataclass
-class _Block:
+class _Block(NamedTuple):
     head: re.Match[str]
     statements: list[re.Match[str]]
 
 
 def parse_bif(text: str) -> Network:
     """Build a network from the text of a BIF file."""
-    return _Reader(text).network()
+    try:
+        return _Reader(text, in_bulk=True).network()
+    except TooLargeError:
+        raise
+    except Error:  # row by row is slower, but takes any names and finds the line of a fault
+        return _Reader(text, in_bulk=False).network()
 
 
 class _Reader:
-    def __init__(self, text: str) -> None:
-        self.scanner = Scanner(text, _COMMENT)
-        self.variables: dict[str, _Variable] = {}
-        self.entries = 0
-        # float() would quietly turn a number below the range of a double into 0.
-        self.is_plain = not _TINY.search(text) and "0" * 200 not in text
+    def __init__(self, text: str, in_bulk: bool) -> None:
+        self.scanner, self.in_bulk = Scanner(text, _COMMENT, "//", "/*"), in_bulk
+        self.drafts = Drafts(text, self.scanner.line_of)
 
     def network(self) -> Network:
         blocks = []
@@ -82,22 +75,16 @@ class _Reader:
             head = self.expect(_HEAD, "a name and '{'")
             if kind == "variable":
                 self.variable(head)
-            elif kind == "probability":
-                blocks.append(_Block(head, self.body(_STATEMENT, "a row or '}'")))
-            else:
+            elif kind == "network":
                 self.body(_PROPERTY, "a property or '}'")
-        names = Names(self.variables)
+            elif self.in_bulk and (rows := self.scanner.accept(_PLAIN_ROWS)):
+                blocks.append(_Block(head, [rows]))
+            else:
+                blocks.append(_Block(head, self.body(_STATEMENT, "a row or '}'")))
         for block in blocks:  # only now, as a child may be declared before its parents
-            try:
-                self.probability(block, names)
-            except Error as error:
-                raise (
-                    error if error.line else self.scanner.locate(error, block.head.start())
-                ) from None
-        try:
-            return Network([self.node(name) for name in names])
-        except Error as error:
-            raise self.scanner.locate(error, self.position_of(error)) from None
+            with self.drafts.at(block.head.start()):
+                self.probability(block)
+        return self.drafts.network()
 
     def expect(self, pattern: re.Pattern[str], what: str) -> re.Match[str]:
         """Move past the pattern, or name the slip that stands in its way."""
@@ -124,105 +111,95 @@ class _Reader:
     def variable(self, head: re.Match[str]) -> None:
         name = head[1].strip().strip('"')
         types = self.body(_TYPE, f"'type discrete [N] {{...}}' or '}}' for {name}")
-        states = _names(types[0][2], int(types[0][1])) if types else []
-        if name in self.variables:
-            fault = "is declared twice; keep one"
-        elif len(types) != 1:
-            fault = "needs exactly one 'type discrete' line; mend it"
-        elif len(states) != int(types[0][1]) or len(set(states)) != len(states):
-            fault = (
-                f"should have {types[0][1]} different states but lists {len(set(states))}; mend it"
-            )
-        else:
-            self.variables[name] = _Variable(head.start(), Names(states))
-            return
-        raise self.scanner.locate(ModelError(f"the variable {name} {fault}"), head.start())
+        with self.drafts.at(head.start()):
+            if len(types) != 1:
+                raise ModelError(f"{name} needs exactly one 'type discrete' line; mend it")
+            states = _names(types[0][2], count := int(types[0][1]))
+            if len(states) != count:
+                raise ModelError(
+                    f"{name} should have {count} states but lists {len(states)}; mend it"
+                )
+            self.drafts.declare(name, states, head.start())
 
-    def probability(self, block: _Block, names: Names) -> None:
+    def probability(self, block: _Block) -> None:
         inside = block.head[1].strip().removeprefix("(").removesuffix(")")
-        words = [word.strip('"') for word in _MEMBER.findall(inside)]
         child, bar, rest = inside.partition("|")
-        if child.strip() in names:  # so that bare names may hold spaces
-            listed = [name.strip() for name in rest.split(",")] if bar else []
-            words = [child.strip(), *listed] if all(name in names for name in listed) else words
-        name, *parents = [match(w, names, "a declared variable", ModelError) for w in words or [""]]
-        variable = self.variables[name]
-        if variable.table is not None:
-            raise ModelError(f"{name} has two probability blocks; keep one")
-        variable.parents, variable.table_position = parents, block.head.start()
-        shape = [len(self.variables[member].states) for member in (*parents, name)]
-        self.entries = count_entries(name, shape, self.entries)
-        try:
-            variable.table = self.table(variable, block.statements, shape)
-        except Error as error:
-            raise error.under(context=f"in the table of {name}") from None
+        family = [child.strip(), *([name.strip() for name in rest.split(",")] if bar else [])]
+        if not all(name in self.drafts for name in family):  # bare names may hold spaces
+            family = [word.strip('"') for word in _MEMBER.findall(inside)]
+        draft = self.drafts.define(family, block.head.start())
+        is_bulk = block.statements and block.statements[0].re is _PLAIN_ROWS
+        draft.arguments["table"] = (self.bulk if is_bulk else self.table)(draft, block.statements)
 
-    def table(
-        self, variable: _Variable, statements: list[re.Match[str]], shape: list[int]
-    ) -> Array:
-        table = np.empty(shape)
-        rows = variable.row_positions
+    def bulk(self, draft: Draft, statements: list[re.Match[str]]) -> Array:
+        """Read all the rows as one grid of words."""
+        *sizes, count = draft.shape
+        spaced = statements[0][1].replace(",", " ").replace(")", " ) ").replace(";", " ; ")
+        words, rows = spaced.replace("(", " ( ").split(), math.prod(sizes)
+        width = len(sizes) + count + 3
+        marks = ((0, "("), (len(sizes) + 1, ")"), (width - 1, ";"))
+        if len(words) != rows * width or any(words[i::width] != [m] * rows for i, m in marks):
+            raise ModelError("the rows are not a grid")
+        places = [0] * rows
+        for column, parent in enumerate(draft.arguments["parents"], 1):
+            states = self.drafts[parent].states
+            if not states.keys() >= set(labels := words[column::width]):
+                raise ModelError("a label is not spelled as its state")
+            size = len(states)
+            places = [place * size + states[x] for place, x in zip(places, labels, strict=True)]
+        columns = (words[column::width] for column in range(width - 1 - count, width - 1))
+        table = np.zeros((rows, count))  # a row that is missing then fails to sum to 1
+        table[places] = self.drafts.numbers([*itertools.chain(*columns)]).reshape(count, -1).T
+        return table.reshape(draft.shape)
+
+    def table(self, draft: Draft, statements: list[re.Match[str]]) -> Array:
+        table, rows, shape = np.empty(draft.shape), draft.row_places, draft.shape
+        parents = {name: self.drafts[name].states for name in draft.arguments["parents"]}
         wholes: set[str] = set()
-        parent_states = [self.variables[parent].states for parent in variable.parents]
-        labelled = []
         for statement in statements:
             kind, content = statement[1].lower(), statement[2]
             try:
                 if kind == "(":
                     label, _, content = content.rpartition(")")
-                    index = _row_index(label, variable.parents, parent_states)
+                    index = _row_index(label, parents)
                     if index in rows or "table" in wholes:
                         raise ModelError(f"the row ({label}) is given twice; keep one")
                     rows[index] = statement.start()
-                    labelled.append(self.numbers(content, shape[-1]))
+                    table[index] = self.numbers(content, shape[-1])
                 elif wholes or (rows and kind == "table"):
                     raise ModelError("the same rows are given twice; keep one")
                 elif kind == "default":
                     # Checked here, as the network never sees a default that no row needs.
+                    written, table = table, np.empty(shape)
                     table[...] = self.numbers(content, shape[-1], checked=True)
+                    for index in rows:
+                        table[index] = written[index]
                 else:  # the child is the slowest index
-                    flat = np.reshape(self.numbers(content, table.size), (shape[-1], *shape[:-1]))
+                    flat = self.numbers(content, table.size).reshape(-1, *shape[:-1])
                     table = np.moveaxis(flat, 0, -1)
             except Error as error:
                 fault = ModelError(_NO_SEMICOLON) if _RUN_ON.search(statement[0]) else error
+                fault.under(context=f"in the table of {draft.name}")
                 raise self.scanner.locate(fault, statement.start()) from None
             wholes |= {kind} - {"("}
         if not wholes and len(rows) < math.prod(shape[:-1]):
             index = next(index for index in np.ndindex(*shape[:-1]) if index not in rows)
-            parents = Parents(dict(zip(variable.parents, map(tuple, parent_states), strict=True)))
+            missing = Parents({n: tuple(states) for n, states in parents.items()}).combination(
+                index
+            )
             advice = "add that row, or a 'default' row"
             if _FUNCTION.search(self.scanner.text):
                 advice = "write out every row, as none is derived from a 'function' property"
-            raise ModelError(f"no row covers {parents.combination(index) or 'the node'}; {advice}")
-        if rows:
-            table[tuple(np.array(list(rows), dtype=int).T)] = labelled
+            raise ModelError(
+                f"in the table of {draft.name}, no row covers {missing or 'the node'}; {advice}"
+            )
         return table
 
-    def numbers(self, text: str, count: int, checked: bool = False) -> list[float]:
+    def numbers(self, text: str, count: int, checked: bool = False) -> Array:
         words = text.replace(",", " ").split()
         if len(words) != count:
             raise ModelError(f"the row has {counted(len(words), 'number')}; it needs {count:,}")
-        try:
-            return list(map(float if self.is_plain and not checked else parse_entry, words))
-        except ValueError:
-            return list(map(parse_entry, words))
-
-    def node(self, name: str) -> Node:
-        variable = self.variables[name]
-        if variable.table is None:
-            raise ModelError(f"{name} has no probability block; add one", "nodes", name)
-        return Node(name, list(variable.states), parents=variable.parents, table=variable.table)
-
-    def position_of(self, error: Error) -> int:
-        """Find the text that an error from the model is about."""
-        _, name, key, *index = (*error.keys, None, None, None)[: max(3, len(error.keys))]
-        if name not in self.variables:
-            return 0
-        variable = self.variables[str(name)]
-        if key not in ("table", "parents"):
-            return variable.position
-        rows: dict[object, int] = dict(variable.row_positions.items())
-        return rows.get(tuple(index), variable.table_position)
+        return self.drafts.numbers(words, checked)
 
 
 def _names(text: str, count: int) -> list[str]:
@@ -232,14 +209,35 @@ def _names(text: str, count: int) -> list[str]:
     return [word.strip('"') for word in _WORD.findall(text)]
 
 
-def _row_index(label: str, parents: list[str], states: list[Names]) -> tuple[int, ...]:
+def _row_index(label: str, parents: dict[str, Names]) -> tuple[int, ...]:
     names = _names(label, len(parents))
     if len(names) != len(parents):
         raise ModelError(f"the row {shown(label)} needs one state for each of its parents; mend it")
-    try:
-        return tuple(map(Names.__getitem__, states, names))
-    except KeyError:
-        return tuple(
-            known[match(name, known, f"a state of {parent}", ModelError)]
-            for name, parent, known in zip(names, parents, states, strict=True)
-        )
+    return tuple(
+        states[match(name, states, f"a state of {parent}", ModelError)]
+        for name, (parent, states) in zip(names, parents.items(), strict=True)
+    )
+
+
+def dump_bif(network: Network) -> str:
+    """Write a network as a BIF file, with a label on every row."""
+    nodes = holdable(network, "BIF", (), r'[^"\r]*')
+    lines, states = ["network unknown {", "}"], {}
+    for node in nodes:
+        states[node.name] = names = list(map(_word, node.states))
+        lines += [f"variable {_word(node.name)} {{"]
+        lines += [f"  type discrete [ {len(names)} ] {{ {', '.join(names)} }};", "}"]
+    for node in nodes:
+        given = " | " * bool(node.parents) + ", ".join(map(_word, node.parents))
+        combinations = itertools.product(*[states[parent] for parent in node.parents])
+        labels = [f"({', '.join(names)})" if names else "table" for names in combinations]
+        lines.append(f"probability ( {_word(node.name)}{given} ) {{")
+        lines += map("  {} {};".format, labels, row_texts(node.table, ", "))
+        lines.append("}")
+    return "\n".join(lines) + "\n"
+
+
+def _word(name: str) -> str:
+    if '"' in name or "\r" in name:
+        raise ModelError(f"BIF cannot hold the name {shown(name)}; rename it, or write .yaml")
+    return name if _BARE.fullmatch(name) else f'"{name}"'

@@ -25,7 +25,7 @@ def by_extension(path: PathLike, choices: Mapping[str, T], error: type[Error] = 
     """Pick by a file's extension, in any letter case and with or without ``.gz``."""
     if not _is_path(path):
         raise error(f"{shown(path)} is not a path; give a valid file name, as text or a Path")
-    extension = Path(Path(path).name.lower().removesuffix(".gz")).suffix
+    extension = os.path.splitext(os.fspath(path).lower().removesuffix(".gz"))[1]  # noqa: PTH122
     if extension not in choices:
         fault = f"a {extension} file will not do here" if extension else "there is no extension"
         raise error(f"{fault}; use {listing(list(choices), 'or')}").at(os.fspath(path))
@@ -68,13 +68,24 @@ def read_bytes(path: PathLike) -> bytes:
         return data
 
 
-def read_text(path: PathLike) -> str:
-    """Read a UTF-8 file, with any kind of line end."""
+def read_text(path: PathLike, may_be_old: bool = False) -> str:
+    """Read a file with any kind of line end. It is UTF-8, unless it may be an old one."""
+    data = read_bytes(path)
     try:
-        return read_bytes(path).decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+        text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise ModelError(_NOT_UTF8).at(os.fspath(path), line) from None
+        if not may_be_old or not (text := _decoded(data)):
+            line = error.object.count(b"\n", 0, error.start) + 1
+            raise ModelError(_NOT_UTF8).at(os.fspath(path), line) from None
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def _decoded(data: bytes) -> str:
+    """A few accents cannot tell code pages apart, so choose among Western ones and any declared."""
+    from charset_normalizer import from_bytes, utils
+
+    pages = [utils.any_specified_encoding(data) or "cp1252", "cp1252", "latin_1", "utf_16"]
+    return str(from_bytes(data, threshold=1, cp_isolation=pages).best() or "")
 
 
 def write_file(path: PathLike, content: str | bytes) -> None:
@@ -106,4 +117,4 @@ def _is_path(path: PathLike) -> bool:
 
 
 def _is_compressed(path: PathLike) -> bool:
-    return Path(path).suffix.lower() == ".gz"
+    return os.fspath(path).lower().endswith(".gz")

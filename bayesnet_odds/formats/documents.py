@@ -49,7 +49,7 @@ def load_json(text: str) -> Any:
             )
         raise _on_line(ModelError(fault), error.lineno) from None
     except RecursionError:
-        raise _too_deep() from None
+        raise too_deep() from None
     try:
         return _checked(document, 0)
     except Error as error:
@@ -92,7 +92,7 @@ class _Pairs(tuple[tuple[str, Any], ...]):
 
 def _checked(value: Any, depth: int) -> Any:
     if depth > MOST_DEPTH:
-        raise _too_deep()
+        raise too_deep()
     if isinstance(value, list):
         return [item if isinstance(item, str) else _checked(item, depth + 1) for item in value]
     if not isinstance(value, _Pairs):
@@ -143,7 +143,7 @@ class _Builder:
         if type(event) is yaml.ScalarEvent:
             value = event.value if event.value or event.style else None
         elif depth >= MOST_DEPTH:
-            raise _at(_too_deep(), event)
+            raise _at(too_deep(), event)
         elif type(event) is yaml.SequenceStartEvent:
             value = self.sequence(depth + 1)
         else:
@@ -161,7 +161,7 @@ class _Builder:
         self.copies += anchor.size
         self.deepest = max(self.deepest, depth + anchor.depth)
         if self.deepest > MOST_DEPTH:
-            raise _at(_too_deep(), event)
+            raise _at(too_deep(), event)
         if self.copies > MOST_COPIES:
             raise _at(TooLargeError(f"aliases copy more than {MOST_COPIES:,} values"), event)
         return anchor.value
@@ -171,7 +171,11 @@ class _Builder:
         while type(event := next(self.events)) is not yaml.SequenceEndEvent:
             if self.lines is not None:
                 self.lines[id(items), len(items)] = event.start_mark.line + 1
-            items.append(self.value(event, depth))
+            if type(event) is yaml.ScalarEvent and event.value and not (event.anchor or event.tag):
+                self.count += 1  # the short way, for the numbers of a large table
+                items.append(event.value)
+            else:
+                items.append(self.value(event, depth))
         return items
 
     def mapping(self, depth: int) -> dict[str, Any]:
@@ -232,7 +236,7 @@ def _repeated(key: str) -> Error:
     return ModelError(f"the key {shown(key)} comes twice; keep one")
 
 
-def _too_deep() -> Error:
+def too_deep() -> Error:
     return TooLargeError(f"values are nested past the limit of {MOST_DEPTH} levels")
 
 
@@ -270,7 +274,8 @@ def dump_yaml(document: Any) -> str:
 
 def _events(value: Any) -> Iterator[yaml.Event]:
     if isinstance(value, dict):
-        yield yaml.MappingStartEvent(None, None, True, flow_style=False)
+        is_short = len(value) == 1 and all(type(item) is int for item in value.values())
+        yield yaml.MappingStartEvent(None, None, True, flow_style=is_short)
         for pair in value.items():
             for part in pair:
                 yield from _events(part)

@@ -1,36 +1,52 @@
 """Read and write networks and cases, in the format that the extension names."""
 
 import os
+import warnings
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from bayesnet_odds.formats import documents, native
-from bayesnet_odds.formats.bif import parse_bif
+from bayesnet_odds.formats import documents, native, xdsl, xmlbif
+from bayesnet_odds.formats.bif import dump_bif, parse_bif
 from bayesnet_odds.formats.disk import PathLike, by_extension, read_text, write_file
+from bayesnet_odds.formats.dne import parse_dne
+from bayesnet_odds.formats.drafts import Drafts
+from bayesnet_odds.formats.net import dump_net, parse_net
+from bayesnet_odds.formats.trees import read_tree
 from bayesnet_odds.model.case import Case
-from bayesnet_odds.model.errors import CaseError, Error, ModelError
-from bayesnet_odds.model.names import shown
+from bayesnet_odds.model.errors import CaseError, Error, LossWarning, ModelError
+from bayesnet_odds.model.names import listing, shown
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
-from bayesnet_odds.model.pgmpy_bridge import as_network
 
 MOST_LINKS = 10
 """Files in a row that each name the next as their ``network``."""
 
+
+def _parse_xml(text: str) -> Network:
+    root = read_tree(text)
+    if root.tag not in ("bif", "smile"):
+        raise ModelError("this XML is neither XMLBIF nor GeNIe's; save the network as one of them")
+    build = xmlbif.network_from if root.tag == "bif" else xdsl.network_from
+    return build(root, Drafts(text, int))
+
+
+_OURS = {".yaml": documents.load_yaml, ".yml": documents.load_yaml, ".json": documents.load_json}
 # A reader returns a network or, for our own format, a document.
 _READERS: dict[str, Callable[[str], Any]] = {
-    ".yaml": documents.load_yaml,
-    ".yml": documents.load_yaml,
-    ".json": documents.load_json,
+    **_OURS,
     ".bif": parse_bif,
+    **dict.fromkeys([".net", ".oobn"], parse_net),
+    **dict.fromkeys([".xdsl", ".xml", ".bifxml", ".xmlbif"], _parse_xml),
+    **dict.fromkeys([".dne", ".dnet"], parse_dne),
 }
-_WRITERS = {".yaml": documents.dump_yaml, ".yml": documents.dump_yaml, ".json": documents.dump_json}
+_DUMPERS = {".yaml": documents.dump_yaml, ".yml": documents.dump_yaml, ".json": documents.dump_json}
+_EXPORTERS = {".bif": dump_bif, ".net": dump_net, ".xdsl": xdsl.dump_xdsl}
 
 
 def read_network(path: PathLike) -> Network:
-    """Read the network in a ``.yaml``, ``.json`` or ``.bif`` file, which may end in ``.gz``."""
+    """Read the network in a file of ours, BIF, XMLBIF, HUGIN, GeNIe or Netica, by extension."""
     with located(path):
         return _network(parse(path), path, MOST_LINKS)
 
@@ -61,17 +77,20 @@ def read_case_on(path: PathLike, network: Network) -> Case:
 
 
 def write_network(network: Network | Any, path: PathLike) -> None:
-    """Write a network as ``.yaml`` or ``.json``, which may end in ``.gz``."""
+    """Write a network as ``.yaml``, ``.json``, ``.bif``, ``.net`` or ``.xdsl``, or with ``.gz``.
+
+    What a format cannot hold is an error, or else a `LossWarning`.
+    """
     _refuse_swapped(network, path)
-    _write(native.network_document(as_network(network)), path)
+    _write(Case(network), path)
 
 
 def write_case(case: Case, path: PathLike) -> None:
-    """Write a case with its network as ``.yaml`` or ``.json``, which may end in ``.gz``."""
+    """Write a case with its network. Only ``.yaml`` and ``.json`` hold more than the network."""
     _refuse_swapped(case, path)
     if not isinstance(case, Case):
         raise CaseError(f"{shown(case)} is not a case; pass a Case, or use write_network")
-    _write(native.case_document(case), path)
+    _write(case, path)
 
 
 @contextmanager
@@ -89,7 +108,7 @@ def located(path: PathLike) -> Iterator[None]:
 
 def lines_in(path: PathLike, places: Sequence[Sequence[Hashable]]) -> list[int | None]:
     """Return the line of each place, given by its keys, in a file of our own format."""
-    if not places or _reader(path) not in (documents.load_yaml, documents.load_json):
+    if not places or _reader(path) not in _OURS.values():
         return [None] * len(places)
     return documents.lines_of(read_text(path), places)
 
@@ -99,17 +118,24 @@ def _refuse_swapped(value: object, path: object) -> None:
         raise Error("the arguments are swapped; put the path second")
 
 
-def check_writable(path: PathLike) -> None:
-    """Refuse, before any work is done, a path whose extension cannot hold a case."""
-    by_extension(path, _WRITERS)
+def check_writable(path: PathLike, has_case: bool = False) -> None:
+    """Refuse, before any work is done, a path whose extension will not do."""
+    by_extension(path, dict.fromkeys(_DUMPERS if has_case else [*_DUMPERS, *_EXPORTERS]))
 
 
-def _write(document: Any, path: PathLike) -> None:
-    dump = by_extension(path, _WRITERS)
+def _write(case: Case, path: PathLike) -> None:
+    writers: dict[str, Callable[[Any], str]] = {**_DUMPERS, **_EXPORTERS}
+    write = by_extension(path, writers)
     try:
-        write_file(path, dump(document))
+        if write in _DUMPERS.values():
+            write_file(path, write(native.case_document(case)))
+            return
+        write_file(path, write(case.network))
     except Error as error:
         raise error.at(os.fspath(path)) from None
+    if lost := list(native.case_fields(case)):
+        message = f"the file holds only the network, and not the case's {listing(lost)}"
+        warnings.warn(message, LossWarning, stacklevel=3)
 
 
 def _reader(path: PathLike) -> Callable[[str], Any]:
@@ -118,7 +144,8 @@ def _reader(path: PathLike) -> Callable[[str], Any]:
 
 def parse(path: PathLike) -> Any:
     """Return the network in a file or, for our own format, its document."""
-    return _reader(path)(read_text(path))
+    reader = _reader(path)
+    return reader(read_text(path, may_be_old=reader not in _OURS.values()))
 
 
 def _network(parsed: Any, path: PathLike, links: int) -> Network:

@@ -2,7 +2,9 @@
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -169,7 +171,7 @@ def _node_fields(node: Node, network: Network) -> dict[str, Any]:
 
 def _content(node: Node, parents: Parents) -> object:
     if isinstance(node.written, np.ndarray) and node.kind == "table":
-        return _keyed(node.table, parents)
+        return _tidy(node, parents)
     if node.kind == "table" and not node.parents:
         return _row(node.written, node)
     if isinstance(node.written, Mapping):
@@ -177,6 +179,24 @@ def _content(node: Node, parents: Parents) -> object:
     return (
         _keyed(np.array(node.written, dtype=object), parents) if node.is_discrete else node.written
     )
+
+
+def _tidy(node: Node, parents: Parents) -> object:
+    """Write an array as a person would: short rows, and a very common one as ``else``."""
+    table = _keyed(np.asarray(node.written, dtype=float), parents)
+    if not isinstance(table, dict):
+        return table if node.parents else _short(node.written.tolist(), node)
+    usual, count = Counter(map(tuple, table.values())).most_common(1)[0]
+    if count > max(2, len(table) / 4) and node.sample_size is None:
+        table = {key: row for key, row in table.items() if tuple(row) != usual} | {"else": usual}
+    return {key: _short(row, node) for key, row in table.items()}
+
+
+def _short(row: Sequence[float], node: Node) -> object:
+    if node.yes and sum(Decimal(repr(number)) for number in row) == 1:
+        return row[node.states.index(node.yes)]
+    is_certain = len(row) > 2 and max(row) == 1 and row.count(0) == len(row) - 1
+    return {node.states[row.index(1)]: 1} if is_certain else row
 
 
 def _keyed(array: Any, parents: Parents) -> object:

@@ -12,12 +12,14 @@ class Scanner:
     """Matches patterns one after another, and reports what does not fit with its line.
 
     `comment` has one group, which matches what must be kept although it may look like a comment.
+    Every comment starts with one of `openers`.
     """
 
-    def __init__(self, text: str, comment: re.Pattern[str]) -> None:
-        self.text = comment.sub(lambda found: found[1] or " " + "\n" * found[0].count("\n"), text)
-        self.position = 0
-        self._advance(0)
+    def __init__(self, text: str, comment: re.Pattern[str], *openers: str) -> None:
+        if any(opener in text for opener in openers):
+            text = comment.sub(lambda found: found[1] or " " + "\n" * found[0].count("\n"), text)
+        self.text = text
+        self.position = len(text) - len(text.lstrip())
 
     @property
     def finished(self) -> bool:
@@ -27,7 +29,7 @@ class Scanner:
         """Move past the pattern if it comes next."""
         found = pattern.match(self.text, self.position)
         if found:
-            self._advance(found.end())
+            self.position = _SPACE.match(self.text, found.end()).end()  # type: ignore[union-attr]
         return found
 
     def expect(self, pattern: re.Pattern[str], what: str) -> re.Match[str]:
@@ -44,9 +46,8 @@ class Scanner:
 
     def locate(self, error: Error, position: int) -> Error:
         """Put an error on the line of a position in the text."""
-        error.line = self.text.count("\n", 0, position) + 1
+        error.line = self.line_of(position)
         return error
 
-    def _advance(self, position: int) -> None:
-        space = _SPACE.match(self.text, position)
-        self.position = space.end() if space else position
+    def line_of(self, position: int) -> int:
+        return self.text.count("\n", 0, position) + 1

@@ -113,5 +113,9 @@ class FewObservationsWarning(UserWarning):
     """Some fitted rows rest on few observations."""
 
 
+class LossWarning(UserWarning):
+    """A file was written in a format that cannot hold all of a network or case."""
+
+
 class RescaledWarning(UserWarning):
     """Some rows of a network did not quite sum to 1."""

@@ -62,12 +62,13 @@ class Frozen:
 
 def freeze(value: Any) -> Any:
     """Copy nested mappings, lists and arrays, so that the caller's edits cannot reach them."""
+    if isinstance(value, np.ndarray):
+        value = np.array(value, order="C")
+        value.flags.writeable = False
+        return value
     value = from_series(value, ModelError)
     if isinstance(value, Mapping):
         return FrozenDict({key: freeze(item) for key, item in value.items()})
     if isinstance(value, list | tuple):
         return tuple([item if isinstance(item, str | float) else freeze(item) for item in value])
-    if isinstance(value, np.ndarray):
-        value = np.array(value, order="C")
-        value.flags.writeable = False
     return value

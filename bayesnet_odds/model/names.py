@@ -1,6 +1,7 @@
 """Match what a user typed to a name, and list names in sentences."""
 
 import difflib
+import itertools
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from enum import Enum
@@ -19,6 +20,8 @@ _NAME_LIKE = str | Number | Enum
 
 def as_name(value: object, what: str, error: type[Error]) -> str:
     """Turn a value that declares a name into text: ``1`` is ``"1"``, ``True`` is ``"true"``."""
+    if type(value) is str and value.strip():
+        return value
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
     if isinstance(value, _NAME_LIKE) and (text := text_of(value)).strip():
@@ -80,7 +83,7 @@ class Names(FrozenDict[str, int]):
     """Many names with their positions, indexed so that a loose match takes constant time."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        super().__init__((name, position) for position, name in enumerate(names))
+        super().__init__(zip(names, itertools.count()))
 
     @cached_property
     def folded(self) -> FrozenDict[str, tuple[str, ...]]:

@@ -182,6 +182,8 @@ def _family(node: Node, names: Names) -> tuple[int, ...]:
 
 
 def _refuse_cycles(nodes: list[Node], families: Sequence[tuple[int, ...]]) -> None:
+    if all(max(family) == family[-1] and family.count(family[-1]) == 1 for family in families):
+        return  # every node comes after its parents
     try:
         graphlib.TopologicalSorter({family[-1]: family[:-1] for family in families}).prepare()
     except graphlib.CycleError as error:

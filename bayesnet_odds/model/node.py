@@ -96,8 +96,10 @@ class Node(Frozen):
         faults = Faults()
 
         def read(key: str, reader: Callable[[Any], T], value: object) -> T | None:
+            if value is None and key not in ("states", "parents"):
+                return None
             try:
-                return None if value is None and key not in ("states", "parents") else reader(value)
+                return reader(value)
             except Error as error:
                 faults.append(error.under("nodes", name, key, context=f"in the {key} of {name}"))
                 return None
@@ -191,7 +193,14 @@ def optional_text(value: object, error: type[Error] = ModelError) -> str | None:
     return as_name(value, "this", error)
 
 
-def _distinct(values: object, what: str) -> tuple[str, ...]:
+def _are_names(values: Any) -> bool:
+    """Pass the usual list at speed."""
+    return len({v for v in values if type(v) is str and v.strip()}) == len(values)
+
+
+def _distinct(values: Any, what: str) -> tuple[str, ...]:
+    if type(values) in (list, tuple) and _are_names(values):
+        return tuple(values)
     if isinstance(values, set | frozenset) or not (is_list(values) or isinstance(values, Mapping)):
         raise ModelError(f"{shown(values)} is not a list; write the {what}s in order, as in [a, b]")
     names = tuple([as_name(value, f"a {what}", ModelError) for value in values])
@@ -212,7 +221,7 @@ def _states(states: object, kind: str) -> tuple[str, ...]:
 
 
 def _wordings(states: object) -> FrozenDict[str, str]:
-    if not isinstance(states, Mapping):
+    if type(states) in (list, tuple) or not isinstance(states, Mapping):
         return FrozenDict()
     pairs = zip(_distinct(states, "state"), map(optional_text, states.values()), strict=True)
     return FrozenDict({state: wording for state, wording in pairs if wording})

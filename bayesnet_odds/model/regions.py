@@ -57,7 +57,7 @@ class Parents:
         )
 
     def each_its_own(self) -> Owners:
-        """Return the owners of a table with one row for each combination."""
+        """Return the owners of a table with one row for each combination, in order."""
         return np.arange(math.prod(self.shape), dtype=np.int32).reshape(self.shape)
 
 
@@ -95,8 +95,8 @@ def assign(
     name: str, written: Mapping[Any, Any], parents: Parents, read: Callable[[Any], Any]
 ) -> tuple[list[Row], Owners]:
     """Give each combination of the parents' states to the most specific row that matches it."""
-    if len(written) == math.prod(parents.shape) and list(written) == list(parents.combinations()):
-        return read_rows(written, None, read), parents.each_its_own()
+    if found := _by_combination(written, parents, read):
+        return found
     rows = read_rows(written, EventParser(parents, f"a parent of {name}", ModelError), read)
     claims = [
         _Claim(number, row, parents.region(row.condition or {})) for number, row in enumerate(rows)
@@ -116,6 +116,25 @@ def assign(
         missing = parents.combination(np.unravel_index(places.argmin(), places.shape))
         raise ModelError(f"no row covers {missing}; add that row, or an 'else' row")
     return rows, np.array([claim.number for claim in claims], dtype=np.int32)[places, ...]
+
+
+def _by_combination(
+    written: Mapping[Any, Any], parents: Parents, read: Callable[[Any], Any]
+) -> tuple[list[Row], Owners] | None:
+    """Take the short way, if each row is ``else`` or one combination spelled in full."""
+    count = math.prod(parents.shape)
+    if count > 100 * len(written):
+        return None
+    cells_of = {text: cell for cell, text in enumerate(parents.combinations())}
+    places = [cells_of.get(key, -1) for key in written]
+    has_else = "else" in written
+    if len(cells_of) < count or places.count(-1) != has_else:
+        return None
+    if (len(written) - has_else < count) != has_else:
+        return None
+    owners = np.full(count + 1, places.index(-1) if has_else else 0, dtype=np.int32)
+    owners[places] = range(len(places))
+    return read_rows(written, None, read), owners[:-1].reshape(parents.shape)
 
 
 class _Claim(NamedTuple):

@@ -77,12 +77,14 @@ def ready_array(node: Node, parents: Parents) -> Array | None:
         return None
     if written.shape != shape:
         return None
-    table = written.astype(float, copy=False)
-    fine = ((table >= sys.float_info.min) & (table < np.inf)) | (table == 0)
-    if not fine.all():
-        *index, state = np.argwhere(~fine)[0].tolist()
+    table, count = written.astype(float, copy=False), np.count_nonzero
+    if table.max() <= 2 and count(table >= sys.float_info.min) == count(table):
+        return table
+    wrong = ~((table >= sys.float_info.min) & (table <= 2)) & (table != 0)
+    for *index, state in np.argwhere(wrong)[:1].tolist():
         try:
             parse_number(table[(*index, state)].item(), ModelError)
+            raise _bad_sum(sum(table[tuple(index)].tolist()))
         except Error as error:
             raise _in_row(error, parents, index) from None
     return table
@@ -101,12 +103,20 @@ def _refuse_events(root: Node) -> None:
             )
 
 
+def extremes(array: Array) -> tuple[float, float]:
+    """Return the least and greatest entry. For a few, Python is faster than NumPy."""
+    if array.size > 64:
+        return float(array.min()), float(array.max())
+    entries = array.ravel().tolist()
+    return min(entries), max(entries)
+
+
 def rescaled(table: Array, parents: Parents) -> tuple[Array, float]:
     """Return a read-only table whose rows sum to 1, and how far from 1 the worst one was."""
-    with np.errstate(over="ignore"):
-        sums = table.sum(axis=-1, keepdims=True)
-    gaps = np.abs(sums - 1)
-    worst = float(gaps.max())
+    sums = np.add.reduce(table, axis=-1, keepdims=True)
+    least, most = extremes(sums)
+    worst = max(1 - least, most - 1)
+    gaps = np.abs(sums - 1) if worst > 1e-14 else sums
     if worst > _SLACK:
         index = np.argwhere(gaps[..., 0] > _SLACK)[0].tolist()
         raise _in_row(_bad_sum(sums[tuple(index)].item()), parents, index)

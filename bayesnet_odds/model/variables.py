@@ -22,6 +22,7 @@ from bayesnet_odds.model.rows import NAME, Constants, Numbers
 from bayesnet_odds.model.tables import (
     checked_row,
     count_entries,
+    extremes,
     ready_array,
     rescaled,
     written_rows,
@@ -59,7 +60,8 @@ class Variable(NamedTuple):
 
 def reach_of(table: Array) -> float:
     """Return the most powers of ten between 1 and an entry other than 0."""
-    return max(-math.log10(np.min(table, where=table > 0, initial=1.0)), math.log10(table.max()))
+    least, most = extremes(table)
+    return max(-math.log10(least or table.min(where=table > 0, initial=1.0)), math.log10(most))
 
 
 class Expander:
@@ -86,16 +88,17 @@ class Expander:
         if node.kind not in ("noisy_or", "noisy_max"):
             self.count(node, parents)
         expand: Callable[[Node, Parents], dict[str, Any]] = getattr(self, node.kind)
-        resolved = node.resolved(parents=tuple([parent.name for parent in above]))
+        if node.parents != (spelled := tuple([parent.name for parent in above])):
+            node = node.resolved(parents=spelled)
         key = node.kind
         try:
-            found = expand(resolved, parents)
+            found = expand(node, parents)
             key = "sample_size"
             found[key] = None if node.sample_size is None else _sample_size(node, parents)
         except Error as error:
             context = f"in the {key} of {node.name}"
             raise error.under("nodes", node.name, key, context=context) from None
-        return resolved.resolved(**found)
+        return node.resolved(**found)
 
     def count(self, node: Node, parents: Parents) -> None:
         shape = [*parents.shape, len(node.states) or 1]

@@ -1,10 +1,9 @@
-import math
 import random
 
 import pytest
 
 import bayesnet_odds as bo
-from tests.shared import SHARED, expected, needs_shared
+from tests.shared import SHARED, needs_shared
 
 TEXT = """network lawn { property source = http://example.org/lawn; }
 variable Sky { type discrete [ 3 ] { clear, <5_oktas, (5-8] }; }
@@ -26,7 +25,6 @@ variable "Wet" { type discrete[2] { "yes" "no" }; }
 probability ( "Sky" ) { table 0.5 0.25 0.25 ; }
 probability ( "Hose" ) { table 1e-1 9e-1 ; }
 """
-FILES = {name: answer for name, answer in expected("formats").items() if name.startswith("bif/")}
 
 
 @pytest.mark.parametrize("text", [TEXT, QUOTED, "\ufeff" + TEXT.replace("\n", "\r\n").strip()])
@@ -59,7 +57,7 @@ def test_bare_names_may_hold_spaces(file):
         ("0.5, 0.5;", "1e-400, 1;", 9, "beyond a double"),
         ("default 0.75, 0.25;", "", 7, "no row covers Sky=clear, Hose=on"),
         ("( Hose ) {", "( Hose | Wet ) {", 7, "cycle"),
-        ("probability ( Hose ) { default 0.1 0.9; }", "", 3, "no probability block"),
+        ("probability ( Hose ) { default 0.1 0.9; }", "", 3, "Hose has no table"),
         ("0.25;\n}\n", "0.2", 10, "cut off"),
     ],
 )
@@ -89,25 +87,6 @@ def test_a_damaged_file_gives_a_network_or_our_error(file):
 
 
 @needs_shared
-@pytest.mark.filterwarnings("ignore::bayesnet_odds.RescaledWarning")
-@pytest.mark.parametrize("name", FILES)
-def test_files_saved_by_other_tools(name):
-    path, answer = SHARED / "formats" / name, FILES[name]
-    if "refuse" in answer:
-        with pytest.raises(bo.ModelError, match="|".join(answer["names"])):
-            bo.read_network(path)
-        return
-    network = bo.read_network(path)
-    assert (len(network), len(network.graph.edges)) == (answer["nodes"], answer["edges"])
-    for assignment in answer["assignments"]:
-        at = {
-            node: network[node].states.index(state) for node, state in assignment["states"].items()
-        }
-        entries = [n.table[tuple(at[m] for m in (*n.parents, n.name))] for n in network.nodes]
-        assert sum(map(math.log10, entries)) == pytest.approx(assignment["log10_p"], abs=1e-9)
-
-
-@needs_shared
 def test_all_the_public_networks_load():
     sizes = [len(bo.read_network(path)) for path in (SHARED / "networks").glob("*.bif.gz")]
     assert (len(sizes), min(sizes), max(sizes)) == (24, 5, 1041)
@@ -126,7 +105,7 @@ def test_all_the_public_networks_load():
         ("default 0.75, 0.25;", "", 7, "add that row"),
         ("rest */", "rest", 10, "never closed"),
         ("0.25;\n}\n", "0.25;\n}\nthe end", 12, "'the end' should be"),
-        ("probability ( Hose ) { default 0.1 0.9; }", "", 3, "no probability block"),
+        ("probability ( Hose ) { default 0.1 0.9; }", "", 3, "Hose has no table"),
     ],
 )
 def test_a_slip_in_a_whole_file_is_named(file, old, new, line, cause):

@@ -143,7 +143,9 @@ def headings(case):
 
 
 def test_sections_with_nothing_to_say_are_left_out():
-    assert {"Average against best fit", "What to check next"} <= set(headings(every_kind().without("Tip")))
+    assert {"Average against best fit", "What to check next"} <= set(
+        headings(every_kind().without("Tip"))
+    )
     assert "All the hypotheses" not in headings(burglary())
     assert "The ledger" not in headings(star([]))
     court = bo.report(bo.read_case(EXAMPLES / "break_in.yaml")).html
