@@ -8,9 +8,11 @@ from bayesnet_odds.analyses.next_evidence import Outlook, next_evidence
 from bayesnet_odds.analyses.occam import Occam, occam
 from bayesnet_odds.analyses.query import Posteriors, query
 from bayesnet_odds.analyses.rank import Ranking, rank
+from bayesnet_odds.analyses.score import score
 from bayesnet_odds.analyses.sensitivity import Sensitivity, sensitivity
 from bayesnet_odds.analyses.shapley import Shares, shapley
 from bayesnet_odds.analyses.uncertainty import Uncertainty, uncertainty
+from bayesnet_odds.analyses.validate import Validation, validate
 from bayesnet_odds.analyses.verify import Verification, verify
 from bayesnet_odds.formats.files import read_case, read_network, write_case, write_network
 from bayesnet_odds.model.case import Case
@@ -59,6 +61,7 @@ __all__ = [
     "Step",
     "TooLargeError",
     "Uncertainty",
+    "Validation",
     "Verification",
     "decisive",
     "decompose",
@@ -73,10 +76,12 @@ __all__ = [
     "read_case",
     "read_network",
     "report",
+    "score",
     "sensitivity",
     "shapley",
     "to_pgmpy",
     "uncertainty",
+    "validate",
     "verify",
     "waterfall",
     "write_case",

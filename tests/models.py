@@ -57,6 +57,14 @@ def star(rows, prior=0.3, **more):
     return bo.Case(network, "H=yes", evidence={leaf.name: "yes" for leaf in leaves}, **more)
 
 
+def hidden_chain(length):
+    step, seen = [[0.9, 0.1], [0.2, 0.8]], [[0.6, 0.4], [0.3, 0.7]]
+    nodes = [bo.Node("X0", table=0.3)]
+    nodes += [bo.Node(f"X{i}", parents=[f"X{i - 1}"], table=step) for i in range(1, length)]
+    nodes += [bo.Node(f"E{i}", parents=[f"X{i}"], table=seen) for i in range(length)]
+    return bo.Case(bo.Network(nodes), "X0=yes", evidence={f"E{i}": "yes" for i in range(length)})
+
+
 def sampled(network, count, blanks=0.0, seed=0):
     """Draw a frame of cases, with a share of the cells blank."""
     rng, drawn = np.random.default_rng(seed), {}
@@ -71,13 +79,13 @@ def sampled(network, count, blanks=0.0, seed=0):
     )
 
 
-def grid(side):
+def grid(side, evenness=0.3):
     """A square of nodes, each a child of those above and to the left, seen along its far edge."""
     rng = np.random.default_rng(side)
     nodes = []
     for i, j in np.ndindex(side, side):
         parents = [f"{a}_{b}" for a, b in ((i - 1, j), (i, j - 1)) if min(a, b) >= 0]
-        table = rng.dirichlet([0.3, 0.3], size=(2,) * len(parents))
+        table = rng.dirichlet([evenness] * 2, size=(2,) * len(parents))
         nodes.append(bo.Node(f"{i}_{j}", parents=parents, table=table))
     evidence = {f"{side - 1}_{j}": "yes" for j in range(side)}
     return bo.Case(bo.Network(nodes), f"{side - 2}_0=yes", evidence=evidence)

@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 from bayesnet_odds.formats.spreadsheet import no_columns
 from bayesnet_odds.model.errors import CaseError, Error
+from bayesnet_odds.model.findings import Finding, event_parser, parse_finding
 from bayesnet_odds.model.names import candidates, fold, match, shown
+from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
 
 if TYPE_CHECKING:
@@ -79,6 +81,14 @@ def state_of(cell: Any, node: Node, decimal: str) -> int:
     if len(wordings) == len(node.wordings) and len(found := candidates(cell, wordings)) == 1:
         return node.states.index(wordings[found[0]])
     return node.states.index(match(cell, node.states, f"a state of {node.name}", CaseError))
+
+
+def finding_of(cell: Any, node: Node, network: Network, decimal: str) -> Finding:
+    """Read a cell as a state, as a reading, or as states between bars."""
+    if node.is_discrete and "|" not in str(cell):
+        return node.states[state_of(cell, node, decimal)]
+    written = cell if node.states else plain_number(cell, decimal)
+    return parse_finding(written, node, event_parser(network))
 
 
 def require_frame(data: object) -> None:

@@ -9,9 +9,10 @@ Every term is a ratio of two prefixes of the chain, and one batch gives all the 
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from bayesnet_odds.analyses.estimates import Estimator
 from bayesnet_odds.analyses.joint import (
     Joint,
     chain,
@@ -47,6 +48,7 @@ class Step(NamedTuple):
     weight: float | None
     total_weight: float
     posterior_logit: float | None  # log10 of P(h1) / P(not h1), once this step is in
+    standard_error: float = 0.0  # of the weight, if it is an estimate
 
     @property
     def p_h1(self) -> float | None:
@@ -85,6 +87,8 @@ class Decomposition(Result):
     notes: tuple[str, ...]
     memory: float | None = field(compare=False)  # the budget, for questions that follow on
     _rows: Joint = field(compare=False)
+    samples: int | None = None  # the draws under each hypothesis, if this is an estimate
+    standard_error: float = 0.0  # of the total weight
 
     def weigher(self) -> Weigher:
         """Return the means to weigh other subsets of these steps."""
@@ -145,6 +149,9 @@ class Decomposition(Result):
         """The factor's band on the case's verbal scale."""
         return strength(self.weight, self.case.scale)
 
+    def columns(self) -> list[str]:
+        return [*self.COLUMNS, *["standard_error"] * bool(self.samples)]
+
     def records(self) -> list[dict[str, Any]]:
         return [
             {
@@ -156,6 +163,7 @@ class Decomposition(Result):
                 "total_weight": json_log(step.total_weight),
                 "posterior": step.posterior,
             }
+            | ({"standard_error": step.standard_error} if self.samples else {})
             for step in self.steps
         ]
 
@@ -173,6 +181,11 @@ class Decomposition(Result):
             "posterior_odds": json_power(self.log10_posterior_odds),
             "prior": self.prior,
             "posterior": self.posterior,
+            **(
+                {"samples": self.samples, "standard_error": self.standard_error}
+                if self.samples
+                else {}
+            ),
             "favours": self.favours,
             "strength": self.strength,
             "notes": list(self.notes),
@@ -181,7 +194,12 @@ class Decomposition(Result):
 
 
 def decompose(
-    case: Case, *, order: Iterable[str] | None = None, memory: float | None = None
+    case: Case,
+    *,
+    order: Iterable[str] | None = None,
+    memory: float | None = None,
+    samples: int | None = None,
+    seed: int = 0,
 ) -> Decomposition:
     """Weigh a case's evidence, step by step.
 
@@ -192,6 +210,9 @@ def decompose(
         factor either way, given those before it.
     memory
         The budget in bytes; by default 2 GiB.
+    samples, seed
+        Estimate from this many draws under each hypothesis, where the exact answer is too large.
+        Each weight then has a `standard_error`.
 
     Raises
     ------
@@ -215,7 +236,18 @@ def decompose(
     if order is not None:
         case = case.reorder(order)
     require_tables(case, case.hypotheses)
-    return from_chain(case, joint(case, chain(case), memory), memory)
+    if samples is None:
+        return from_chain(case, joint(case, chain(case), memory), memory)
+    estimator = Estimator(samples, seed)
+    rows, errors, error = estimator.chain(case)
+    result = from_chain(case, rows, memory)
+    steps = [s._replace(standard_error=e) for s, e in zip(result.steps, errors, strict=True)]
+    note = (
+        f"Every number is an estimate from {estimator.draws:,} draws under each hypothesis, worth "
+        f"at least {estimator.effective:,.0f}. The total weight's standard error is {error:.2g}."
+    )
+    result = replace(result, steps=tuple(steps), notes=(note, *result.notes))
+    return replace(result, samples=estimator.draws, standard_error=error)
 
 
 def from_chain(case: Case, rows: Joint, memory: float | None) -> Decomposition:

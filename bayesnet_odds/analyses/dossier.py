@@ -39,7 +39,8 @@ class Dossier:
         self.result, self.left_out = result, dict[str, str]()
         case, memory, count = result.case, result.memory, len(result.steps)
         # Every part runs at least the chain again.
-        is_light = within(SECONDS, lambda: decompose(case, memory=memory)) is not None
+        is_light = not result.samples
+        is_light = is_light and within(SECONDS, lambda: decompose(case, memory=memory)) is not None
         self.seconds = seconds = SECONDS if is_light else 0.0
 
         def part(command: str, words: str, is_apt: object, analyse: Callable[..., T]) -> T | None:
@@ -65,7 +66,7 @@ class Dossier:
         self.subsets = within(seconds, self._subsets) if 0 < count <= FREE_UP_TO else None
         self.orders: dict[str, list[int]] = {}
         self.chains: list[dict[str, Any]] = []
-        if self.subsets is None and 0 < count <= REPLAYED_UP_TO:
+        if self.subsets is None and not result.samples and 0 < count <= REPLAYED_UP_TO:
             self._chains()
 
     def _columns(self, rows: Joint) -> dict[str, list[Any]]:
@@ -131,11 +132,13 @@ def has_counts(result: Decomposition) -> bool:
 
 def alone(result: Decomposition, seconds: float) -> list[float] | None:
     """Return each step's weight by itself, unless that would take too long."""
+    if result.samples:
+        return None
     return within(seconds, lambda: list(result.weigher().alone.tolist()))
 
 
 def intervals(result: Decomposition, seconds: float) -> Uncertainty | None:
     """Return the intervals, if the network has any and they would not take too long."""
-    if not has_counts(result):
+    if result.samples or not has_counts(result):
         return None
     return within(seconds, lambda: uncertainty(result.case, memory=result.memory))

@@ -17,7 +17,7 @@ from bayesnet_odds.analyses.columns import (
     state_of,
 )
 from bayesnet_odds.formats.files import read_nodes
-from bayesnet_odds.formats.spreadsheet import read_csv
+from bayesnet_odds.formats.frames import read_chunks
 from bayesnet_odds.model.errors import CaseError, Error, FewObservationsWarning, ModelError
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.inputs import is_list
@@ -49,7 +49,7 @@ def fit(network_or_graph: Any, data: Any, pseudo_count: float | str = 1) -> Netw
         graph, whose states are taken from the data. A node that is not a plain table, or that has
         one and lacks a column, stays as it is.
     data
-        A data frame, or the path of a CSV file.
+        A data frame, or the path of a CSV or Parquet file.
     pseudo_count
         Added to every count, so that an unseen combination is never taken for impossible.
 
@@ -64,7 +64,7 @@ def fit(network_or_graph: Any, data: Any, pseudo_count: float | str = 1) -> Netw
     nodes, constants, is_graph = _structure(network_or_graph)
     names = Names(node.name for node in nodes)
     path = os.fspath(data) if isinstance(data, str | os.PathLike) else None
-    frame = pd.concat(read_csv(path, names)) if path else data
+    frame = pd.concat(read_chunks(path, names)) if path else data
     require_frame(frame)
     try:
         columns = {name: frame.iloc[:, i] for name, i in node_columns(frame, names).items()}
@@ -73,9 +73,7 @@ def fit(network_or_graph: Any, data: Any, pseudo_count: float | str = 1) -> Netw
             nodes = [_with_states(node, columns.get(node.name), decimal) for node in nodes]
         learned = _learnable(nodes, names, columns)
         used = [nodes[names[name]] for name in {n: None for f in learned.values() for n in f}]
-        codes = pd.DataFrame(
-            {n.name: _codes(n, columns[n.name], decimal, bool(path)) for n in used}
-        )
+        codes = pd.DataFrame({n.name: _codes(n, columns[n.name], decimal) for n in used})
         fitted = _estimated(learned, {node.name: node for node in used}, codes, prior)
     except CaseError as error:
         raise error.at(path) from None
@@ -140,13 +138,13 @@ def _learnable(nodes: Sequence[Node], names: Names, columns: Any) -> dict[str, l
     return learned
 
 
-def _codes(node: Node, column: "pd.Series[Any]", decimal: str, is_file: bool) -> Array:
+def _codes(node: Node, column: "pd.Series[Any]", decimal: str) -> Array:
     cells = read_cells(column, functools.partial(state_of, node=node, decimal=decimal))
     for code, value in enumerate(cells.values):
         if isinstance(value, Error):
             row = column.index[int((cells.codes == code).argmax())]
-            value.line = int(row) if is_file else None
-            raise value if is_file else value.under(context=f"in row {row}")
+            is_line = column.index.name == "line"
+            raise value.at(None, int(row)) if is_line else value.under(context=f"in row {row}")
     return np.array([*cells.values, np.nan])[cells.codes]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bayesnet_odds.analyses.paths import Paths
 from bayesnet_odds.analyses.result import LN10
@@ -31,8 +32,18 @@ class Joint(NamedTuple):
     true_h1: Array
     true_h2: Array
     true_not_h1: Array
-    overlap: bool  # in the first row, both hypotheses can hold
-    gap: bool  # in the first row, neither need hold
+    both: NDArray[np.bool_]  # can hold
+    neither: NDArray[np.bool_]
+
+    @property
+    def overlap(self) -> bool:
+        """Whether, in the first row, both hypotheses can hold."""
+        return bool(self.both[0])
+
+    @property
+    def gap(self) -> bool:
+        """Whether, in the first row, neither need hold."""
+        return bool(self.neither[0])
 
     @property
     def total(self) -> Array:
@@ -45,13 +56,12 @@ class Joint(NamedTuple):
 
     def head(self, count: int) -> "Joint":
         """Return the first rows."""
-        return Joint._make([*[column[:count].copy() for column in self[:5]], *self[5:]])
+        return Joint._make([column[:count].copy() for column in self])
 
     @classmethod
     def stacked(cls, parts: Sequence["Joint"]) -> "Joint":
         """Return the rows of several batches as one."""
-        columns = zip(*[part[:5] for part in parts], strict=True)
-        return cls._make([*map(np.concatenate, columns), *parts[0][5:]]) if parts[1:] else parts[0]
+        return cls._make(map(np.concatenate, zip(*parts, strict=True))) if parts[1:] else parts[0]
 
 
 def log10_sum(a: Array, b: Array) -> Array:
@@ -94,14 +104,15 @@ def under_hypotheses(case: Case, solve: Solver) -> Joint:
     cells = _cells(case, (), events, solve)
     if len(events) == 1:
         true_h1, true_h2 = cells.T
-        rest = true_h2, False, False
+        never = np.zeros(len(cells), dtype=bool)
+        rest = true_h2, never, never
     else:
         true_h1, not_h1 = log10_sum(cells[..., 0], cells[..., 1]).T
         true_h2 = log10_sum(cells[:, 0, 0], cells[:, 1, 0])
         lifted = [root for event in events for root in zero_priors(case.network, event)]
         if lifted and isinstance(case.prior_odds, float):  # which replace those priors of 0
             cells = _cells(case, lifted, events, solve)
-        rest = not_h1, bool(cells[0, 0, 0] > -np.inf), bool(cells[0, 1, 1] > -np.inf)
+        rest = not_h1, cells[:, 0, 0] > -np.inf, cells[:, 1, 1] > -np.inf
     first, second = (
         _cells(case, roots, [event], solve)[:, 0]
         if (roots := zero_priors(case.network, event))

@@ -1,5 +1,6 @@
 """The posterior probability of every state of some nodes, from one backward pass."""
 
+import functools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from bayesnet_odds.analyses.decompose import decompose
+from bayesnet_odds.analyses.estimates import Estimator
 from bayesnet_odds.analyses.joint import impossible_outright, problem_of, zero_priors
 from bayesnet_odds.analyses.paths import Paths, Visit
 from bayesnet_odds.analyses.result import LN10, ByName, Result, as_list, logits_of
@@ -34,6 +36,7 @@ class Posteriors(Result, Mapping[str, ByName[float | None]]):
     case: Case
     log10_probabilities: ByName[tuple[float, ...] | None]
     notes: tuple[str, ...]
+    samples: int | None = None  # if these are estimates
 
     def __getitem__(self, node: str) -> ByName[float | None]:
         logs, states = self.log10_probabilities[node], self.case.network[node].states
@@ -72,10 +75,13 @@ def query(
     nodes: str | Iterable[str] | None = None,
     *,
     memory: float | None = None,
+    samples: int | None = None,
+    seed: int = 0,
 ) -> Posteriors:
     """Return P(state | evidence, given) for `nodes`, by default all of them.
 
     A case's `prior_odds` count, so the hypothesis gets the same posterior as in `decompose`.
+    With `samples`, the probabilities are estimates from that many draws.
 
     Examples
     --------
@@ -89,8 +95,14 @@ def query(
     network = case.network
     names = [node.name for node in network.nodes if node.is_discrete]
     names = names if nodes is None else discrete_nodes(network, nodes)
-    shares, undetermined, notes = stated_shares(case, memory)
-    total = log_posteriors(case, shares, names, memory)
+    shares, undetermined, notes = stated_shares(case, memory, samples, seed)
+    estimator = None if samples is None else Estimator(samples, seed)
+    total = log_posteriors(case, shares, names, memory, estimator=estimator)
+    if estimator and names:
+        notes.append(
+            f"These are estimates from {estimator.draws:,} draws. "
+            f"Their standard errors are up to about {0.5 / math.sqrt(estimator.effective):.2%}."
+        )
     for event, _ in shares:
         if network.without_prior:
             paths = Paths(network, {**case.given, **case.evidence}, event)
@@ -101,7 +113,7 @@ def query(
         name: None if name in undetermined else tuple(np.minimum(sum_ / LN10, 0).tolist())
         for name, sum_ in zip(names, total, strict=True)
     }
-    return Posteriors(case, ByName(logs), tuple(dict.fromkeys(notes)))
+    return Posteriors(case, ByName(logs), tuple(dict.fromkeys(notes)), samples)
 
 
 def discrete_nodes(network: Network, written: object) -> list[str]:
@@ -113,11 +125,14 @@ def discrete_nodes(network: Network, written: object) -> list[str]:
     return names
 
 
-def stated_shares(case: Case, memory: float | None) -> tuple[Shares, set[str], list[str]]:
+def stated_shares(
+    case: Case, memory: float | None, samples: int | None = None, seed: int = 0
+) -> tuple[Shares, set[str], list[str]]:
     """Return the events to condition on with their log probabilities, and what is left open."""
     if case.prior_odds is None or case.h1 is None:
         return [(None, 0.0)], set(), []
-    logit = None if case.prior_odds == "unknown" else decompose(case, memory=memory).posterior_logit
+    chain = functools.partial(decompose, case, memory=memory, samples=samples, seed=seed)
+    logit = None if case.prior_odds == "unknown" else chain().posterior_logit
     if logit is None:
         starts = [Visit(node, True) for event in case.hypotheses for node in event.conditions]
         moved = Paths(case.network, {**case.given, **case.evidence}).reached(starts)
@@ -134,6 +149,7 @@ def log_posteriors(
     names: list[str],
     memory: float | None,
     outputs: Callable[[Problem], list[int]] = lambda problem: [],
+    estimator: Estimator | None = None,
 ) -> list[Array]:
     """Return ln P(state, outputs | the findings) for each node."""
     parts = []
@@ -142,7 +158,10 @@ def log_posteriors(
         if event:
             problem.observe_state(problem.add_event(event), 0)
         problem.outputs = outputs(problem)
-        joints = log_marginals(problem, [case.network.names[name] for name in names], memory)
+        solve = (
+            estimator.marginals if estimator else functools.partial(log_marginals, memory=memory)
+        )
+        joints = solve(problem, [case.network.names[name] for name in names])
         if joints and joints[0].max() == -np.inf:
             raise impossible_outright(case, memory)
         parts.append([logs - np.logaddexp.reduce(logs.ravel()) + share for logs in joints])

@@ -24,13 +24,13 @@ class Verification(NamedTuple):
 
 
 def verify(result: Decomposition, *, seconds: float = PGMPY_SECONDS) -> Verification:
-    """Recompute a result's total with pgmpy, and compare the weights to 1e-9."""
+    """Recompute a result's total with pgmpy, and compare to 1e-9, or to four standard errors."""
     if not isinstance(result, Decomposition):
         raise CaseError("only a decomposition can be verified; pass decompose(case)")
     reply = _ask_pgmpy(result, seconds)
     ours = result.weight
     if isinstance(reply, float):
-        if reply == ours or abs(reply - ours) <= NOISE:
+        if reply == ours or abs(reply - ours) <= NOISE + 4 * result.standard_error:
             return Verification("agrees", reply, f"pgmpy agrees: the total weight is {reply:.9f}.")
         # pgmpy multiplies plain doubles, so it loses what is smaller than they can hold.
         likelihoods = (result.log10_likelihood_h1, result.log10_likelihood_h2)

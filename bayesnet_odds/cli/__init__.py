@@ -1,6 +1,6 @@
 """The command line: options in, text out."""
 
-from bayesnet_odds.cli import ask, commands, files
+from bayesnet_odds.cli import ask, commands, files, score
 from bayesnet_odds.cli.program import main
 
-__all__ = ["ask", "commands", "files", "main"]
+__all__ = ["ask", "commands", "files", "main", "score"]

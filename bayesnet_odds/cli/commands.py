@@ -8,18 +8,19 @@ from typing import Any
 import click
 
 import bayesnet_odds as bo
+from bayesnet_odds.analyses.dossier import alone
 from bayesnet_odds.analyses.query import discrete_nodes
 from bayesnet_odds.cli.options import (
     among_events,
     among_option,
     blame,
     order_option,
+    samples_option,
     scale_option,
     seed_option,
 )
 from bayesnet_odds.cli.output import Output, say
 from bayesnet_odds.cli.program import case_command
-from bayesnet_odds.engine import within
 from bayesnet_odds.model.frozen import FrozenDict
 from bayesnet_odds.model.numbers import NOISE
 from bayesnet_odds.views.double_counting import error_sentence
@@ -30,13 +31,20 @@ _SECONDS_FOR_A_REMARK = 10.0
 @case_command(
     order_option,
     scale_option,
+    samples_option,
+    seed_option,
     click.option("--waterfall", metavar="FILE", help="Also draw the waterfall (.svg .png .pdf)."),
     click.option(
         "--verify", is_flag=True, help="Recompute the total with pgmpy; exit 1 if it differs."
     ),
 )
 def explain(
-    case: bo.Case, output: Output, memory: float | None, waterfall: str | None, verify: bool
+    case: bo.Case,
+    output: Output,
+    memory: float | None,
+    waterfall: str | None,
+    verify: bool,
+    **sampling: Any,
 ) -> None:
     """Split the Bayes factor into one factor for each finding.
 
@@ -48,7 +56,7 @@ def explain(
       bayesnet-odds explain burglary.yaml -e MaryCalls=no --given Earthquake=no
       bayesnet-odds explain burglary.yaml --h1 Earthquake=yes --format json
     """
-    result = bo.decompose(case, memory=memory)
+    result = bo.decompose(case, memory=memory, **sampling)
     output.send(result, _on_independence(result))
     if waterfall:
         bo.waterfall(result, waterfall)
@@ -60,14 +68,16 @@ def explain(
 
 
 def _on_independence(result: bo.Decomposition) -> list[str]:
-    naive = within(_SECONDS_FOR_A_REMARK, lambda: float(result.weigher().alone.sum()))
-    if naive is None or not abs(naive - result.weight) >= math.log10(2) - NOISE:
+    weights = alone(result, _SECONDS_FOR_A_REMARK)
+    if weights is None or not abs((naive := sum(weights)) - result.weight) >= math.log10(2) - NOISE:
         return []
     return [f"{error_sentence(naive, result.weight)} 'bayesnet-odds diagnose' says why."]
 
 
-@case_command(click.argument("nodes", nargs=-1))
-def query(case: bo.Case, output: Output, memory: float | None, nodes: tuple[str, ...]) -> None:
+@case_command(click.argument("nodes", nargs=-1), samples_option, seed_option)
+def query(
+    case: bo.Case, output: Output, memory: float | None, nodes: tuple[str, ...], **sampling: Any
+) -> None:
     """Print the probability of each state of NODES, by default all of them.
 
     \b
@@ -77,7 +87,7 @@ def query(case: bo.Case, output: Output, memory: float | None, nodes: tuple[str,
     """
     with blame("the nodes to query"):
         names = discrete_nodes(case.network, nodes)
-    output.send(bo.query(case, names or None, memory=memory))
+    output.send(bo.query(case, names or None, memory=memory, **sampling))
 
 
 @case_command(order_option, scale_option)

@@ -78,14 +78,20 @@ seed_option = click.option("--seed", type=click.IntRange(0), default=0, help="Fo
 scale_option = click.option(
     "--scale", metavar="NAME", help=f"The verbal scale: {', '.join(SCALES)}."
 )
+format_option = click.option(
+    "--format",
+    "style",
+    type=click.Choice(["table", *EXPORTS], case_sensitive=False),
+    default="table",
+    help="How to print the result.",
+)
+samples_option = click.option(
+    "--samples",
+    type=click.IntRange(1),
+    help="Estimate from this many draws, where exact is too large.",
+)
 output_options: Callable[[Any], Any] = bundle(
-    click.option(
-        "--format",
-        "style",
-        type=click.Choice(["table", *EXPORTS], case_sensitive=False),
-        default="table",
-        help="How to print the result.",
-    ),
+    format_option,
     click.option(
         "-o",
         "--output",

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import click
 
 from bayesnet_odds.analyses.decompose import Decomposition
+from bayesnet_odds.analyses.query import Posteriors
 from bayesnet_odds.analyses.result import Result
 from bayesnet_odds.formats.disk import by_extension, read_text, write_file
 from bayesnet_odds.formats.documents import load_json
@@ -53,7 +54,8 @@ class Output:
             show(sheet_with(result, remarks))
         else:
             click.echo(export(result, self.style, remarks), nl=False)
-        for line in {"csv": [*remarks, *result.notes], "json": remarks}.get(self.style, ()):
+        is_bare = self.style == "csv" or isinstance(result, Posteriors)  # with no room for notes
+        for line in [*remarks, *result.notes * is_bare] if self.style in ("csv", "json") else ():
             say(f"Note: {line}")
         for path, kind in kinds.items():
             if kind in EXPORTS:

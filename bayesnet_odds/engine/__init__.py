@@ -6,7 +6,7 @@ plans, and `passes` runs them.
 """
 
 from bayesnet_odds.engine.allowance import within
-from bayesnet_odds.engine.batch import Batch, Prefixes, Subsets
+from bayesnet_odds.engine.batch import Batch, Cases, Prefixes, Subsets
 from bayesnet_odds.engine.best_fit import maximised
 from bayesnet_odds.engine.derivatives import log_derivatives, log_marginals
 from bayesnet_odds.engine.problem import Problem
@@ -15,6 +15,7 @@ from bayesnet_odds.engine.schedule import cost
 
 __all__ = [
     "Batch",
+    "Cases",
     "Prefixes",
     "Problem",
     "Subsets",

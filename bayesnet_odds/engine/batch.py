@@ -4,7 +4,8 @@ A potential holds one variant for each distinct setting of the findings under it
 the batch which rows use which variant; a potential that is the same in every row has no key.
 """
 
-from dataclasses import dataclass
+import itertools
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -133,3 +134,58 @@ class Subsets:
         return Subsets(self.on[:, :cut], self.codes[:cut]), Subsets(
             self.on[:, cut:], self.codes[cut:]
         )
+
+
+@dataclass(frozen=True)
+class Cases:
+    """The prefixes `start` to `stop` of many chains at once, by prefix and then by case.
+
+    ``variants[finding, case]`` is 0 for a blank. Finding i is on from prefix ``first_rows[i]``.
+    The findings before them, `fixed` in number, are on throughout. A key has one line for each
+    prefix at which its variants change: that prefix, and then the variant of each case.
+    """
+
+    fixed: int
+    variants: NDArray[np.intp]
+    first_rows: list[int]
+    start: int
+    stop: int
+
+    def __len__(self) -> int:
+        return (self.stop - self.start) * int(self.variants.shape[1])
+
+    def switches(self) -> list[bool | Key]:
+        switches: list[bool | Key] = [True] * self.fixed
+        for variants, row in zip(self.variants, self.first_rows, strict=True):
+            key = np.zeros((1 + (row > self.start), 1 + len(variants)), dtype=np.intp)
+            key[0, 0], key[-1, 0], key[-1, 1:] = self.start, max(row, self.start), variants
+            switches.append(key if row < self.stop and variants.any() else False)
+        return switches
+
+    def most_variants(self) -> list[int]:
+        counts = sorted((self.variants.max(axis=1) + 1).tolist(), reverse=True)
+        products = itertools.accumulate(counts, lambda a, b: min(a * b, len(self)), initial=1)
+        cases = self.variants.shape[1]
+        return [min(product, 1 + cases * k) for k, product in enumerate(products)]
+
+    def merge(self, a: Key, b: Key, a_count: int, b_count: int) -> tuple[Key, Key, Key]:
+        import pandas as pd
+
+        rows = np.union1d(a[:, 0], b[:, 0])
+        codes = self._at(a, rows) * b_count + self._at(b, rows)
+        variants, pairs = pd.factorize(codes.ravel())  # by hashing, which beats sorting
+        key = np.column_stack([rows, variants.reshape(codes.shape)])
+        return key, *np.divmod(pairs, b_count)
+
+    def variant_of_each_row(self, key: Key) -> Key:
+        return self._at(key, np.arange(self.start, self.stop)).ravel()
+
+    @staticmethod
+    def _at(key: Key, rows: Key) -> Key:
+        return key[key[1:, 0].searchsorted(rows, "right"), 1:]
+
+    def halves(self) -> tuple["Cases", "Cases"]:
+        if (middle := (self.start + self.stop) // 2) > self.start:
+            return replace(self, stop=middle), replace(self, start=middle)
+        early, late = np.array_split(self.variants, 2, axis=1)
+        return replace(self, variants=early), replace(self, variants=late)

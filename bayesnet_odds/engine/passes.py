@@ -1,6 +1,5 @@
 """Run a plan: forwards for probabilities, backwards for their derivatives."""
 
-import functools
 from collections.abc import Collection
 
 import numpy as np
@@ -23,10 +22,11 @@ def run_batch(problem: Problem, batch: Batch, memory: float | None) -> Array:
     """Schedule and run a problem whose tables are all in place."""
     runs = schedule(problem, batch, budget(memory))
     spend(sum(run.seconds for run in runs))
-    parts = [
-        functools.reduce(np.logaddexp, (_forward(run.plan, piece) for piece in run.pieces()))
-        for run in track(runs, "Summing")
-    ]
+    parts: list[Array] = []
+    terms = [(run, term) for run in runs for term in range(run.terms)]
+    for run, term in track(terms, "Summing"):
+        logs = _forward(run.plan, run.piece(term))
+        parts.append(np.logaddexp(parts.pop(), logs) if term else logs)
     return np.concatenate(parts) if parts[1:] else parts[0]
 
 

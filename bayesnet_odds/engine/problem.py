@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -96,18 +96,22 @@ class Problem:
         for name, finding in findings.items():
             variable = self.network.names[name]
             node = self.network.nodes[variable]
-            states = node.states
-            if isinstance(finding, float):
-                self.measure(variable, np.array([finding]))
-            elif node.kind == "likelihood":
-                self.observations.append(Observation(variable, 1, None, 0.0))
-            elif isinstance(finding, str):
-                self.observe_state(variable, states.index(finding))
+            if isinstance(finding, str) and node.kind != "likelihood":
+                self.observe_state(variable, node.states.index(finding))
             else:
-                weights = likelihoods(finding, states)
-                reach = max(abs(math.log10(weight)) for weight in weights if weight)
-                variants = np.array([[1.0] * len(states), weights])
-                self.observations.append(Observation(variable, None, variants, reach))
+                self.observe_any(variable, [finding])
+
+    def observe_any(self, variable: int, findings: Sequence[Finding]) -> None:
+        """Add a finding on a node, with a variant for each of `findings` after "off"."""
+        node = self.network.nodes[variable]
+        if node.kind == "measurement":
+            self.measure(variable, np.array(findings, dtype=float))
+        elif node.kind == "likelihood":
+            self.observations.append(Observation(variable, 1, None, 0.0))
+        else:
+            rows = [[1.0] * len(node.states), *[likelihoods(f, node.states) for f in findings]]
+            variants = np.array(rows)
+            self.observations.append(Observation(variable, None, variants, reach_of(variants)))
 
     def measure(self, variable: int, readings: Array) -> None:
         """Add a finding on a measurement, with a variant for each reading after "off"."""

@@ -1,8 +1,9 @@
 """A progress bar on standard error, for work that turns out to be long while someone watches."""
 
+import contextlib
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -36,3 +37,18 @@ def track(items: Sequence[T], what: str) -> Iterator[T]:
 
 def _is_watched() -> bool:
     return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+
+
+@contextlib.contextmanager
+def counting(what: str) -> Iterator[Callable[[int], object]]:
+    """Supply a function that adds to a count of work whose end is not known."""
+    from tqdm import tqdm
+
+    token, hidden = _tracking.set(True), not _is_watched()
+    try:
+        with tqdm(
+            unit=f" {what}", unit_scale=True, delay=PATIENCE, leave=False, disable=hidden
+        ) as bar:
+            yield bar.update
+    finally:
+        _tracking.reset(token)

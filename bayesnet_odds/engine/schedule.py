@@ -1,11 +1,12 @@
 """Decide how to run a problem: how hard to plan, where to split the batch, what to slice."""
 
-import itertools
 import math
 import random
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Mapping
 from typing import NamedTuple
+
+import numpy as np
 
 from bayesnet_odds.engine.batch import Batch
 from bayesnet_odds.engine.plan import Plan
@@ -40,20 +41,23 @@ class Run(NamedTuple):
     """A plan for some rows of a batch, to be added up over the states of the `sliced` variables."""
 
     plan: Plan
-    sliced: tuple[int, ...] = ()
-    terms: int = 1
+    sliced: Mapping[int, int] = {}  # with their numbers of states
+
+    @property
+    def terms(self) -> int:
+        return math.prod(self.sliced.values())
 
     @property
     def seconds(self) -> float:
         return self.plan.seconds * self.terms
 
-    def pieces(self) -> Iterator[Piece]:
-        """Yield the terms of the sum, which all have the shapes that were planned for."""
-        problem, batch = self.plan.piece.problem, self.plan.piece.batch
-        yield self.plan.piece
-        terms = itertools.product(*[range(problem.sizes[variable]) for variable in self.sliced])
-        for states in itertools.islice(terms, 1, None):
-            yield Piece(problem.sliced(dict(zip(self.sliced, states, strict=True))), batch)
+    def piece(self, term: int) -> Piece:
+        """Return one term of the sum. They all have the shapes that were planned for."""
+        if not term:
+            return self.plan.piece
+        states = np.unravel_index(term, list(self.sliced.values()))
+        slices = dict(zip(self.sliced, map(int, states), strict=True))
+        return Piece(self.plan.piece.problem.sliced(slices), self.plan.piece.batch)
 
 
 def schedule(problem: Problem, batch: Batch, memory: float) -> list[Run]:
@@ -126,14 +130,14 @@ def _sliced(plan: Plan, memory: float) -> Run:
         count = math.prod(chosen.values())
         if count > MOST_SLICES or count * plan.seconds > MOST_SLICED_SECONDS:
             raise too_large(whole.peak_bytes(), memory)
-    return Run(plan, tuple(chosen), math.prod(chosen.values()))
+    return Run(plan, chosen)
 
 
 def too_large(estimate: int, memory: float) -> TooLargeError:
     """Return the refusal of a problem that cannot be made to fit."""
     return TooLargeError(
         f"exact inference needs about {bytes_text(estimate)} of memory and the budget is "
-        f"{bytes_text(memory)}; raise it (memory=, --memory), drop findings, or remove arrows",
+        f"{bytes_text(memory)}; raise it (--memory), drop findings, or estimate with --samples",
         estimate=estimate,
     )
 

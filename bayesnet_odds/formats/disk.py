@@ -88,16 +88,20 @@ def _decoded(data: bytes) -> str:
     return str(from_bytes(data, threshold=1, cp_isolation=pages).best() or "")
 
 
-def write_file(path: PathLike, content: str | bytes) -> None:
-    """Write beside the target, then move into place."""
-    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+@contextmanager
+def replacing(path: PathLike) -> Iterator[BinaryIO]:
+    """Write beside the target, and move into place only if all went well."""
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{os.urandom(8).hex()}.part")
     try:
         with draft.open("xb") as file:
             if target.exists():
                 shutil.copymode(target, draft)
-            file.write(gzip.compress(data, mtime=0) if _is_compressed(path) else data)
+            if _is_compressed(path):
+                with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
+                    yield cast(BinaryIO, packed)
+            else:
+                yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
@@ -107,6 +111,14 @@ def write_file(path: PathLike, content: str | bytes) -> None:
     finally:
         if os.path.lexists(draft):
             draft.unlink()
+
+
+def write_file(path: PathLike, content: str | bytes) -> None:
+    """Write a whole file, so that a failure leaves the old one whole."""
+    with replacing(path) as file:
+        file.write(
+            content.encode(errors="backslashreplace") if isinstance(content, str) else content
+        )
 
 
 def _is_path(path: PathLike) -> bool:

@@ -11,7 +11,7 @@ from bayesnet_odds.formats.drafts import Draft, Drafts, intervals, split, unsupp
 from bayesnet_odds.formats.scanner import Scanner
 from bayesnet_odds.model.errors import ModelError, TooLargeError
 from bayesnet_odds.model.frozen import Array
-from bayesnet_odds.model.names import repeated
+from bayesnet_odds.model.names import repeated, shown
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.numbers import parse_number
 
@@ -38,6 +38,8 @@ def parse_dne(text: str) -> Network:
             elif word == "node":
                 nodes[name] = block
                 _declare(drafts, name, kind, block)
+            elif block.fields.keys() & {"states", "parents", "probs"}:
+                raise ModelError(f"{shown(block.head)} should be 'node' and a name; mend it")
     for name, block in nodes.items():  # only now, as a child may be declared before its parents
         key = "probs" if "probs" in block.fields else "functable"
         content, position = block.fields.get(key, ("", block.position))

@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 HEADER_WITHIN = 50
 """Lines, of which the one that names most nodes is the header."""
 
-CHUNK_CELLS = 2**20
+CHUNK_CELLS = 2**19
+FORMULA = r"\s*[-+=@]"
+"""How text starts that a spreadsheet would run."""
 
 
 def read_csv(path: PathLike, names: Collection[str]) -> Iterator["pd.DataFrame"]:

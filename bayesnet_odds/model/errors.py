@@ -1,7 +1,7 @@
 """Everything a user can get wrong, under one root class."""
 
 from collections.abc import Hashable, Iterable
-from typing import Self
+from typing import Any, Self
 
 
 class Error(Exception):
@@ -25,6 +25,10 @@ class Error(Exception):
         self.file: str | None = None
         self.line: int | None = None
         self.others: list[Error] = []
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Cross from a worker process whole."""
+        return type(self), (self.message,), vars(self)
 
     def __str__(self) -> str:
         place = [self.file, f"line {self.line}" if self.line else None]

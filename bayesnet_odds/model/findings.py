@@ -47,7 +47,7 @@ def parse_findings(written: object, network: Network) -> Findings:
             if node.name in findings:
                 raise CaseError(f"{node.name} has two findings; keep one")
             plain = type(finding) is str and finding in node.states
-            findings[node.name] = finding if plain else _parse_finding(finding, node, parser)
+            findings[node.name] = finding if plain else parse_finding(finding, node, parser)
         except Error as error:
             with faults:
                 raise error.under(key) from None
@@ -55,7 +55,8 @@ def parse_findings(written: object, network: Network) -> Findings:
     return FrozenDict(findings)
 
 
-def _parse_finding(written: object, node: Node, parser: EventParser) -> Finding:
+def parse_finding(written: object, node: Node, parser: EventParser) -> Finding:
+    """Read one finding on a node."""
     if written is None or (isinstance(written, str) and not written.strip()):
         raise CaseError(f"the finding on {node.name} is empty; give a state, or remove the node")
     if node.kind == "parameter":

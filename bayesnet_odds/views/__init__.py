@@ -1,7 +1,16 @@
 """Tables and drawings. They read results, and leave all computing to the analyses."""
 
 from bayesnet_odds.model.display import as_html, as_text
-from bayesnet_odds.views import credit, double_counting, ledger, outlook, ranking, summaries, trust
+from bayesnet_odds.views import (
+    credit,
+    double_counting,
+    ledger,
+    outlook,
+    ranking,
+    summaries,
+    trust,
+    validation,
+)
 from bayesnet_odds.views.markup import sheet_html
 from bayesnet_odds.views.sheet import sheet_of
 from bayesnet_odds.views.terminal import sheet_text
@@ -16,6 +25,7 @@ for _view in (
     trust.sensitivity,
     trust.uncertainty,
     trust.occam,
+    validation.validation,
     summaries.posteriors,
     summaries.network,
     summaries.case,

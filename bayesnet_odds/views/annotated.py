@@ -68,6 +68,8 @@ class Annotated:
         return canvas.picture(self.title(), self.caption())
 
     def posteriors(self, nodes: list[str]) -> Posteriors | None:
+        if self.result.samples:
+            return None
         try:
             return within(_SECONDS, lambda: query(self.case, nodes, memory=self.result.memory))
         except ImpossibleEvidenceError:

@@ -119,9 +119,9 @@ def round_weights(low: float, high: float, most: int = 8) -> list[float]:
     return [float(k * step) for k in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
-def mark_factors(axis: Any, low: float, high: float) -> None:
+def mark_factors(axis: Any, low: float, high: float, most: int = 8) -> None:
     """Mark an axis of weights with round factors."""
-    ticks = round_weights(low, high)
+    ticks = round_weights(low, high, most)
     axis.set_ticks(ticks, [figures.trimmed(figures.factor(tick)) for tick in ticks])
     axis.set_label_text("Bayes factor: × favours H1, ÷ favours H2")
     axis.set_view_interval(low, high, ignore=True)

@@ -1,7 +1,5 @@
 """Sheets that say which findings did the work: Shapley shares, and the decisive sets."""
 
-import math
-
 from bayesnet_odds.analyses.decisive import Decisive
 from bayesnet_odds.analyses.shapley import Shares
 from bayesnet_odds.model.names import counted, listing
@@ -29,8 +27,8 @@ def shares(result: Shares) -> Sheet:
     for number, (name, weight) in enumerate(result.weights.items(), 1):
         rows.append([*step_cells(case, name, number), factor_cell(weight), bar(weight, scale)])
         if estimated:
-            error = 100 * math.expm1(math.log(10) * min(100, result.standard_errors[name] or 0))
-            rows[-1].append(Text(f"estimate, ±{error:.2g}%" if name in estimated else "exact"))
+            error = figures.error(result.standard_errors[name] or 0)
+            rows[-1].append(Text(f"estimate, {error}" if name in estimated else "exact"))
     rows = largest(rows, result.weights.values())
     columns = [*STEP_COLUMNS, Column("Share"), BAR_COLUMN]
     columns += [Column("Standard error")] if estimated else []

@@ -13,12 +13,13 @@ from bayesnet_odds.analyses.rank import Ranking
 from bayesnet_odds.analyses.relevance import excerpt_of_network, excerpt_of_result
 from bayesnet_odds.analyses.result import Result
 from bayesnet_odds.analyses.sensitivity import Sensitivity
+from bayesnet_odds.analyses.validate import Validation
 from bayesnet_odds.formats.disk import PathLike
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.errors import CaseError, TooLargeError
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.pgmpy_bridge import as_network
-from bayesnet_odds.views import cards, figures, ranking, trust_charts, wording
+from bayesnet_odds.views import cards, figures, ranking, trust_charts, validation, wording
 from bayesnet_odds.views.annotated import Annotated, Linked
 from bayesnet_odds.views.canvas import Canvas
 from bayesnet_odds.views.cards import MUTED, PALE, WHITE, stack, text
@@ -93,6 +94,11 @@ def _occam(result: Occam, whole: bool) -> Picture:
 
 
 @_picture.register
+def _validation(result: Validation, whole: bool) -> Picture:
+    return validation.plots(result)
+
+
+@_picture.register
 def _network(network: Network, whole: bool) -> Picture:
     roles, marks = [node.name for node in network.nodes if node.role == "hypothesis"], {}
     for node in network.nodes:
@@ -110,7 +116,7 @@ def _posteriors(result: Posteriors, whole: bool) -> Picture:
     count = sum(node.is_discrete for node in network.nodes)
     centre = list(result) if len(result) < count else hypothesis_nodes(case) or roles
     marks = {name: ("unobserved", cards.unobserved(network[name], result)) for name in result}
-    return _plain(case, centre, marks, whole)
+    return _plain(case, centre, marks, whole, " ".join(result.notes))
 
 
 @_picture.register

@@ -8,12 +8,12 @@ from dataclasses import replace
 
 from bayesnet_odds.analyses.result import Result
 from bayesnet_odds.formats.documents import dump_json
+from bayesnet_odds.formats.spreadsheet import FORMULA
 from bayesnet_odds.views.markup import sheet_markdown
 from bayesnet_odds.views.sheet import Sheet, sheet_of
 from bayesnet_odds.views.wording import printable
 
 EXPORTS = ("json", "csv", "markdown")
-_FORMULA = re.compile(r"\s*[-+=@]")
 
 
 def to_csv(result: Result) -> str:
@@ -28,7 +28,7 @@ def to_csv(result: Result) -> str:
 
 
 def _inert(text: str) -> str:
-    return ("'" if _FORMULA.match(text) else "") + printable(text)
+    return ("'" if re.match(FORMULA, text) else "") + printable(text)
 
 
 def sheet_with(result: Result, remarks: Sequence[str]) -> Sheet:

@@ -81,6 +81,22 @@ def percent(logit: float | None) -> str:
     return f"{100 - lesser if logit > 0 else lesser:.{digits}f}%"
 
 
+def share(chance: float | None) -> str:
+    """Write a probability that is known as a plain number."""
+    if chance is None or not 0 < chance < 1:
+        return UNDEFINED if chance is None else f"{chance:.0%}"
+    return percent(math.log10(chance / (1 - chance)))
+
+
+def error(standard_error: float) -> str:
+    """Write the standard error of a weight as a share of its factor."""
+    return (
+        f"±{100 * math.expm1(math.log(10) * min(100, standard_error)):.2g}%"
+        if standard_error > 1e-7
+        else "±0%"
+    )
+
+
 def plain(value: float | None) -> str:
     """Write a number of the model, with the digits to show that it is not 1."""
     if value is None:

@@ -42,7 +42,10 @@ def ledger(result: Decomposition) -> Sheet:
             chances = [Text(figures.chance(p)) for p in (step.log10_p_h1, step.log10_p_h2)]
             start = [*step_cells(case, step.name, run.last + 1), *chances]
         belief = Text(figures.percent(step.posterior_logit))
-        rows.append([*start, factor_cell(run.weight), bar(run.weight, scale), belief])
+        factor = factor_cell(run.weight)
+        if result.samples and run.first == run.last:
+            factor = factor._replace(words=f"{factor.words} {figures.error(step.standard_error)}")
+        rows.append([*start, factor, bar(run.weight, scale), belief])
     folded = ["Small steps are joined here; JSON and CSV have each."] * (len(parts) < len(weights))
     has_prior = result.prior_logit is not None
     return Sheet(

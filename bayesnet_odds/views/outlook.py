@@ -1,22 +1,14 @@
 """What to observe next, as a sheet."""
 
-import math
-
 from bayesnet_odds.analyses.next_evidence import Candidate, Outlook
 from bayesnet_odds.model.names import listing
-from bayesnet_odds.views import figures, wording
+from bayesnet_odds.views import wording
+from bayesnet_odds.views.figures import share
 from bayesnet_odds.views.sheet import Cell, Column, Gauge, Sheet, Text, factor_cell
 
 _MOST_ROWS = 12
 NEGLIGIBLE = 5e-4
 """Bits, which show as 0.000."""
-
-
-def share(chance: float | None) -> str:
-    """Write a probability that is known as a plain number."""
-    if chance is None or not 0 < chance < 1:
-        return figures.UNDEFINED if chance is None else f"{chance:.0%}"
-    return figures.percent(math.log10(chance / (1 - chance)))
 
 
 def outlook(result: Outlook, most: int = _MOST_ROWS) -> Sheet:

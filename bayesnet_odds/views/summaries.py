@@ -44,7 +44,8 @@ def posteriors(result: Posteriors) -> Sheet:
             )
     known = wording.findings_words(network, findings)
     heading = f"Probabilities given {listing(known, most=4)}" if known else "Prior probabilities"
-    columns = [Column("Node", "left"), Column("State", "left"), Column("Probability")]
+    columns = [Column("Node", "left"), Column("State", "left")]
+    columns.append(Column("Estimate" if result.samples else "Probability"))
     return Sheet(
         result.case.title, [heading], [*columns, Column("", "left")], rows, (), result.notes
     )

@@ -118,6 +118,11 @@ def background(case: Case) -> list[str]:
 
 def verdict(result: Decomposition, names: Sequence[str] = ("H1", "H2")) -> str:
     """State the total as a claim about the evidence, never about the hypotheses."""
+    sentence = _verdict(result, names)
+    return f"By an estimate, t{sentence[1:]}" if result.samples and result.steps else sentence
+
+
+def _verdict(result: Decomposition, names: Sequence[str]) -> str:
     if not result.steps:
         return "There is no evidence to weigh, so the factor is 1."
     if result.favours is None:

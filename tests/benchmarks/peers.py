@@ -63,6 +63,31 @@ def agrum_subsets(case, engine_name, subsets):
     return run
 
 
+def agrum_rows(case, engine_name, data):
+    """Return each finding's weight in the chain, for each row of a frame of categories."""
+    import pyagrum as gum
+
+    model = agrum_network(case.network)
+    target, state, _ = by_position(case)
+    rows = np.column_stack([data[node].cat.codes for node in data]).tolist()
+
+    def run():
+        engine = getattr(gum, engine_name)(model)
+        engine.addTarget(target)
+        prior, chains = engine.posterior(target).tolist(), []
+        for row in rows:
+            engine.eraseAllEvidence()
+            chains.append(chain := [prior])
+            for node, finding in zip(data, row, strict=True):
+                if finding >= 0:
+                    engine.addEvidence(node, finding)
+                chain.append(chain[-1] if finding < 0 else engine.posterior(target).tolist())
+        chains = np.array(chains)
+        return np.diff(np.log10(chains[..., state] / np.delete(chains, state, 2).sum(axis=2)))
+
+    return run
+
+
 def agrum_compiled(case):
     import pyagrum as gum
 

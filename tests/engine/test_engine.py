@@ -10,16 +10,8 @@ from bayesnet_odds.analyses.joint import chain, problem_of
 from bayesnet_odds.engine import Subsets, log_joint
 from bayesnet_odds.engine.plan import Plan
 from bayesnet_odds.engine.problem import Piece
-from tests.models import grid, star
+from tests.models import grid, hidden_chain, star
 from tests.oracle import log10, random_puzzle
-
-
-def hidden_chain(length):
-    step, seen = [[0.9, 0.1], [0.2, 0.8]], [[0.6, 0.4], [0.3, 0.7]]
-    nodes = [bo.Node("X0", table=0.3)]
-    nodes += [bo.Node(f"X{i}", parents=[f"X{i - 1}"], table=step) for i in range(1, length)]
-    nodes += [bo.Node(f"E{i}", parents=[f"X{i}"], table=seen) for i in range(length)]
-    return bo.Case(bo.Network(nodes), "X0=yes", evidence={f"E{i}": "yes" for i in range(length)})
 
 
 def peak_of(work):

@@ -131,6 +131,7 @@ def test_unnamed_states_and_function_tables(file):
         ("a.net", "off);", "off)" + "x {" * 60, 5, "nested past"),
         ("a.dne", "kind = NATURE", "kind = UTILITY", 4, "'Sky' is a utility node"),
         ("a.dne", "(Sky, Hose);", "(Sky, Hose); delays = (1, 0);", 8, "dynamic"),
+        ("a.dne", "node Wet", "nde Wet", 8, "should be 'node'"),
         ("a.dne", "(0.1, 0.9)", "(0.1, @undef)", 7, "'@undef' is not a number"),
         ("a.xdsl", '<cpt id="Hose">', '<cpt id="Hose" dynamic="plate">', 5, "dynamic"),
         ("a.xdsl", "</nodes>", '<equation id="E"/></nodes>', 8, "'E' is an equation node"),

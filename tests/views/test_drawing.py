@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 import bayesnet_odds as bo
-from tests.models import EXAMPLES, HOSTILE, burglary, hostile, star
+from tests.models import EXAMPLES, HOSTILE, burglary, hidden_chain, hostile, star
 from tests.oracle import possible_puzzles
 from tests.shared import SHARED, needs_shared
 
@@ -100,3 +100,12 @@ def test_real_networks_stay_small_and_show_their_strongest_finding(name):
     picture = bo.draw(result)
     assert picture._repr_svg_().count('class="node"') <= 30
     assert max(result.steps, key=lambda step: abs(step.weight)).name in words(picture)
+
+
+@pytest.mark.parametrize("make", [hidden_chain, lambda count: star([(0.6, 0.3)] * count)])
+def test_ten_thousand_findings_print_and_draw_as_a_summary(make):
+    result = bo.decompose(make(10_000))
+    assert len(str(result).splitlines()) < 70
+    assert "other steps" in " ".join(words(bo.draw(result)))
+    assert bo.waterfall(result).height < 11
+    assert len(bo.report(result).html) < 2 * 10**6

@@ -1,0 +1,232 @@
+"""Weigh a whole table of cases: one batch holds every prefix of every row of a chunk."""
+
+import contextlib
+import functools
+import math
+import os
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from bayesnet_odds.analyses.columns import finding_of, node_columns, read_cells, require_frame
+from bayesnet_odds.analyses.joint import Joint, missing_priors, require_tables, under_hypotheses
+from bayesnet_odds.analyses.occam import has_parameters
+from bayesnet_odds.analyses.paths import hypothesis_nodes
+from bayesnet_odds.analyses.result import require_case
+from bayesnet_odds.engine import Cases, Problem, log_joint
+from bayesnet_odds.engine.progress import track
+from bayesnet_odds.formats.frames import read_chunks
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.errors import CaseError, Error, TooLargeError
+from bayesnet_odds.model.findings import Finding
+from bayesnet_odds.model.frozen import Array
+from bayesnet_odds.model.names import fold
+from bayesnet_odds.model.node import Node
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_CHUNK_CELLS = 2**17  # rows times prefixes
+_MEMORY = 2**28  # a small budget suits a stream, unless one case needs more
+
+
+def score(case: Case, data: Any, *, memory: float | None = None) -> Any:
+    """Weigh each row of a table as a case, in place of the case's own evidence.
+
+    Columns named after nodes are findings, in column order, and a blank is unobserved. A column
+    for a `given` node replaces it. All others pass through, as do those of hypothesis nodes.
+
+    Parameters
+    ----------
+    data
+        A pandas frame, a Dask frame (for which the result is lazy), or a CSV or Parquet file.
+
+    Returns
+    -------
+    A frame like `data`, with `weight`, `posterior`, ``weight_<node>`` for each finding, and
+    `problem`: why a row could not be weighed. An undefined value is ``pandas.NA``.
+    """
+    import pandas as pd
+
+    require_case(case)
+    if isinstance(data, str | os.PathLike):
+        try:
+            chunks = read_chunks(data, case.network.names)
+            return pd.concat([score(case, c, memory=memory) for c in chunks], ignore_index=True)
+        except CaseError as error:
+            raise error if error.keys else error.at(os.fspath(data)) from None
+    require_frame(data)
+    if hasattr(data, "map_partitions"):
+        one = functools.partial(score, case, memory=memory)
+        return data.map_partitions(one, meta=one(data._meta))
+    return Scorer(case, data, memory).frame()
+
+
+class Column(NamedTuple):
+    """A node's distinct findings, and each row's variant: 0 for none, or else its place + 1."""
+
+    node: str
+    findings: list[Finding]
+    variants: Any
+
+
+class Scorer:
+    """The columns of one frame, read as findings."""
+
+    def __init__(
+        self, case: Case, data: "pd.DataFrame", memory: float | None, truth: object = None
+    ):
+        self.case, self.data, self.memory = case, data, memory
+        network = case.network
+        self.problems = np.full(len(data), None, dtype=object)
+        answers = {node for event in case.hypotheses for node in event.conditions}
+        places = {
+            name: place
+            for name, place in node_columns(data, network.names).items()
+            if name in case.given or not (name in answers or _is_hidden(network[name]))
+            if data.columns[place] != truth
+        }
+        if places.keys() <= case.given.keys():
+            raise CaseError("no column names a node that could be weighed; add some findings")
+        self.given = [self.column(name, i) for name, i in places.items() if name in case.given]
+        self.evidence = [
+            self.column(name, i) for name, i in places.items() if name not in case.given
+        ]
+        self.outputs = [
+            "weight",
+            "posterior",
+            *[f"weight_{c.node}" for c in self.evidence],
+            "problem",
+        ]
+        for clash in set(map(fold, self.outputs)).intersection(map(fold, map(str, data.columns))):
+            raise CaseError(f"the column {clash} clashes with one of the results; rename it")
+        self.background = case.without_findings({*case.evidence, *places})
+        self.has_priors = self.priors_by_row()
+
+    def column(self, name: str, place: int) -> Column:
+        node, decimal = self.case.network[name], self.data.attrs.get("decimal", ".")
+        read = functools.partial(finding_of, node=node, network=self.case.network, decimal=decimal)
+        codes, values = read_cells(self.data.iloc[:, place], read)
+        is_bad = np.array([*(isinstance(value, Error) for value in values), False])
+        for row in np.flatnonzero(is_bad[codes]).tolist():
+            self.problems[row] = self.problems[row] or values[codes[row]].message
+        variants = np.where(is_bad, 0, (~is_bad).cumsum())
+        variants[-1] = 0
+        return Column(name, [v for v in values if not isinstance(v, Error)], variants[codes])
+
+    def priors_by_row(self) -> Any:
+        """Tell which rows have a posterior by the network, and mark those that lack a table."""
+        network, known = self.case.network, np.ones(len(self.data), dtype=bool)
+        if not network.without_prior or not len(known):
+            return known
+        nodes = hypothesis_nodes(self.case)
+        evidence = [column.node for column in self.evidence]
+        given = {c.node: network.states(c.node)[0] for c in self.given if network.states(c.node)}
+        whole = self.background.replace(given={**self.background.given, **given})
+        require_tables(whole, whole.hypotheses, evidence)
+        # Only a soft or missing background can leave a root open that `whole` fixes.
+        kinds = np.array([known, *[column.variants for column in self.given]])
+        patterns, which = np.unique(kinds, axis=1, return_inverse=True)
+        for number, pattern in enumerate(patterns[1:].T.tolist()):
+            chosen = {
+                c.node: c.findings[v - 1] for c, v in zip(self.given, pattern, strict=True) if v
+            }
+            case = self.background.replace(given={**self.background.given, **chosen})
+            rows = which.ravel() == number
+            known[rows] = not missing_priors(case, [*nodes, *evidence])
+            try:
+                require_tables(case, case.hypotheses, evidence)
+            except CaseError as error:
+                self.problems[rows] = error.message
+        return known
+
+    def run(self, variants: Any, first_rows: list[int]) -> Joint:
+        """Run some rows' variants of the given columns and then the others, by (prefix, row)."""
+        columns, parts = [*self.given, *self.evidence], []
+        count = max(first_rows) + 1
+        size = max(
+            1, min(_CHUNK_CELLS // count, 256 if has_parameters(self.case.network) else 2**20)
+        )
+        for start in track(range(0, variants.shape[1], size), "Scoring"):
+            used = [
+                np.unique(np.append(v, 0), return_inverse=True)
+                for v in variants[:, start:][:, :size]
+            ]
+            local = np.array([inverse[:-1] for _, inverse in used])
+            batch = Cases(len(self.background.given), local, first_rows, 0, count)
+
+            def solve(problem: Problem, used: Any = used, batch: Cases = batch) -> Array:
+                for column, (distinct, _) in zip(columns, used, strict=True):
+                    findings = [column.findings[v - 1] for v in distinct[1:].tolist()]
+                    problem.observe_any(problem.network.names[column.node], findings)
+                return _within_budget(problem, batch, self.memory)
+
+            parts.append(
+                [part.reshape(count, -1) for part in under_hypotheses(self.background, solve)]
+            )
+        return Joint._make(np.concatenate(part, axis=1) for part in zip(*parts, strict=True))
+
+    @functools.cached_property
+    def variants(self) -> Any:
+        return np.array([column.variants for column in (*self.given, *self.evidence)])
+
+    def frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        numbers = self.numbers() if len(self.data) else np.empty((len(self.outputs) - 1, 0))
+        numbers[:, self.problems != None] = np.nan  # noqa: E711
+        columns: list[Any] = [pd.arrays.FloatingArray(n, np.isnan(n)) for n in numbers]
+        found = dict(
+            zip(self.outputs, [*columns, pd.array(self.problems, dtype="string")], strict=True)
+        )
+        return pd.concat([self.data, pd.DataFrame(found, index=self.data.index)], axis=1)
+
+    def numbers(self) -> Array:
+        """Return the total, the posterior and each step's weight; NaN if undefined."""
+        rows = self.run(self.variants, [0] * len(self.given) + [*range(1, len(self.evidence) + 1)])
+        self.explain(rows)
+        odds = self.case.prior_odds
+        with np.errstate(invalid="ignore", over="ignore", divide="ignore"):
+            totals = rows.weights(rows)
+            steps = np.where(self.variants[len(self.given) :], np.diff(totals, axis=0), 0)
+            logits = np.where(self.has_priors, rows.true_h1[-1] - rows.true_not_h1[-1], np.nan)
+            if odds is not None:
+                stated = math.nan if isinstance(odds, str) else np.log10(odds)
+                logits = np.where(rows.both[0] | rows.neither[0], np.nan, stated + totals[-1])
+            return np.vstack([totals[-1], 1 / (1 + 10.0**-logits), steps])
+
+    def explain(self, rows: Joint) -> None:
+        """Give a reason to each row that is impossible."""
+        is_lost = (rows.h1 == -np.inf) & (rows.h2 == -np.inf)
+        is_barred = (rows.h1[0] == -np.inf) | (rows.h2[0] == -np.inf)
+        for row in np.flatnonzero(is_lost[-1] | is_barred).tolist():
+            node = self.evidence[int(is_lost[:, row].argmax()) - 1].node
+            self.problems[row] = self.problems[row] or (
+                "what is given rules a hypothesis out before any evidence"
+                if is_barred[row]
+                else f"the findings up to {node} are impossible under both hypotheses"
+            )
+
+    def naive_weights(self) -> Array:
+        """Return what each row would weigh if its findings were independent."""
+        given, sets, places = len(self.given), list[Any](), []
+        for column in range(given, len(self.variants)):
+            kept = [*range(given), column]
+            distinct, place = np.unique(self.variants[kept], axis=1, return_inverse=True)
+            places.append(place.ravel() + sum(part.shape[1] for part in sets))
+            sets.append(np.zeros((len(self.variants), distinct.shape[1]), dtype=np.intp))
+            sets[-1][kept] = distinct
+        rows = self.run(np.concatenate(sets, axis=1), [0] * given + [1] * len(self.evidence))
+        with np.errstate(invalid="ignore"):
+            return np.asarray(rows.weights(rows)[1][places].sum(axis=0))
+
+
+def _is_hidden(node: Node) -> bool:
+    return node.role == "hypothesis" or node.kind == "parameter"
+
+
+def _within_budget(problem: Problem, batch: Cases, memory: float | None) -> Array:
+    if memory is None:
+        with contextlib.suppress(TooLargeError):
+            return log_joint(problem, batch, _MEMORY)
+    return log_joint(problem, batch, memory)

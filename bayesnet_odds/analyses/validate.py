@@ -1,0 +1,174 @@
+"""How good the factors are on cases whose answer is known, beside those of independence.
+
+*Cllr* is the log-likelihood-ratio cost of Brümmer and du Preez (2006): the mean over both
+hypotheses of log2(1 + the factor against the true one). Perfect factors cost 0, and factors that
+are always 1 cost 1.
+"""
+
+import functools
+import operator
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from bayesnet_odds.analyses.columns import plain_number, read_cells, require_frame, state_of
+from bayesnet_odds.analyses.paths import hypothesis_nodes
+from bayesnet_odds.analyses.result import LN10, Result, json_log, require_case
+from bayesnet_odds.analyses.score import Scorer
+from bayesnet_odds.formats.frames import read_chunks
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.errors import CaseError, Error
+from bayesnet_odds.model.frozen import Array
+from bayesnet_odds.model.names import as_name, candidates, counted, fold, match, shown
+from bayesnet_odds.model.numbers import NOISE
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+WEIGHTS = np.arange(-1000, 1001) / 100
+"""The centres of the bins in which weights are counted for the plots."""
+
+_SIDES = {"h1": 0, "yes": 0, "true": 0, "1": 0, "h2": 1, "no": 1, "false": 1, "0": 1}
+
+
+class Tally(NamedTuple):
+    """Sums over rows, with axes (network or independence, true hypothesis, ...). They add up."""
+
+    rows: int
+    counts: Array  # by bin of weight
+    costs: Array
+    misleading: Array
+
+    def plus(self, other: "Tally") -> "Tally":
+        return Tally._make(map(operator.add, self, other))
+
+
+class Quality(NamedTuple):
+    """`misleading_h1` is the share of cases of h1 whose factor favours h2, and the reverse."""
+
+    cllr: float
+    misleading_h1: float
+    misleading_h2: float
+
+
+@dataclass(frozen=True, repr=False)
+class Validation(Result):
+    """The quality of the `network`'s factors, and of those that `independence` would give."""
+
+    COLUMNS = ("method", *Quality._fields)
+    TEXT_COLUMNS = ("method",)
+
+    case: Case
+    cases_h1: int
+    cases_h2: int
+    network: Quality
+    independence: Quality
+    notes: tuple[str, ...]
+    counts: Array = field(compare=False)
+
+    def tippett(self) -> Array:
+        """Return the share of cases with at least each of `WEIGHTS`, by method and hypothesis."""
+        above = self.counts[..., ::-1].cumsum(axis=-1)[..., ::-1]
+        return np.asarray(above / above[..., :1])
+
+    def calibration(self, method: int) -> tuple[Array, Array, Any]:
+        """Return the mean, the truth and the count in each tenth of P(h1), at the table's prior."""
+        h1, h2 = self.counts[method]
+        claimed = 1 / (1 + self.cases_h2 / self.cases_h1 * 10.0**-WEIGHTS)
+        tenths = np.minimum(claimed * 10, 9).astype(int)
+        said, found, total = (np.bincount(tenths, w) for w in (claimed * (h1 + h2), h1, h1 + h2))
+        return (
+            said[total > 0] / total[total > 0],
+            found[total > 0] / total[total > 0],
+            total[total > 0],
+        )
+
+    def records(self) -> list[dict[str, Any]]:
+        return [
+            {"method": name, **{k: json_log(v) for k, v in getattr(self, name)._asdict().items()}}
+            for name in ("network", "independence")
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        methods = {record.pop("method"): record for record in self.records()}
+        counts = {"cases_h1": self.cases_h1, "cases_h2": self.cases_h2}
+        return {**counts, **methods, "notes": list(self.notes)}
+
+
+def validate(case: Case, data: Any, truth: str, *, memory: float | None = None) -> Validation:
+    """Score a pandas frame or a file, and judge the factors against the column `truth`.
+
+    That column holds states of the hypothesis node; or h1 and h2, yes and no, or 1 and 0.
+    """
+    require_case(case)
+    is_file = isinstance(data, str | os.PathLike)
+    chunks = read_chunks(data, case.network.names) if is_file else [data]
+    return summed(case, (scored(case, chunk, truth, memory)[1] for chunk in chunks))
+
+
+def scored(
+    case: Case, data: "pd.DataFrame", truth: str, memory: float | None
+) -> tuple["pd.DataFrame", Tally]:
+    """Score one frame, and tally it against the truth."""
+    require_frame(data)
+    headings = {str(column): place for place, column in enumerate(data.columns)}
+    place = headings[match(truth, headings, "a column", CaseError)]
+    scorer = Scorer(case, data, memory, data.columns[place])
+    frame = scorer.frame()
+    read = functools.partial(_side, case=case, decimal=data.attrs.get("decimal", "."))
+    codes, values = read_cells(data.iloc[:, place], read)
+    for value in values:
+        if isinstance(value, Error):
+            raise value.under(context=f"in the column {truth}")
+    weights = frame["weight"].to_numpy(float, na_value=np.nan)
+    sides = np.where(np.isnan(weights), -1, np.array([*values, -1])[codes])
+    tally = Tally(len(data), np.zeros((2, 2, len(WEIGHTS))), np.zeros((2, 2)), np.zeros((2, 2)))
+    for method, found in enumerate((weights, scorer.naive_weights()) if len(data) else ()):
+        for side, sign in enumerate((1, -1)):
+            own = found[sides == side]
+            bins = np.rint((np.clip(own, *WEIGHTS[[0, -1]]) - WEIGHTS[0]) * 100).astype(int)
+            tally.counts[method, side] = np.bincount(bins, minlength=len(WEIGHTS))
+            tally.costs[method, side] = np.logaddexp(0, -sign * own * LN10).sum() / np.log(2)
+            tally.misleading[method, side] = (sign * own < -NOISE).sum()
+    return frame, tally
+
+
+def _side(cell: Any, case: Case, decimal: str) -> int:
+    """Return 0 for h1, 1 for h2, and -1 for a state under which both or neither hold."""
+    name, *others = hypothesis_nodes(case)
+    node = case.network[name]
+    word = fold(as_name(plain_number(cell, decimal), "a cell", CaseError))
+    if not others and (
+        word not in _SIDES or candidates(word, node.states) or candidates(cell, node.states)
+    ):
+        state = node.states[state_of(cell, node, decimal)]
+        h1, h2 = ((state in h.conditions[name]) != h.negated for h in case.hypotheses)
+        return -1 if h1 == h2 else int(h2)
+    if word not in _SIDES:
+        raise CaseError(f"{shown(cell)} does not say which hypothesis holds; write h1 or h2")
+    return _SIDES[word]
+
+
+def summed(case: Case, tallies: Iterable[Tally]) -> Validation:
+    """Make the validation of a table from the tallies of its chunks."""
+    rows, counts, costs, misleading = functools.reduce(Tally.plus, tallies)
+    cases = counts[0].sum(axis=-1)
+    if not cases.all():
+        raise CaseError(f"no row is a case of H{cases.argmin() + 1}; validation needs some of each")
+    network, independence = (
+        Quality._make([float((cost / cases).mean()), *(wrong / cases).tolist()])
+        for cost, wrong in zip(costs, misleading, strict=True)
+    )
+    notes = []
+    if left := int(rows - cases.sum()):
+        notes.append(
+            f"Left out, with a problem or with neither hypothesis true: {counted(left, 'row')}."
+        )
+    if np.isinf(network.cllr):
+        notes.append("Some row rules out its true hypothesis, so the cost is infinite.")
+    return Validation(
+        case, int(cases[0]), int(cases[1]), network, independence, tuple(notes), counts
+    )
