@@ -13,11 +13,11 @@ from tests.oracle import possible_puzzles
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_intervals_cover_the_exact_weight_as_often_as_they_claim(order):
-    case = grid(5)
+    case = grid(5, 1)
     case = case.reorder(list(case.steps)[::order])
     exact, covered = bo.decompose(case), []
     for seed in range(200):
-        found = bo.decompose(case, samples=12_000, seed=seed)
+        found = bo.decompose(case, samples=4000, seed=seed)
         pairs = ((found, exact), (found.steps[2], exact.steps[2]))
         covered.append([abs(a.weight - b.weight) <= 1.96 * a.standard_error for a, b in pairs])
     assert all(0.9 <= share <= 0.99 for share in np.mean(covered, axis=0))

@@ -85,7 +85,7 @@ def race(entries, cap):
 
 
 def milliseconds(seconds):
-    return "fails" if math.isinf(seconds) else f"{float(f'{seconds * 1e3:.3g}'):,g}"
+    return "fails" if math.isinf(seconds) else f"{float(f'{seconds * 1e3:.3g}'):,.12g}"
 
 
 def times(ratio):

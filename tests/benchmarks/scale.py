@@ -107,9 +107,7 @@ def file_to_file(folder, rows):
         "score", folder / "alarm.yaml", folder / "in.csv", "-o", folder / "out.csv"
     )
     size = (folder / "out.csv").stat().st_size / 2**30
-    print(
-        f"{rows:,} rows of alarm, CSV to CSV ({size:.1f} GiB): {seconds:.0f} s, {peak:.0f} MiB at the peak."
-    )
+    print(f"{rows:,} rows of alarm, CSV to CSV ({size:.1f} GiB): {seconds:.0f} s, {peak:.0f} MiB.")
 
 
 def main():
