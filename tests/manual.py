@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 import bayesnet_odds as bo
 from bayesnet_odds.cli import main
-from tests.models import EXAMPLES, ROOT
+from tests.models import EXAMPLES, ROOT, sampled
 
 BROWSER = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
@@ -45,11 +45,15 @@ def pictures():
     def example(name):
         return bo.read_case(f"examples/{name}.yaml")
 
+    source = example("shared_source")
     results = {
         "chest_pain": bo.decompose(example("chest_pain")),
-        "shared_source": bo.diagnose(example("shared_source")),
+        "shared_source": bo.diagnose(source),
         "tornado": bo.sensitivity(example("swabs"), threshold=10),
         "widths": bo.occam(example("coin")),
+        "validation": bo.validate(
+            source, sampled(source.network, 20_000).drop(columns="Informant"), "Factory"
+        ),
         "tests": bo.decompose(bo.read_case("tests.yaml")),
     }
     waterfall = bo.waterfall(bo.decompose(example("burglary")))

@@ -22,8 +22,9 @@ MOST_SLICED_SECONDS = 120.0
 
 # Planning is Python, and takes a few times a plan's overhead. These say how many times its
 # overhead a plan must cost before each further effort pays.
-_SPLIT_AT = 10
+_SPLIT_AT = 15
 _CAREFUL_AT = 20
+_WHOLE_CAREFUL_AT = 300  # as a split usually gains more
 _RETRY_AT = 20
 _MOST_TRIES = 12
 
@@ -68,7 +69,9 @@ def schedule(problem: Problem, batch: Batch, memory: float) -> list[Run]:
 def first_plan(piece: Piece) -> Plan:
     """Plan quickly, and again with care if there is much to gain."""
     plan = Plan(piece)
-    if plan.seconds <= plan.overhead * _CAREFUL_AT:
+    if plan.seconds <= plan.overhead * (
+        _CAREFUL_AT if len(piece.batch) == 1 else _WHOLE_CAREFUL_AT
+    ):
         return plan
     rival = Plan(piece, careful=True)
     return rival if 2 * rival.seconds < plan.seconds else plan
