@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from bayesnet_odds.formats.spreadsheet import no_columns
 from bayesnet_odds.model.errors import CaseError, Error
-from bayesnet_odds.model.findings import Finding, event_parser, parse_finding
+from bayesnet_odds.model.findings import CaseParser, Finding, parse_finding
 from bayesnet_odds.model.names import candidates, fold, match, shown
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
@@ -61,6 +61,16 @@ def read_cells(column: "pd.Series[Any]", read: Callable[[Any], Any]) -> Cells:
     return Cells(merged[codes], list(places))
 
 
+def require_clean(cells: Cells, column: "pd.Series[Any]", context: str = "") -> None:
+    """Raise the error of the first bad cell, with its row."""
+    for code, value in enumerate(cells.values):
+        if isinstance(value, Error):
+            row = column.index[int((cells.codes == code).argmax())]
+            value.under(context=context)
+            is_line = column.index.name == "line"
+            raise value.at(None, int(row)) if is_line else value.under(context=f"in row {row}")
+
+
 def plain_number(cell: Any, decimal: str) -> Any:
     """Undo what spreadsheets do to numbers: a decimal comma, and 1.0 for 1."""
     if isinstance(cell, float) and cell.is_integer():
@@ -88,7 +98,7 @@ def finding_of(cell: Any, node: Node, network: Network, decimal: str) -> Finding
     if node.is_discrete and "|" not in str(cell):
         return node.states[state_of(cell, node, decimal)]
     written = cell if node.states else plain_number(cell, decimal)
-    return parse_finding(written, node, event_parser(network))
+    return parse_finding(written, node, CaseParser(network))
 
 
 def require_frame(data: object) -> None:

@@ -12,13 +12,14 @@ from bayesnet_odds.engine import log_joint
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.errors import CaseError, Error
 from bayesnet_odds.model.events import Event
-from bayesnet_odds.model.findings import event_parser, parse_hypothesis
+from bayesnet_odds.model.findings import CaseParser, parse_hypothesis
 from bayesnet_odds.model.frozen import FrozenDict
-from bayesnet_odds.model.names import candidates, listing, repeated, shown, suggestion
+from bayesnet_odds.model.names import candidates, fold, listing, repeated, shown, suggestion
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.numbers import parse_number
 
+_ALL_CLEAR = {"absent", "none", "no", "normal", "ok"}
 # Over (how many held so far, this one holds, how many now), counting 0, 1 and "more".
 _COUNT = np.eye(3)[[[1, 0], [2, 1], [2, 2]]]
 
@@ -43,7 +44,7 @@ def _identity(event: Event) -> str:
 
 
 def _read(item: object, network: Network) -> list[Event]:
-    parser = event_parser(network)
+    parser = CaseParser(network)
     if candidates(item, network.names) or (isinstance(item, str) and "=" not in item):
         node = network[parser.node(item)]
         return [parse_hypothesis({node.name: [s]}, network) for s in node.states or [""]]
@@ -54,14 +55,16 @@ def _each(node: Node, states: Iterable[str]) -> list[Event]:
     return [Event(FrozenDict({node.name: (state,)})) for state in states]
 
 
+def _faults(node: Node) -> list[str]:
+    """Of several nodes, each one's all-clear would head the list, and so is left out."""
+    faults = [state for state in node.states if fold(state) not in _ALL_CLEAR]
+    return [node.yes] if node.yes else faults or list(node.states)
+
+
 def _by_default(case: Case) -> list[Event]:
     nodes = [node for node in case.network.nodes if node.role == "hypothesis"]
     if len(nodes) > 1:
-        return [
-            event
-            for node in nodes
-            for event in _each(node, [node.yes] if node.yes else node.states)
-        ]
+        return [event for node in nodes for event in _each(node, _faults(node))]
     if nodes or len(hypothesis_nodes(case)) == 1:
         return _read(nodes[0].name if nodes else hypothesis_nodes(case)[0], case.network)
     if case.h1:
@@ -118,7 +121,7 @@ def _named(key: object, events: list[Event], network: Network) -> Event:
     meant = candidates(key, {state for state, _ in states})
     found = found or [e for state, e in states if state in meant and len(e.conditions) == 1]
     if not found and "=" in str(key):
-        event = event_parser(network).parse(key)
+        event = CaseParser(network).parse(key)
         found = [other for other in events if other == event]
     if len(found) != 1:
         raise CaseError(f"{shown(key)} is not one of the hypotheses; {suggestion(key, by_name)}")

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesnet_odds.analyses.decompose import Decomposition, decompose
-from bayesnet_odds.analyses.result import Result, json_log
+from bayesnet_odds.analyses.decompose import Derived, decompose
+from bayesnet_odds.analyses.result import json_log
 from bayesnet_odds.analyses.subsets import Weigher
 from bayesnet_odds.engine.progress import track
 from bayesnet_odds.model.case import Case
@@ -30,14 +30,12 @@ MOST_SETS = 2000
 
 
 @dataclass(frozen=True, repr=False)
-class Decisive(Result):
+class Decisive(Derived):
     """The smallest sets of steps that reach a threshold, and that the case needs to reach it."""
 
     COLUMNS = ("name", "sufficient", "critical")
     TEXT_COLUMNS = ("name",)
 
-    case: Case
-    decomposition: Decomposition
     threshold: float
     sufficient: FrozenList[str] | None = None
     sufficient_weight: float | None = None
@@ -92,14 +90,14 @@ def decisive(
     bound = bound or float(band(result.weight, case.scale)[0])
     side = direction(result.weight)
     if not side:
-        return Decisive(case, result, bound)
+        return Decisive(result, bound)
     least = math.log10(bound) - NOISE if bound > 1 else math.nextafter(NOISE, 1)
     weigher = result.weigher()
     kept = _Search(weigher, side, False, lambda score: score >= least).run()
     if side * result.weight < least:
-        return Decisive(case, result, bound, *kept)
+        return Decisive(result, bound, *kept)
     lost = _Search(weigher, side, True, lambda score: -score < least).run()
-    return Decisive(case, result, bound, *kept, *lost)
+    return Decisive(result, bound, *kept, *lost)
 
 
 def _threshold(written: object) -> float:

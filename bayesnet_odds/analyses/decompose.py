@@ -21,6 +21,7 @@ from bayesnet_odds.analyses.joint import (
     require_possible,
     require_tables,
 )
+from bayesnet_odds.analyses.notes import finding_notes, hypothesis_notes, ratio_steps
 from bayesnet_odds.analyses.order import strongest_first
 from bayesnet_odds.analyses.paths import hypothesis_nodes
 from bayesnet_odds.analyses.result import (
@@ -34,7 +35,6 @@ from bayesnet_odds.analyses.result import (
 from bayesnet_odds.analyses.subsets import Weigher
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import fold, listing
-from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.numbers import direction, power10
 from bayesnet_odds.model.scales import strength
 
@@ -193,6 +193,22 @@ class Decomposition(Result):
         }
 
 
+@dataclass(frozen=True, repr=False)
+class Derived(Result):
+    """A result that builds on a decomposition."""
+
+    decomposition: Decomposition
+
+    @property
+    def case(self) -> Case:  # type: ignore[override]
+        return self.decomposition.case
+
+    @property
+    def weight(self) -> float:
+        """The total weight."""
+        return self.decomposition.weight
+
+
 def decompose(
     case: Case,
     *,
@@ -261,20 +277,13 @@ def from_chain(case: Case, rows: Joint, memory: float | None) -> Decomposition:
     for place in ratio_steps(case):
         p_h1[place] = p_h2[place] = None
     steps = tuple(map(Step, case.steps, p_h1, p_h2, weights, totals[1:], logits[1:]))
-    notes = (*_exclusion_notes(steps), *prior_notes, *_case_notes(case, rows))
+    notes = (
+        *_exclusion_notes(steps),
+        *prior_notes,
+        *hypothesis_notes(case, rows),
+        *finding_notes(case),
+    )
     return Decomposition(case, steps, h1[-1], h2[-1], prior_odds, logits[0], notes, memory, rows)
-
-
-def ratio_steps(case: Case) -> list[int]:
-    """Return the places of the steps that have a factor but no probabilities."""
-    ratios = _of_kind(case, "likelihood")
-    steps = enumerate(case.steps.values()) if ratios else ()
-    return [place for place, nodes in steps if not ratios.keys().isdisjoint(nodes)]
-
-
-def _of_kind(case: Case, kind: str) -> dict[str, Node]:
-    nodes, names = case.network.nodes, case.network.names
-    return {name: node for name in case.evidence if (node := nodes[names[name]]).kind == kind}
 
 
 def conditionals(prefixes: list[float]) -> list[float | None]:
@@ -298,7 +307,8 @@ def _beliefs(
         logits = [defined((odds or 0.0) + total) for total in totals]
     elif roots := missing_priors(case, [*hypothesis_nodes(case), *case.evidence]):
         lack = f"{listing(roots)} {'have' if roots[1:] else 'has'} no table"
-        return None, unknown, [f"{lack}, so there is no prior or posterior; set prior_odds."]
+        cure = "give it one" if rows.overlap or rows.gap else "set prior_odds"
+        return None, unknown, [f"{lack}, so there is no prior or posterior; {cure}."]
     else:
         true_h1 = rows.true_h1.tolist()
         odds = defined(true_h1[0] - rows.true_h2.item(0))
@@ -323,28 +333,3 @@ def _exclusion_notes(steps: tuple[Step, ...]) -> list[str]:
         f"{step.name} rules out {'H1' if step.total_weight < 0 else 'H2'}{later}. "
         "That rests on a probability of exactly 0 in the model."
     ]
-
-
-def _case_notes(case: Case, rows: Joint) -> list[str]:
-    notes = []
-    relations = ["can both be true"] * rows.overlap + ["can both be false"] * rows.gap
-    if relations:
-        notes.append(
-            f"H1 and H2 {listing(relations)}, so the probability of H1 is not odds / (1 + odds)."
-        )
-    named = zip(("H1", "H2"), case.hypotheses, strict=True)
-    if lumped := [name for name, event in named if len(event.fixed) < len(event.conditions)]:
-        subject = "Each hypothesis" if lumped[1:] else lumped[0]
-        notes.append(f"{subject} lumps several states, so the factor depends on their priors.")
-    soft = [node for node, finding in case.evidence.items() if isinstance(finding, dict)]
-    if soft:
-        notes.append(
-            f"The likelihoods of soft findings ({listing(soft, most=3)}) are used as written: "
-            "their scale moves both probabilities of the step, but not its factor."
-        )
-    if ratios := list(_of_kind(case, "likelihood")):
-        notes.append(f"Only a ratio is known for {listing(ratios, most=3)}, and no probability.")
-    measured = _of_kind(case, "measurement").items()
-    if densities := [name for name, node in measured if not node.rows[0].family.is_count]:
-        notes.append(f"For {listing(densities, most=3)}, densities stand in for probabilities.")
-    return notes

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesnet_odds.analyses.decompose import Decomposition, from_chain
+from bayesnet_odds.analyses.decompose import Decomposition, Derived, from_chain
 from bayesnet_odds.analyses.independence import separator
 from bayesnet_odds.analyses.joint import Joint, missing_priors, require_tables
-from bayesnet_odds.analyses.result import Result, defined, json_log, require_case
+from bayesnet_odds.analyses.result import defined, json_log, require_case
 from bayesnet_odds.analyses.subsets import Numbers, Steps
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.errors import TooLargeError
@@ -65,14 +65,12 @@ class Pair(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Diagnosis(Result):
+class Diagnosis(Derived):
     """The true weight against the naive one, with the steps and pairs that make the difference."""
 
     COLUMNS = Standing._fields
     TEXT_COLUMNS = ("name",)
 
-    case: Case
-    decomposition: Decomposition
     naive_weight: float
     steps: tuple[Standing, ...]
     pairs: tuple[Pair, ...]
@@ -80,10 +78,6 @@ class Diagnosis(Result):
     conflict: float | None
     worst_fit: str | None  # where the conflict is positive
     notes: tuple[str, ...]
-
-    @property
-    def weight(self) -> float:
-        return self.decomposition.weight
 
     @property
     def strength(self) -> str:
@@ -190,7 +184,7 @@ def diagnose(case: Case, *, memory: float | None = None) -> Diagnosis:
         total -= total[0]
     conflict, worst_fit, warning = _conflict(case, total[singles], total[others], total.item(count))
     notes = (*_notes(result, steps, bool(found or direction(result.weight - naive))), *warning)
-    return Diagnosis(case, result, naive, steps, found, clusters, conflict, worst_fit, notes)
+    return Diagnosis(result, naive, steps, found, clusters, conflict, worst_fit, notes)
 
 
 def _run(subsets: Steps) -> tuple[Numbers, Joint, tuple[Numbers, Numbers, Numbers]]:

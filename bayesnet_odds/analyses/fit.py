@@ -13,12 +13,13 @@ from bayesnet_odds.analyses.columns import (
     node_columns,
     plain_number,
     read_cells,
+    require_clean,
     require_frame,
     state_of,
 )
 from bayesnet_odds.formats.files import read_nodes
 from bayesnet_odds.formats.frames import read_chunks
-from bayesnet_odds.model.errors import CaseError, Error, FewObservationsWarning, ModelError
+from bayesnet_odds.model.errors import CaseError, FewObservationsWarning, ModelError
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.inputs import is_list
 from bayesnet_odds.model.names import Names, as_name, counted, fold, listing, match
@@ -140,11 +141,7 @@ def _learnable(nodes: Sequence[Node], names: Names, columns: Any) -> dict[str, l
 
 def _codes(node: Node, column: "pd.Series[Any]", decimal: str) -> Array:
     cells = read_cells(column, functools.partial(state_of, node=node, decimal=decimal))
-    for code, value in enumerate(cells.values):
-        if isinstance(value, Error):
-            row = column.index[int((cells.codes == code).argmax())]
-            is_line = column.index.name == "line"
-            raise value.at(None, int(row)) if is_line else value.under(context=f"in row {row}")
+    require_clean(cells, column)
     return np.array([*cells.values, np.nan])[cells.codes]
 
 

@@ -14,9 +14,10 @@ from typing import Any
 
 import numpy as np
 
-from bayesnet_odds.analyses.decompose import Decomposition, decompose
+from bayesnet_odds.analyses.decompose import Derived, decompose
 from bayesnet_odds.analyses.joint import ends, problem_of, zero_priors
-from bayesnet_odds.analyses.result import LN10, ByName, Result, defined, json_log, require_case
+from bayesnet_odds.analyses.notes import finding_notes
+from bayesnet_odds.analyses.result import LN10, ByName, defined, json_log, require_case
 from bayesnet_odds.engine import maximised
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.distributions import Distribution
@@ -29,21 +30,15 @@ SIDES = ("h1", "h2")
 
 
 @dataclass(frozen=True, repr=False)
-class Occam(Result):
+class Occam(Derived):
     """``weight = best_fit_weight + penalty_h1 - penalty_h2``. An undefined value is ``None``."""
 
     COLUMNS = ("name", "log10_likelihood", "log10_best_likelihood", "penalty")
     TEXT_COLUMNS = ("name",)
 
-    case: Case
-    decomposition: Decomposition
     log10_best_likelihoods: tuple[float, float]
     best_fit: ByName[ByName[float | None]]
     notes: tuple[str, ...]
-
-    @property
-    def weight(self) -> float:
-        return self.decomposition.weight
 
     @property
     def best_fit_weight(self) -> float | None:
@@ -118,7 +113,7 @@ def occam(case: Case, *, memory: float | None = None) -> Occam:
     ]
     if math.isinf(result.weight):
         notes.append("A hypothesis is ruled out whatever its parameters, so it has no penalty.")
-    return Occam(case, result, best, ByName(h1=fit_h1, h2=fit_h2), tuple(notes))
+    return Occam(result, best, ByName(h1=fit_h1, h2=fit_h2), (*notes, *finding_notes(case)))
 
 
 def has_parameters(network: Network) -> bool:

@@ -17,7 +17,7 @@ from bayesnet_odds.engine import Problem, log_marginals
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.errors import CaseError
 from bayesnet_odds.model.events import Event
-from bayesnet_odds.model.findings import event_parser
+from bayesnet_odds.model.findings import CaseParser
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import candidates, listing
 from bayesnet_odds.model.network import Network
@@ -118,7 +118,7 @@ def query(
 
 def discrete_nodes(network: Network, written: object) -> list[str]:
     """Read a name or a list of names, of nodes whose states have probabilities."""
-    names = list(dict.fromkeys(map(event_parser(network).node, as_list(written))))
+    names = list(dict.fromkeys(map(CaseParser(network).node, as_list(written))))
     for node in map(network.__getitem__, names):
         if not node.is_discrete:
             raise CaseError(f"{node.name} is a {node.kind} node; name only discrete ones")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayesnet_odds.analyses.contenders import contenders, log10_priors, overlap_and_gap
-from bayesnet_odds.analyses.decompose import conditionals, ratio_steps
+from bayesnet_odds.analyses.decompose import conditionals
 from bayesnet_odds.analyses.joint import (
     chain,
     impossible_outright,
@@ -20,6 +20,7 @@ from bayesnet_odds.analyses.joint import (
     require_tables,
     zero_priors,
 )
+from bayesnet_odds.analyses.notes import finding_notes, ratio_steps
 from bayesnet_odds.analyses.result import (
     LN10,
     Result,
@@ -177,7 +178,8 @@ def rank(
         for event, chain, (prior, posterior) in zip(events, chains, ends, strict=True)
     ]
     hypotheses.sort(key=lambda hypothesis: hypothesis.merit, reverse=True)
-    return Ranking(case, tuple(hypotheses), (*notes, *_notes(hypotheses, logits is not None)))
+    notes += [*_notes(hypotheses, logits is not None), *finding_notes(case)]
+    return Ranking(case, tuple(hypotheses), tuple(notes))
 
 
 _Sides = list[tuple[Event | None, float]]

@@ -189,6 +189,7 @@ class Scorer:
         with np.errstate(invalid="ignore", over="ignore", divide="ignore"):
             totals = rows.weights(rows)
             steps = np.where(self.variants[len(self.given) :], np.diff(totals, axis=0), 0)
+            steps[np.abs(steps) < 1e-13] = 0  # rounding noise
             logits = np.where(self.has_priors, rows.true_h1[-1] - rows.true_not_h1[-1], np.nan)
             if odds is not None:
                 stated = math.nan if isinstance(odds, str) else np.log10(odds)

@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import Any
 
 from bayesnet_odds.analyses.constants import constant_entries
-from bayesnet_odds.analyses.decompose import Decomposition, decompose
+from bayesnet_odds.analyses.decompose import Derived, decompose
 from bayesnet_odds.analyses.entries import Entries
-from bayesnet_odds.analyses.result import Result, json_log
+from bayesnet_odds.analyses.result import json_log
 from bayesnet_odds.analyses.uncertainty import Uncertainty, uncertainty
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.errors import CaseError
@@ -17,23 +17,17 @@ from bayesnet_odds.model.numbers import parse_number
 
 
 @dataclass(frozen=True, repr=False)
-class Sensitivity(Result):
+class Sensitivity(Derived):
     """Every entry of the model, widest swing first."""
 
     COLUMNS = ("node", "state", "condition", "value", "low", "high", "tipping")
     TEXT_COLUMNS = ("node", "state", "condition")
 
-    case: Case
-    decomposition: Decomposition
     spread: float
     threshold: float
     entries: Entries = field(compare=False)
     notes: tuple[str, ...]
     sampling: FrozenDict[str, Any] = field(default_factory=FrozenDict)  # options for `intervals`
-
-    @property
-    def weight(self) -> float:
-        return self.decomposition.weight
 
     @cached_property
     def intervals(self) -> Uncertainty:
@@ -93,4 +87,4 @@ def sensitivity(
     entries = Entries(result, reach, goal, constant_entries(result, reach, goal))
     others = [node.name for node in case.network.nodes if not node.states]
     notes = [f"The distributions of {listing(others, most=3)} are not varied."] if others else []
-    return Sensitivity(case, result, reach, goal, entries, tuple(notes))
+    return Sensitivity(result, reach, goal, entries, tuple(notes))

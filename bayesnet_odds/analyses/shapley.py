@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from bayesnet_odds.analyses.decompose import Decomposition, decompose
-from bayesnet_odds.analyses.result import ByName, Result, json_log, whole_number
+from bayesnet_odds.analyses.decompose import Derived, decompose
+from bayesnet_odds.analyses.result import ByName, json_log, whole_number
 from bayesnet_odds.analyses.subsets import Weigher
 from bayesnet_odds.engine.allowance import paced
 from bayesnet_odds.engine.progress import track
@@ -24,23 +24,17 @@ ORDERS = 200
 
 
 @dataclass(frozen=True, repr=False)
-class Shares(Result):
+class Shares(Derived):
     """The total weight shared among the steps. After an exclusion, every share is ``None``."""
 
     COLUMNS = ("name", "weight", "standard_error")
     TEXT_COLUMNS = ("name",)
 
-    case: Case
-    decomposition: Decomposition
     weights: ByName[float | None]
     standard_errors: ByName[float | None]
     estimated: FrozenList[str]  # the steps whose shares were sampled
     excluded_by: FrozenList[str]
     notes: tuple[str, ...]
-
-    @property
-    def weight(self) -> float:
-        return self.decomposition.weight
 
     def records(self) -> list[dict[str, Any]]:
         return [
@@ -76,7 +70,7 @@ def shapley(case: Case, *, seed: int = 0, memory: float | None = None) -> Shares
             f"{'H1' if result.weight < 0 else 'H2'} is ruled out by {listing(culprits, most=5)}, "
             "and an infinite weight cannot be shared."
         )
-        return Shares(case, result, nothing, nothing, FrozenList(), culprits, (note,))
+        return Shares(result, nothing, nothing, FrozenList(), culprits, (note,))
     weights, errors = np.zeros(len(names)), np.zeros(len(names))
     for cluster in weigher.clusters:
         if len(cluster) == 1:
@@ -97,7 +91,7 @@ def shapley(case: Case, *, seed: int = 0, memory: float | None = None) -> Shares
     )
     estimated = FrozenList(names[step] for step in sampled)
     notes = (note,) if sampled else ()
-    return Shares(case, result, shares, spreads, estimated, FrozenList(), notes)
+    return Shares(result, shares, spreads, estimated, FrozenList(), notes)
 
 
 def _exact(weigher: Weigher, cluster: list[int]) -> Array:

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesnet_odds.analyses.decompose import Decomposition, decompose
+from bayesnet_odds.analyses.decompose import Derived, decompose
 from bayesnet_odds.analyses.joint import chain, problem_of
-from bayesnet_odds.analyses.result import Result, defined, json_log, whole_number
+from bayesnet_odds.analyses.result import defined, json_log, whole_number
 from bayesnet_odds.analyses.versions import in_play, uses, weights_of, with_constant
 from bayesnet_odds.engine import cost
+from bayesnet_odds.engine.allowance import paced
 from bayesnet_odds.engine.progress import track
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.errors import CaseError
@@ -37,14 +38,12 @@ class Interval(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Uncertainty(Result):
+class Uncertainty(Derived):
     """Equal-tailed intervals, which reflect the nodes in `covered` and hold the others fixed."""
 
     COLUMNS = Interval._fields
     TEXT_COLUMNS = ("name",)
 
-    case: Case
-    decomposition: Decomposition
     level: float
     draws: int
     low: float | None
@@ -52,10 +51,6 @@ class Uncertainty(Result):
     steps: tuple[Interval, ...]
     covered: FrozenList[str]
     notes: tuple[str, ...]
-
-    @property
-    def weight(self) -> float:
-        return self.decomposition.weight
 
     def records(self) -> list[dict[str, Any]]:
         return [
@@ -96,8 +91,9 @@ def uncertainty(
         _, need = cost(problem_of(case), chain(case), memory)
         need += 32 * sum(network.variables[i].table.size for i in sizes)
         chunk = max(1, int(min(memory or math.inf, _CHUNK_BYTES) // need))
+        starts = range(0, draws, chunk)
         constants, parts = uses(network, variables), []
-        for start in track(range(0, draws, chunk), "Drawing tables"):
+        for start in paced(track(starts, "Drawing tables"), len(starts)):
             count = min(chunk, draws - start)
             lines = _drawn(network, sizes, constants, count, rng)
             parts.append(weights_of(case, lines, count, chain(case), memory))
@@ -105,11 +101,14 @@ def uncertainty(
         fixed = [
             name for name in dict.fromkeys(n.name for n in owner.values()) if name not in covered
         ]
-        rest = f", and take the numbers of {listing(fixed, most=5)} as exact" if fixed else ""
-        notes = [f"The intervals cover {listing(covered, most=5)}{rest}."]
+        shared = [
+            f"the constant {name}" for name, masks in constants.items() if masks.keys() & sizes
+        ]
+        rest = f", and take the other numbers of {listing(fixed, most=5)} as exact" if fixed else ""
+        notes = [f"The intervals cover {listing([*shared, *covered], most=5)}{rest}."]
     (low, high), *rows = [list(map(defined, pair)) for pair in bounds]
     steps = [Interval(s.name, s.weight, a, b) for s, (a, b) in zip(result.steps, rows, strict=True)]
-    return Uncertainty(case, result, share, draws, low, high, tuple(steps), covered, tuple(notes))
+    return Uncertainty(result, share, draws, low, high, tuple(steps), covered, tuple(notes))
 
 
 def _sizes(network: Network, position: int) -> Array:

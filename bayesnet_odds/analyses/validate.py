@@ -14,15 +14,22 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from bayesnet_odds.analyses.columns import plain_number, read_cells, require_frame, state_of
+from bayesnet_odds.analyses.columns import (
+    Cells,
+    plain_number,
+    read_cells,
+    require_clean,
+    require_frame,
+    state_of,
+)
 from bayesnet_odds.analyses.paths import hypothesis_nodes
 from bayesnet_odds.analyses.result import LN10, Result, json_log, require_case
 from bayesnet_odds.analyses.score import Scorer
 from bayesnet_odds.formats.frames import read_chunks
 from bayesnet_odds.model.case import Case
-from bayesnet_odds.model.errors import CaseError, Error
+from bayesnet_odds.model.errors import CaseError
 from bayesnet_odds.model.frozen import Array
-from bayesnet_odds.model.names import as_name, candidates, counted, fold, match, shown
+from bayesnet_odds.model.names import as_name, candidates, fold, match, shown
 from bayesnet_odds.model.numbers import NOISE
 
 if TYPE_CHECKING:
@@ -120,9 +127,12 @@ def scored(
     frame = scorer.frame()
     read = functools.partial(_side, case=case, decimal=data.attrs.get("decimal", "."))
     codes, values = read_cells(data.iloc[:, place], read)
-    for value in values:
-        if isinstance(value, Error):
-            raise value.under(context=f"in the column {truth}")
+    require_clean(Cells(codes, values), data.iloc[:, place], f"in the column {truth}")
+    for node in candidates(data.columns[place], case.network.names):
+        if node not in hypothesis_nodes(case):
+            raise CaseError(
+                f"the column {truth} is a node outside the hypotheses; name the answers"
+            )
     weights = frame["weight"].to_numpy(float, na_value=np.nan)
     sides = np.where(np.isnan(weights), -1, np.array([*values, -1])[codes])
     tally = Tally(len(data), np.zeros((2, 2, len(WEIGHTS))), np.zeros((2, 2)), np.zeros((2, 2)))
@@ -165,7 +175,7 @@ def summed(case: Case, tallies: Iterable[Tally]) -> Validation:
     notes = []
     if left := int(rows - cases.sum()):
         notes.append(
-            f"Left out, with a problem or with neither hypothesis true: {counted(left, 'row')}."
+            f"Rows left out, with no answer, a problem, or neither hypothesis true: {left:,}."
         )
     if np.isinf(network.cllr):
         notes.append("Some row rules out its true hypothesis, so the cost is infinite.")

@@ -99,6 +99,8 @@ class Consultation:
                 self.undo()
             elif command == "skip" or (node.kind == "likelihood" and state == "no"):
                 self.history.append((self.case, self.history[-1][1] | {node.name}))
+                if not command:
+                    _print(["Only the ratio for yes is known, so this is not weighed."])
             elif state is None and "=" in reply:
                 self.observe(FindingParser(self.case.network).findings(reply))
             elif state is None and node.states:

@@ -4,15 +4,16 @@ import sys
 from pathlib import Path
 
 import click
+import numpy as np
 
 import bayesnet_odds as bo
 from bayesnet_odds.analyses.smells import inference_cost, smells
 from bayesnet_odds.cli.output import refuse_overwriting, say
 from bayesnet_odds.cli.program import main
 from bayesnet_odds.formats.faults import errors_in
-from bayesnet_odds.formats.files import check_writable, lines_in, read_case_on
+from bayesnet_odds.formats.files import check_writable, lines_in, read_case_on, read_nodes
 from bayesnet_odds.model.errors import Faults
-from bayesnet_odds.model.names import counted, match
+from bayesnet_odds.model.names import counted, listing, match
 from bayesnet_odds.views.wording import printable
 
 
@@ -82,7 +83,12 @@ def fit(file: str, data: str, output: str, pseudo_count: str) -> None:
     """
     check_writable(output)
     refuse_overwriting(output, file, data)
-    bo.write_case(read_case_on(file, bo.fit(file, data, pseudo_count)), output)
+    network, written = bo.fit(file, data, pseudo_count), read_nodes(file)[0]
+    bo.write_case(read_case_on(file, network), output)
+    if kept := [
+        old.name for old in written if np.array_equal(old.written, network[old.name].written)
+    ]:
+        say(f"Not learned, for lack of a column or as it is no plain table: {listing(kept)}")
     say(f"Wrote {output}")
 
 

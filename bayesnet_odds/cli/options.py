@@ -11,6 +11,7 @@ import click
 
 from bayesnet_odds.analyses.contenders import contenders
 from bayesnet_odds.analyses.decompose import decompose
+from bayesnet_odds.formats.documents import load_yaml
 from bayesnet_odds.formats.files import located, read_case
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.errors import CaseError, Error
@@ -166,16 +167,27 @@ class CaseOptions:
         if self.h1 is not None and isinstance(case.prior_odds, float):
             changes.setdefault("prior_odds", None)
         with blame("the options"):
+            changes |= {
+                key: _mapping_or_text(changes[key]) for key in changes.keys() & {"h1", "h2"}
+            }
             return case.replace(
                 evidence={**case.evidence, **evidence}, given={**case.given, **given}, **changes
             )
+
+
+def _mapping_or_text(text: str) -> Any:
+    """Read ``{not: A=x}`` or ``{yes: 0.8, no: 0.2}`` as a file would have it."""
+    return load_yaml(text) if re.fullmatch(r"\s*\{.*:.*\}\s*", text) else text
 
 
 def _findings(option: str, texts: Sequence[str], case: Case) -> dict[str, Finding]:
     findings: dict[str, Finding] = {}
     for text in texts:
         with blame(f"option {option}"):
-            found = parse_findings(FindingParser(case.network).findings(text), case.network)
+            name, _, value = text.partition("=")
+            is_soft = isinstance(soft := _mapping_or_text(value), dict)
+            written = {name: soft} if is_soft else FindingParser(case.network).findings(text)
+            found = parse_findings(written, case.network)
             for node, finding in found.items():
                 if findings.setdefault(node, finding) != finding:
                     raise CaseError(f"{node} has two findings; for either one, write {node}=x|y")

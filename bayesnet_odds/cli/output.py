@@ -9,11 +9,13 @@ from dataclasses import dataclass
 
 import click
 
-from bayesnet_odds.analyses.decompose import Decomposition
+from bayesnet_odds.analyses.decompose import Decomposition, Derived
 from bayesnet_odds.analyses.query import Posteriors
+from bayesnet_odds.analyses.rank import Ranking
 from bayesnet_odds.analyses.result import Result
 from bayesnet_odds.formats.disk import by_extension, read_text, write_file
 from bayesnet_odds.formats.documents import load_json
+from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.errors import Error
 from bayesnet_odds.model.names import fold
 from bayesnet_odds.views.drawing import draw
@@ -61,11 +63,19 @@ class Output:
             if kind in EXPORTS:
                 write_file(path, export(result, kind, remarks))
             elif kind == "html":
-                chain = getattr(result, "decomposition", result)
-                report(chain if isinstance(chain, Decomposition) else result.case, path)
+                report(_reported(result), path)
             elif picture:
                 picture.save(path)
             say(f"Wrote {path}")
+
+
+def _reported(result: Result) -> Decomposition | Case:
+    """With no h1, the report on a ranking is about its leader."""
+    if isinstance(result, Ranking) and not result.case.h1:
+        return result.case.replace(h1=result.hypotheses[0].event)
+    if isinstance(result, Derived):
+        return result.decomposition
+    return result if isinstance(result, Decomposition) else result.case
 
 
 def show(sheet: Sheet) -> None:

@@ -17,7 +17,7 @@ from bayesnet_odds.cli.program import main
 from bayesnet_odds.engine.progress import counting
 from bayesnet_odds.formats.disk import by_extension
 from bayesnet_odds.formats.frames import read_chunks, writing_chunks
-from bayesnet_odds.model.names import counted
+from bayesnet_odds.model.names import candidates, counted, listing
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
@@ -50,8 +50,12 @@ def score(
       bayesnet-odds score burglary.yaml nights.csv -o scored.csv
       bayesnet-odds score burglary.yaml nights.csv --truth Burglary --plot tippett.svg
     """
-    if not (output or truth) or (plot and not truth) or (workers and scheduler):
-        raise click.UsageError("give -o or --truth; --plot needs --truth; use one kind of cluster")
+    if not (output or truth):
+        raise click.UsageError("say where to write the rows (-o), or what to validate (--truth)")
+    if plot and not truth:
+        raise click.UsageError("--plot shows a validation; add --truth")
+    if workers and scheduler:
+        raise click.UsageError("either start a cluster (--workers) or join one (--scheduler)")
     if options["evidence"]:
         raise click.UsageError("each row is the evidence; for a finding common to all, use --given")
     if output:
@@ -66,15 +70,26 @@ def score(
         advance = stack.enter_context(counting("rows"))
         work = functools.partial(_work, case, data, truth, given.memory)
         for frame, tally in mapper(work, read_chunks(data, case.network.names)):
+            if not rows:
+                say(_columns_used(case, list(map(str, frame.columns))))
             if write:
                 write(frame)
             tallies = [functools.reduce(Tally.plus, tallies, tally)] if tally else []
             rows, problems = rows + len(frame), problems + int(frame["problem"].count())
             advance(len(frame))
-    failed = f"; {problems:,} could not be weighed, and have their reason in 'problem'"
+    failed = f"; {problems:,} could not be weighed" + " (see 'problem')" * bool(output)
     say(f"Scored {counted(rows, 'row')}{f' into {output}' * bool(output)}{failed * bool(problems)}")
     if truth:
         Output(style, [plot] if plot else [], False).send(summed(case, tallies))
+
+
+def _columns_used(case: bo.Case, columns: list[str]) -> str:
+    """Say what is weighed, as a misspelt column would otherwise pass through unnoticed."""
+    results = columns[len(columns) - columns[::-1].index("posterior") : -1]
+    weighed = [column.removeprefix("weight_") for column in results]
+    expected = {*case.evidence, *(n.name for n in case.network.nodes if n.role == "evidence")}
+    absent = [name for name in case.network if name in expected and not candidates(name, columns)]
+    return f"Weighing {listing(weighed)}" + f"; no column for {listing(absent)}" * bool(absent)
 
 
 def _work(

@@ -13,7 +13,7 @@ from bayesnet_odds.formats.documents import JsonObject
 from bayesnet_odds.model.case import CASE_KEYS, Case
 from bayesnet_odds.model.errors import CaseError, Error, Faults, ModelError
 from bayesnet_odds.model.events import Event
-from bayesnet_odds.model.findings import event_parser
+from bayesnet_odds.model.findings import CaseParser
 from bayesnet_odds.model.inputs import text_of
 from bayesnet_odds.model.names import as_name, match, shown
 from bayesnet_odds.model.network import Network
@@ -149,7 +149,7 @@ def _odds(odds: float | str | None) -> str | None:
 def _event(event: Event, network: Network) -> object:
     """Write an event as text, unless a name would then read as something else."""
     try:
-        if event_parser(network).parse(str(event)) == event:
+        if CaseParser(network).parse(str(event)) == event:
             return str(event)
     except CaseError:
         pass
@@ -189,7 +189,8 @@ def _tidy(node: Node, parents: Parents) -> object:
     usual, count = Counter(map(tuple, table.values())).most_common(1)[0]
     if count > max(2, len(table) / 4) and node.sample_size is None:
         table = {key: row for key, row in table.items() if tuple(row) != usual} | {"else": usual}
-    return {key: _short(row, node) for key, row in table.items()}
+    short = {key: _short(row, node) for key, row in table.items()}
+    return table if node.yes and any(isinstance(r, Sequence) for r in short.values()) else short
 
 
 def _short(row: Sequence[float], node: Node) -> object:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from bayesnet_odds.model.display import Displayed
 from bayesnet_odds.model.errors import CaseError, Error, Faults
 from bayesnet_odds.model.events import Event
-from bayesnet_odds.model.findings import Findings, event_parser, parse_findings, parse_hypothesis
+from bayesnet_odds.model.findings import CaseParser, Findings, parse_findings, parse_hypothesis
 from bayesnet_odds.model.frozen import Frozen, FrozenDict
 from bayesnet_odds.model.inputs import is_list
 from bayesnet_odds.model.names import Names, as_name, counted, match, repeated, shown
@@ -117,7 +117,7 @@ class Case(Frozen, Displayed):
 
     def observe(self, node: str, finding: object) -> "Case":
         """Return a case with a finding replaced in place, or appended."""
-        name = event_parser(self.network).node(node)
+        name = CaseParser(self.network).node(node)
         return self.replace(evidence={**self.evidence, name: finding})
 
     def without(self, name: str) -> "Case":

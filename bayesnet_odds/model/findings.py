@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from typing import cast
 
 from bayesnet_odds.model.errors import CaseError, Error, Faults
 from bayesnet_odds.model.events import Event, EventParser
@@ -17,14 +18,31 @@ Finding = str | float | tuple[str, ...] | FrozenDict[str, float]
 Findings = FrozenDict[str, Finding]
 
 
-def event_parser(network: Network) -> EventParser:
-    """Return the parser for events that a case states about a network."""
-    return EventParser(network, A_NODE, CaseError)
+class CaseParser(EventParser):
+    """Reads events on a network, whose labels are what users see and so may type."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__(network, A_NODE, CaseError)
+
+    def node(self, name: object) -> str:
+        try:
+            return super().node(name)
+        except CaseError:
+            labels = {node.label: node.name for node in self.network.nodes if node.label}
+            for label in candidates(name, labels):
+                raise CaseError(
+                    f"{shown(name)} is a label; write its node, {labels[label]}"
+                ) from None
+            raise
+
+    @property
+    def network(self) -> Network:
+        return cast(Network, self.vocabulary)
 
 
 def parse_hypothesis(written: object, network: Network) -> Event:
     """Read an event that has a probability."""
-    event = event_parser(network).parse(written)
+    event = CaseParser(network).parse(written)
     for name in event.conditions:
         if not network[name].is_discrete:
             raise CaseError(f"only the ratio of {name} is known; name a discrete node")
@@ -38,7 +56,7 @@ def parse_findings(written: object, network: Network) -> Findings:
     written = from_series(written, CaseError)
     if not isinstance(written, Mapping):
         raise CaseError(f"{shown(written)} is not a mapping; write each finding as NODE: STATE")
-    parser = event_parser(network)
+    parser = CaseParser(network)
     findings: dict[str, Finding] = {}
     faults = Faults()
     for key, finding in written.items():
@@ -105,22 +123,19 @@ def likelihoods(finding: Finding, states: tuple[str, ...]) -> list[float]:
 
 
 def finding_text(node: str, finding: Finding) -> str:
-    """Write a finding for a message."""
+    """Write a finding as the command line takes it."""
     if isinstance(finding, Mapping):
-        return f"the soft finding on {node}"
+        return f"{node}={{{', '.join(f'{state}: {p!r}' for state, p in finding.items())}}}"
     if isinstance(finding, float):
-        return f"{node}={finding:.12g}"
+        return f"{node}={finding:.15g}"
     return f"{node}={finding if isinstance(finding, str) else '|'.join(finding)}"
 
 
-class FindingParser(EventParser):
+class FindingParser(CaseParser):
     """Reads ``A=x, Glucose=7.1`` as findings: like an event, but a measurement has a number."""
 
-    def __init__(self, network: Network) -> None:
-        super().__init__(network, A_NODE, CaseError)
-
     def states(self, node: str, written: object) -> tuple[str, ...]:
-        return super().states(node, written) if self.vocabulary.states(node) else (str(written),)
+        return super().states(node, written) if self.network[node].is_discrete else (str(written),)
 
     def findings(self, text: str) -> dict[str, object]:
         conditions = self.parse(text).conditions

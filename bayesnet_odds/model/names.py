@@ -73,7 +73,9 @@ def match(value: object, names: Collection[str], what: str, error: type[Error]) 
 def suggestion(value: object, names: Collection[str]) -> str:
     """Say what to write in place of an unknown name."""
     by_fold = {fold(name): name for name in names}
-    nearest = difflib.get_close_matches(fold(text_of(value)[:200]), by_fold, n=3)
+    nearest = difflib.get_close_matches(
+        fold(text_of(value)[:200]), by_fold, 3, 0.6 if len(names) > 5 else 0.65
+    )
     if nearest:
         return f"did you mean {_choices([by_fold[name] for name in nearest])}?"
     return f"choose from {_choices(names)}" if names else "there are none"

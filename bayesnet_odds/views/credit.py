@@ -3,6 +3,7 @@
 from bayesnet_odds.analyses.decisive import Decisive
 from bayesnet_odds.analyses.shapley import Shares
 from bayesnet_odds.model.names import counted, listing
+from bayesnet_odds.model.numbers import direction
 from bayesnet_odds.views import figures, wording
 from bayesnet_odds.views.sheet import (
     BAR_COLUMN,
@@ -67,11 +68,11 @@ def decisive_sentences(result: Decisive) -> list[str]:
     if result.sufficient is None:
         verb = "gives" if result.sufficient_is_proven else "was found to give"
         return [f"No set of the findings {verb} {goal}."]
-    return [
-        f"For {goal}, it is enough to have {named(result.sufficient)} "
-        f"({figures.factor(result.sufficient_weight)}).",
-        "The whole case falls short of that."
-        if result.critical is None
-        else f"Without {named(result.critical)}, the case falls short of that "
-        f"({figures.factor(result.remaining_weight)}).",
-    ]
+    enough = f"{named(result.sufficient)} ({figures.factor(result.sufficient_weight)})"
+    lines = [f"For {goal}, it is enough to have {enough}."]
+    if result.critical is None:
+        return [*lines, "The whole case falls short of that."]
+    left = result.remaining_weight or 0.0
+    turns = direction(left) == -direction(result.decomposition.weight)
+    fate = "changes sides" if turns else "falls short of that"
+    return [*lines, f"Without {named(result.critical)}, the case {fate} ({figures.factor(left)})."]

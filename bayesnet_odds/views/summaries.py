@@ -26,7 +26,7 @@ def posteriors(result: Posteriors) -> Sheet:
     rows: list[list[Cell]] = []
     for name in result:
         node, logits = network[name], result.logits(name)
-        subject = Text(wording.node_words(node))
+        subject = Text(f"{wording.node_words(node)} ({name})" if node.label else name)
         if isinstance(finding := findings.get(name), str):
             rows.append(
                 [subject, Text(wording.state_words(node, finding)), Text("known"), Text("")]

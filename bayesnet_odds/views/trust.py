@@ -130,6 +130,7 @@ def interval_table(result: Uncertainty) -> Sheet:
     rows = largest(rows, (step.weight for step in result.steps))
     low, high = figures.factor(result.low), figures.factor(result.high)
     total = f"The {100 * result.level:g}% interval of the total factor is from {low} to {high}."
+    total = f"Every draw {low}." if math.isinf(result.weight) else total
     columns = [*STEP_COLUMNS, *map(Column, ("Factor", "From", "To"))]
     return Sheet(None, [], columns, rows, [total] if result.covered else [], result.notes)
 

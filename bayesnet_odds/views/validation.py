@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from bayesnet_odds.analyses.validate import WEIGHTS, Validation
+from bayesnet_odds.model.names import counted
 from bayesnet_odds.views import wording
 from bayesnet_odds.views.cards import FAINT, INK, MUTED, PLUM
 from bayesnet_odds.views.chart import Chart, mark_factors, padded
@@ -27,9 +28,9 @@ def validation(result: Validation) -> Sheet:
     ]
     headings = ("Cllr", "Misleading when H1 is true", "when H2 is true")
     conclusion = [
-        f"On {result.cases_h1:,} cases of H1 and {result.cases_h2:,} of H2, the factors cost "
-        f"{_cost(result.network.cllr)}, against {_cost(result.independence.cllr)} if multiplied "
-        "as independent.",
+        f"On {counted(result.cases_h1, 'case')} of H1 and {result.cases_h2:,} of H2, the factors "
+        f"cost {_cost(result.network.cllr)}, against {_cost(result.independence.cllr)} if "
+        "multiplied as independent.",
         "A cost of 0 is perfect, and 1 is no better than ignoring the evidence.",
     ]
     columns = [Column("Factors from", "left"), *map(Column, headings)]
@@ -62,7 +63,7 @@ def _paint(result: Validation, figure: "Figure") -> None:
     right.set(title="Calibration", xlabel="Probability of H1", ylabel="Share in which H1 is true")
     for axis in (right.xaxis, right.yaxis, left.yaxis):
         axis.set_major_formatter("{x:.0%}")
-    right.legend(loc="upper left", fontsize=9)
+    right.legend(loc="upper center", bbox_to_anchor=(0.5, -0.17), fontsize=9)
 
 
 def _tippett(axes: Any, result: Validation) -> None:
@@ -76,5 +77,5 @@ def _tippett(axes: Any, result: Validation) -> None:
             axes.plot(WEIGHTS, shares[method, side], style, **line)
     axes.axvline(0, color=MUTED, linewidth=0.8)
     axes.set(title="Tippett plot", ylabel="Cases with at least this factor", xlim=(low, high))
-    mark_factors(axes.xaxis, low, high, 5)
+    mark_factors(axes.xaxis, low, high, 6)
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=2, fontsize=9)

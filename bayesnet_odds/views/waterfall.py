@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 WHOLE_UP_TO, STANDING = 20, 9
-_SECONDS = 20.0  # allowed for the ghosts, and for the whiskers
+_SECONDS = 3.0  # allowed for the ghosts, and for the whiskers
 
 Stretch = tuple[float, float]
 

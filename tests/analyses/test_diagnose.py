@@ -33,6 +33,7 @@ def test_steps_pairs_and_conflict_match_the_full_joint():
             last = puzzle.weight(names) - puzzle.weight([n for n in names if n != step.name])
             assert (step.alone, step.last) == close((alone[step.name], last))
         assert found.naive_weight == close(sum(alone.values()))
+        assert [found.gap] == close([puzzle.weight(names) - sum(alone.values())])
         wanted = {}
         for a, b in itertools.combinations(names, 2):
             both, apart = puzzle.weight([a, b]), alone[a] + alone[b]

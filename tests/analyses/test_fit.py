@@ -105,3 +105,11 @@ def test_alarm_is_recovered_from_its_own_samples():
         assert (errors <= allowed).all()
         checked += (counts > 1000).sum()
     assert checked > 100
+
+
+def test_a_family_that_is_never_seen_whole_gets_even_rows():
+    data = pd.DataFrame({"A": ["yes", None], "B": [None, "yes"]})
+    assert (
+        bo.fit([bo.Node("A"), bo.Node("B", parents="A")], data)["B"].table.tolist()
+        == [[0.5, 0.5]] * 2
+    )

@@ -100,3 +100,12 @@ def test_of_many_faults_the_most_uncertain_are_used_and_it_says_so():
 def test_a_candidate_must_be_open_to_observation(name, words):
     with pytest.raises(bo.CaseError, match=words):
         bo.next_evidence(burglary(), [name])
+
+
+def test_compound_hypotheses_that_start_on_one_node_stay_apart():
+    among = ["Burglary=yes, Earthquake=yes", "Burglary=yes, Earthquake=no"]
+    case = bo.Case(burglary().network)
+    (alarm,) = bo.next_evidence(case, "Alarm", among=among).candidates
+    cells = [(0.001 * 0.002, 0.95), (0.001 * 0.998, 0.94), (0.999, 0.002 * 0.29 + 0.998 * 0.001)]
+    joint = [[p * q for p, q in cells], [p * (1 - q) for p, q in cells]]
+    assert alarm.information == pytest.approx(information(joint), rel=1e-9)

@@ -105,7 +105,7 @@ def test_readings_that_share_a_parameter_interact_through_it():
 def test_the_coin():
     found = bo.occam(bo.read_case(EXAMPLES / "coin.yaml"))
     best = 140 * math.log(0.56) + 110 * math.log(0.44) + 250 * math.log(2)
-    assert found.best_fit_weight == right(best)
+    assert (found.best_fit_weight, found.notes) == (right(best), ())
     assert found.best_fit == {"h1": {"Bias": pytest.approx(0.56, abs=1e-6)}, "h2": {"Bias": 0.5}}
     assert found.weight == pytest.approx(
         found.best_fit_weight + found.penalty_h1 - found.penalty_h2

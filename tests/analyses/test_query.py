@@ -3,7 +3,7 @@ import pickle
 import pytest
 
 import bayesnet_odds as bo
-from tests.models import burglary, star
+from tests.models import burglary, grid, star
 
 
 def test_a_network_gives_its_priors():
@@ -51,3 +51,9 @@ def test_get_matches_loosely_and_has_a_default():
     result = bo.query(burglary())
     assert result.get("burglary").get("YES") == pytest.approx(0.284, abs=1e-3)
     assert (result.get("Nobody"), result["Alarm"].get("maybe", 0)) == (None, 0)
+
+
+def test_a_small_budget_gives_the_same_marginals():
+    case = grid(6)
+    small, usual = bo.query(case, memory=12_000), bo.query(case)
+    assert [small[n]["yes"] for n in usual] == pytest.approx([usual[n]["yes"] for n in usual])

@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 
 import bayesnet_odds as bo
-from tests.models import burglary, illness
+from tests.models import burglary, illness, star
 from tests.oracle import close, log10, possible_puzzles, relative
 
 
@@ -92,3 +92,17 @@ def test_the_findings_that_separate_the_top_two_are_marked():
 def test_bad_input(arguments, words):
     with pytest.raises(bo.CaseError, match=words):
         bo.rank(fever(), **arguments)
+
+
+def test_of_several_graded_faults_the_all_clear_is_not_ranked():
+    scale = bo.Node("Scale", ["heavy", "light", "None"], table=[0.05, 0.2, 0.75], role="hypothesis")
+    leak = bo.Node("Leak", ["present", "absent"], table=[0.1, 0.9], role="hypothesis")
+    names = [h.name for h in bo.rank(bo.Case(bo.Network([scale, leak]))).hypotheses]
+    assert names == ["Scale=light", "Leak=present", "Scale=heavy"]
+
+
+def test_findings_that_no_hypothesis_allows_give_zeros_and_impossible_ones_an_error():
+    found = bo.rank(fever().observe("Illness", "none"), ["Illness=flu", "Illness=cold"])
+    assert [hypothesis.posterior for hypothesis in found.hypotheses] == [0, 0]
+    with pytest.raises(bo.ImpossibleEvidenceError):
+        bo.rank(star([(0, 0)]))

@@ -173,5 +173,5 @@ def test_workers_write_the_same_file(run, tmp_path):
     words = ["score", BURGLARY, "a.csv", "-o", "there.csv", "--workers", "2"]
     program = [sys.executable, "-m", "bayesnet_odds", *words]
     done = subprocess.run(program, cwd=tmp_path, capture_output=True, text=True)
-    assert done.stderr == "Scored 250,000 rows into there.csv\n"
+    assert done.stderr.splitlines()[1:] == ["Scored 250,000 rows into there.csv"]
     assert (tmp_path / "there.csv").read_bytes() == (tmp_path / "here.csv").read_bytes()

@@ -189,3 +189,14 @@ def test_the_charts_show_the_numbers(run, tmp_path):
     assert "now 0.05<" in paths[1].read_text("utf-8")
     run("occam", EXAMPLES / "coin.yaml", "-o", paths[2])
     assert paths[2].read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize(("value", "tipping"), [(0.45, 0.2), (0.55, 0.8)])
+def test_a_constant_whose_curve_turns(value, tipping):
+    """The factor is x (1 - x) / 0.16: it peaks at 1/2, and is 1 at 0.2 and at 0.8."""
+    leaves = [bo.Node("A", parents="H", table={"H=yes": "x", "else": 0.4})]
+    leaves.append(bo.Node("B", parents="H", table={"H=yes": {"no": "x"}, "else": 0.4}))
+    network = bo.Network([bo.Node("H"), *leaves], {"x": value})
+    entries = bo.sensitivity(bo.Case(network, "H=yes", evidence={"A": True, "B": True})).entries
+    (entry,) = [entry for entry in entries if entry.state is None]
+    assert (entry.high, entry.tipping) == close((math.log10(0.25 / 0.16), tipping))

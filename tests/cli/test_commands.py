@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import bayesnet_odds as bo
+from bayesnet_odds.cli import main
 from tests.models import EXAMPLES, burglary
 
 BURGLARY = EXAMPLES / "burglary.yaml"
@@ -135,7 +136,7 @@ def test_a_result_never_overwrites_a_model(run, tmp_path):
         (["--prior-odds", "5%"], "percentage"),
         (["--memory", "lots"], "not a size"),
         (["--memory", "10"], "needs about"),
-        (["-o", "a.jpg"], "use .svg"),
+        (["-o", "a.jpg"], "use .html"),
         (["-o", "no/such/folder/a.md"], "cannot be written"),
     ],
 )
@@ -173,7 +174,7 @@ def test_query(run):
 
 
 def test_every_example_is_listed_and_printed(run):
-    paths = [path for path in EXAMPLES.iterdir() if path.is_file()]
+    paths = [path for path in EXAMPLES.iterdir() if path.suffix in (".yaml", ".py")]
     listed = [line.split()[0] for line in run("example").stdout.splitlines()]
     assert listed == sorted(path.stem for path in paths)
     assert all(run("example", path.stem).stdout == path.read_text("utf-8") for path in paths)
@@ -182,7 +183,7 @@ def test_every_example_is_listed_and_printed(run):
 
 def test_version_and_help(run):
     assert run("--version").stdout == f"bayesnet-odds {bo.__version__}\n"
-    for command in ([], ["explain"], ["query"], ["example"]):
+    for command in ([], *([name] for name in main.commands)):
         assert "Examples:" in run(*command, "--help").stdout
 
 
@@ -194,3 +195,27 @@ def test_a_table_needs_no_slow_library_and_no_utf8_locale():
     assert "×16.5" in done.stdout.decode()
     imported = {line.split()[-1] for line in done.stderr.decode().splitlines()}
     assert not imported & {"networkx", "pandas", "pgmpy", "scipy", "graphviz", "pygraphviz"}
+
+
+def test_options_take_the_mappings_of_a_file(explain):
+    found = explain(BURGLARY, "--h1", "{not: Burglary=no}", "-e", "MaryCalls={yes: 1, no: 0}")
+    assert found["weight"] == pytest.approx(bo.decompose(burglary()).weight)
+
+
+def test_a_label_leads_to_its_node(run):
+    car = EXAMPLES / "car.yaml"
+    assert "write its node, Tank" in run("explain", car, "--h1", "tank empty=yes").stderr
+    assert "Tank empty (Tank)" in run("query", car, "Tank").stdout
+
+
+def test_the_report_on_a_ranking_is_about_its_leader(run, tmp_path):
+    run("rank", EXAMPLES / "car.yaml", "-e", "Warning=yes", "-o", tmp_path / "a.html")
+    assert "under “Alternator failed: yes” than" in (tmp_path / "a.html").read_text("utf-8")
+
+
+def test_a_misnamed_column_does_not_pass_unnoticed(run, file, tmp_path):
+    data = file("Burglary,JohnCalls,Mary\nyes,yes,no\n", "a.csv")
+    done = run("score", BURGLARY, data, "-o", tmp_path / "b.csv")
+    assert "Weighing JohnCalls; no column for MaryCalls" in done.stderr
+    done = run("fit", BURGLARY, data, "-o", tmp_path / "b.yaml")
+    assert "Earthquake, Alarm, JohnCalls and MaryCalls" in done.stderr

@@ -7,9 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 import bayesnet_odds
-from bayesnet_odds.analyses.decompose import Decomposition, ratio_steps
+from bayesnet_odds.analyses.decompose import Decomposition
 from bayesnet_odds.analyses.diagnose import Diagnosis
 from bayesnet_odds.analyses.dossier import Dossier
+from bayesnet_odds.analyses.notes import ratio_steps
 from bayesnet_odds.analyses.result import json_log, probability
 from bayesnet_odds.model.scales import SCALES
 from bayesnet_odds.views import credit, double_counting, figures, outlook, ranking, trust, wording
