@@ -157,6 +157,8 @@ def missing_priors(case: Case, nodes: Iterable[str], event: Event | None = None)
 
 def require_possible(case: Case, rows: Joint, memory: float | None) -> None:
     """Refuse a hypothesis that is ruled out in the first row, or both in the last."""
+    if min(rows.h1.item(-1), rows.h2.item(-1)) > -np.inf:
+        return
 
     def ruled_out(*sides: int) -> Callable[[Case], Array]:
         def most_probable(part: Case) -> Array:

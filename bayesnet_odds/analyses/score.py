@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _CHUNK_CELLS = 2**17  # rows times prefixes
+_MOST_READINGS = 256  # at a time, as each is weighed at every point of a parameter
 _MEMORY = 2**28  # a small budget suits a stream, unless one case needs more
 
 
@@ -92,12 +93,8 @@ class Scorer:
         self.evidence = [
             self.column(name, i) for name, i in places.items() if name not in case.given
         ]
-        self.outputs = [
-            "weight",
-            "posterior",
-            *[f"weight_{c.node}" for c in self.evidence],
-            "problem",
-        ]
+        steps = [f"weight_{column.node}" for column in self.evidence]
+        self.outputs = ["weight", "posterior", *steps, "problem"]
         for clash in set(map(fold, self.outputs)).intersection(map(fold, map(str, data.columns))):
             raise CaseError(f"the column {clash} clashes with one of the results; rename it")
         self.background = case.without_findings({*case.evidence, *places})
@@ -144,9 +141,8 @@ class Scorer:
         """Run some rows' variants of the given columns and then the others, by (prefix, row)."""
         columns, parts = [*self.given, *self.evidence], []
         count = max(first_rows) + 1
-        size = max(
-            1, min(_CHUNK_CELLS // count, 256 if has_parameters(self.case.network) else 2**20)
-        )
+        size = max(1, _CHUNK_CELLS // count)
+        size = min(size, _MOST_READINGS) if has_parameters(self.case.network) else size
         for start in track(range(0, variants.shape[1], size), "Scoring"):
             used = [
                 np.unique(np.append(v, 0), return_inverse=True)
@@ -174,7 +170,7 @@ class Scorer:
         import pandas as pd
 
         numbers = self.numbers() if len(self.data) else np.empty((len(self.outputs) - 1, 0))
-        numbers[:, self.problems != None] = np.nan  # noqa: E711
+        numbers[:, self.problems.astype(bool)] = np.nan
         columns: list[Any] = [pd.arrays.FloatingArray(n, np.isnan(n)) for n in numbers]
         found = dict(
             zip(self.outputs, [*columns, pd.array(self.problems, dtype="string")], strict=True)

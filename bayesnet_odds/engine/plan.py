@@ -19,6 +19,7 @@ PER_MATRIX = 1.5e-8
 _BYTES_PER_ENTRY = 8
 _HUB = 60  # neighbours, past which a variable's score is not worth working out
 _HUGE = 1e30
+_FEW, _TINY = 10, 1024  # variables and entries in all, for which any order will do
 _SMALL = 64  # entries, below which links added hardly matter
 
 
@@ -51,17 +52,16 @@ class Plan:
         self.sizes = [math.prod(map(size_of, scope)) for scope in piece.scopes]
         self.loads = list(piece.loads)  # how many switching findings are under each potential
         self._holders: dict[int, set[int]] = {v: {-1} for v in piece.problem.outputs}
-        self._neighbours: dict[int, set[int]] = {v: set() for v in piece.problem.outputs}
+        self._neighbours: dict[int, set[int]] = {}
         for number, scope in enumerate(self.scopes):
             for variable in scope:
-                if variable in self._holders:
-                    self._holders[variable].add(number)
-                    self._neighbours[variable] |= scope
-                else:
-                    self._holders[variable] = {number}
-                    self._neighbours[variable] = set(scope)
-        score: Callable[[int], float] = self._fill if careful else self._size
-        self._eliminate(score if noise is None else lambda v: score(v) * noise.uniform(1, 2))
+                self._holders.setdefault(variable, set()).add(number)
+        if (
+            len(self._holders) > _FEW
+            or math.prod(map(size_of, self._holders)) * len(piece.batch) > _TINY
+        ):
+            score = self._fill if careful else self._size
+            self._eliminate(score if noise is None else lambda v: score(v) * noise.uniform(1, 2))
         used = {number for a, b, _ in self.contractions for number in (a, b)}
         if len(rest := [number for number in range(len(self.scopes)) if number not in used]) > 1:
             self._combine(rest)
@@ -92,6 +92,12 @@ class Plan:
 
     def _eliminate(self, score: Callable[[int], float]) -> None:
         holders, neighbours = self._holders, self._neighbours
+        for scope in self.scopes:
+            for variable in scope:
+                if variable in neighbours:
+                    neighbours[variable] |= scope
+                else:
+                    neighbours[variable] = set(scope)
         scores = {v: score(v) for v, numbers in holders.items() if -1 not in numbers}
         queue = [(value, variable) for variable, value in scores.items()]
         heapify(queue)

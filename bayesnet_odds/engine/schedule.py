@@ -69,9 +69,8 @@ def schedule(problem: Problem, batch: Batch, memory: float) -> list[Run]:
 def first_plan(piece: Piece) -> Plan:
     """Plan quickly, and again with care if there is much to gain."""
     plan = Plan(piece)
-    if plan.seconds <= plan.overhead * (
-        _CAREFUL_AT if len(piece.batch) == 1 else _WHOLE_CAREFUL_AT
-    ):
+    worthwhile = _CAREFUL_AT if len(piece.batch) == 1 else _WHOLE_CAREFUL_AT
+    if plan.seconds <= plan.overhead * worthwhile:
         return plan
     rival = Plan(piece, careful=True)
     return rival if 2 * rival.seconds < plan.seconds else plan

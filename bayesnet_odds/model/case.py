@@ -183,14 +183,10 @@ def _hypotheses(h1: object, h2: object, network: Network) -> tuple[Event | None,
         if h2 is not None:
             raise CaseError("there is an h2 but no h1; set h1 too", "h2")
         return None, None
-
-    def parse(written: object) -> Event:
-        return parse_hypothesis(written, network)
-
-    first = _read("h1", parse, h1)
+    first = _read("h1", parse_hypothesis, h1, network)
     if h2 is None:
         return first, first.complement(network)
-    second = _read("h2", parse, h2)
+    second = _read("h2", parse_hypothesis, h2, network)
     if (first.negated, first.narrowed(network)) == (second.negated, second.narrowed(network)):
         raise CaseError(f'h1 and h2 are both {first}; change h2, or drop it for "not h1"', "h2")
     return first, second

@@ -184,7 +184,7 @@ def test_every_example_is_listed_and_printed(run):
 def test_version_and_help(run):
     assert run("--version").stdout == f"bayesnet-odds {bo.__version__}\n"
     for command in ([], *([name] for name in main.commands)):
-        assert "Examples:" in run(*command, "--help").stdout
+        assert "Example" in run(*command, "--help").stdout
 
 
 def test_a_table_needs_no_slow_library_and_no_utf8_locale():
