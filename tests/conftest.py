@@ -2,12 +2,25 @@ import pytest
 from click.testing import CliRunner
 
 from bayesnet_odds.cli import main
+from bayesnet_odds.engine import tiny
 
 
 @pytest.fixture
 def run():
     """Run the command line in this process. An exception that escapes it fails the test."""
     return lambda *words: CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
+
+
+@pytest.fixture
+def planned(monkeypatch):
+    """Send even a tiny network the way of a large one."""
+    monkeypatch.setattr(tiny, "MOST_TERMS", 0)
+
+
+@pytest.fixture(params=["outright", "planned"])
+def either_way(request):
+    if request.param == "planned":
+        request.getfixturevalue("planned")
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from bayesnet_odds.engine.potential import Potential, contract
 from bayesnet_odds.engine.problem import Piece, Problem
 from bayesnet_odds.engine.progress import track
 from bayesnet_odds.engine.schedule import budget, schedule
+from bayesnet_odds.engine.tiny import ROOM, summed_outright
 from bayesnet_odds.model.frozen import Array
 
 # glibc maps each large array afresh, at a page fault for every 4 KiB, until it has seen a larger
@@ -20,7 +21,10 @@ np.empty(2**21)
 
 def run_batch(problem: Problem, batch: Batch, memory: float | None) -> Array:
     """Schedule and run a problem whose tables are all in place."""
-    runs = schedule(problem, batch, budget(memory))
+    piece, memory = Piece(problem, batch), budget(memory)
+    if memory >= ROOM and (root := summed_outright(piece)):
+        return _by_row(root, piece)
+    runs = schedule(piece, memory)
     spend(sum(run.seconds for run in runs))
     parts: list[Array] = []
     terms = [(run, term) for run in runs for term in range(run.terms)]
@@ -31,15 +35,18 @@ def run_batch(problem: Problem, batch: Batch, memory: float | None) -> Array:
 
 
 def _forward(plan: Plan, piece: Piece) -> Array:
-    batch, outputs = piece.batch, piece.problem.outputs
-    potentials = dict(enumerate(piece.potentials()))
+    batch, potentials = piece.batch, dict(enumerate(piece.potentials()))
     for number, (a, b, keep) in enumerate(plan.contractions, len(potentials)):
         potentials[number] = contract(potentials.pop(a), potentials.pop(b), keep, batch)
     (root,) = potentials.values() or [Potential([], np.ones(1), 0.0)]
-    logs = root.logs_along(outputs)
-    if root.key is None:
-        return logs.repeat(len(batch), axis=0)
-    return logs.take(batch.variant_of_each_row(root.key), axis=0)
+    return _by_row(root, piece)
+
+
+def _by_row(root: Potential, piece: Piece) -> Array:
+    logs, rows = root.logs_along(piece.problem.outputs), len(piece.batch)
+    if root.key is not None:
+        return logs.take(piece.batch.variant_of_each_row(root.key), axis=0)
+    return logs if len(logs) == rows else logs.repeat(rows, axis=0)
 
 
 def backward(plan: Plan, wanted: Collection[int]) -> tuple[Potential, list[Potential]]:

@@ -19,7 +19,6 @@ PER_MATRIX = 1.5e-8
 _BYTES_PER_ENTRY = 8
 _HUB = 60  # neighbours, past which a variable's score is not worth working out
 _HUGE = 1e30
-_FEW, _TINY = 10, 1024  # variables and entries in all, for which any order will do
 _SMALL = 64  # entries, below which links added hardly matter
 
 
@@ -56,12 +55,8 @@ class Plan:
         for number, scope in enumerate(self.scopes):
             for variable in scope:
                 self._holders.setdefault(variable, set()).add(number)
-        if (
-            len(self._holders) > _FEW
-            or math.prod(map(size_of, self._holders)) * len(piece.batch) > _TINY
-        ):
-            score = self._fill if careful else self._size
-            self._eliminate(score if noise is None else lambda v: score(v) * noise.uniform(1, 2))
+        score = self._fill if careful else self._size
+        self._eliminate(score if noise is None else lambda v: score(v) * noise.uniform(1, 2))
         used = {number for a, b, _ in self.contractions for number in (a, b)}
         if len(rest := [number for number in range(len(self.scopes)) if number not in used]) > 1:
             self._combine(rest)

@@ -1,6 +1,7 @@
 """A network and its findings as numbered variables, and what a batch needs of them."""
 
 import copy
+import functools
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -30,6 +31,14 @@ class Observation(NamedTuple):
     state: int | None
     variants: Array | None
     reach: float
+
+
+@functools.lru_cache(256)
+def _off_and_on(size: int, state: int) -> Array:
+    variants = np.zeros((2, size))
+    variants[0] = variants[1, state] = 1.0
+    variants.flags.writeable = False
+    return variants
 
 
 class Problem:
@@ -137,8 +146,7 @@ class Problem:
 
     def observe_state(self, variable: int, state: int) -> None:
         """Add the finding that a variable is in one state."""
-        variants = np.zeros((2, self.sizes[variable]))
-        variants[0] = variants[1, state] = 1.0
+        variants = _off_and_on(self.sizes[variable], state)
         self.observations.append(Observation(variable, state, variants, 0.0))
 
     def copy(self) -> "Problem":

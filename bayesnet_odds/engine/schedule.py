@@ -23,10 +23,12 @@ MOST_SLICED_SECONDS = 120.0
 # Planning is Python, and takes a few times a plan's overhead. These say how many times its
 # overhead a plan must cost before each further effort pays.
 _SPLIT_AT = 15
+_PATIENT_AT = 40
 _CAREFUL_AT = 20
 _WHOLE_CAREFUL_AT = 300  # as a split usually gains more
 _RETRY_AT = 20
 _MOST_TRIES = 12
+_PATIENCE = 2  # halvings that do not pay
 
 
 def budget(memory: float | None) -> float:
@@ -61,9 +63,9 @@ class Run(NamedTuple):
         return Piece(self.plan.piece.problem.sliced(slices), self.plan.piece.batch)
 
 
-def schedule(problem: Problem, batch: Batch, memory: float) -> list[Run]:
+def schedule(piece: Piece, memory: float) -> list[Run]:
     """Plan all the rows of a batch, in order, so that no step needs more than `memory` bytes."""
-    return _split(first_plan(Piece(problem, batch)), memory)
+    return _split(first_plan(piece), memory)
 
 
 def first_plan(piece: Piece) -> Plan:
@@ -76,9 +78,9 @@ def first_plan(piece: Piece) -> Plan:
     return rival if 2 * rival.seconds < plan.seconds else plan
 
 
-def is_costly(plan: Plan) -> bool:
+def is_costly(plan: Plan, at: float = _SPLIT_AT) -> bool:
     """Tell whether a plan costs enough for a split to be worth looking at."""
-    return plan.seconds > plan.overhead * _SPLIT_AT * (1 + plan.careful)
+    return plan.seconds > plan.overhead * at * (1 + plan.careful)
 
 
 def fits(plan: Plan, memory: float) -> bool:
@@ -97,18 +99,24 @@ def improved(plan: Plan) -> Plan:
     return plan
 
 
-def _split(plan: Plan, memory: float) -> list[Run]:
+def _split(plan: Plan, memory: float, patience: int = _PATIENCE) -> list[Run]:
     """Halve the batch while that saves time, or memory demands it.
 
-    In half of a chain, more findings are on throughout and sliced, or off and pruned.
+    In half of a chain, more findings are on throughout and sliced, or off and pruned. The gain
+    may show only in the quarters, so a very costly plan has the `patience` to look further.
     """
     problem, batch = plan.piece.problem, plan.piece.batch
     is_fitting = fits(plan, memory)
     if len(batch) > 1 and (is_costly(plan) or not is_fitting):
         early, late = (Plan(Piece(problem, half), plan.careful) for half in batch.halves())
-        if early.seconds + late.seconds < plan.seconds or not is_fitting:
-            later = _split(late, memory)  # first, as that is where a refusal is likely
-            return _split(early, memory) + later
+        pays = early.seconds + late.seconds < plan.seconds or not is_fitting
+        may_pay = patience and is_costly(plan, _PATIENT_AT)
+        if pays or (may_pay and fits(early, memory) and fits(late, memory)):
+            patience -= not pays
+            later = _split(late, memory, patience)  # first, as that is where a refusal is likely
+            runs = _split(early, memory, patience) + later
+            if pays or sum(run.seconds for run in runs) < plan.seconds:
+                return runs
     better = improved(plan)
     if fits(better, memory):
         return [Run(better)]
@@ -146,5 +154,5 @@ def too_large(estimate: int, memory: float) -> TooLargeError:
 
 def cost(problem: Problem, batch: Batch, memory: float | None) -> tuple[float, int]:
     """Estimate the seconds and bound the bytes that a batch would take, without running it."""
-    runs = schedule(problem, batch, budget(memory))
+    runs = schedule(Piece(problem, batch), budget(memory))
     return sum(run.seconds for run in runs), max(run.plan.peak_bytes() for run in runs)

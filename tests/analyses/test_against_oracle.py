@@ -33,6 +33,7 @@ def check_chain(puzzle, result):
 
 
 @pytest.mark.parametrize(("tiny", "count"), [(0, 400), (0.35, 150)])
+@pytest.mark.usefixtures("either_way")
 def test_every_step_matches_the_full_joint(tiny, count):
     exclusions = 0
     for puzzle in possible_puzzles(count, tiny=tiny):
@@ -43,6 +44,7 @@ def test_every_step_matches_the_full_joint(tiny, count):
 
 
 @pytest.mark.parametrize("tiny", [0, 0.35])
+@pytest.mark.usefixtures("planned")
 def test_splitting_and_slicing_change_nothing(monkeypatch, tiny):
     """Pretend that only one row fits, and only with a variable or two sliced out."""
 
@@ -58,6 +60,7 @@ def test_splitting_and_slicing_change_nothing(monkeypatch, tiny):
 
 
 @pytest.mark.parametrize("block", [1, 24])
+@pytest.mark.usefixtures("planned")
 def test_gathering_in_blocks_changes_nothing(monkeypatch, block):
     monkeypatch.setattr(potential, "_BLOCK", block)
     for puzzle in possible_puzzles(40, tiny=0.2):

@@ -24,6 +24,7 @@ def sign(weight):
     return (weight > 1e-9) - (weight < -1e-9)
 
 
+@pytest.mark.usefixtures("either_way")
 def test_steps_pairs_and_conflict_match_the_full_joint():
     kinds = set()
     for puzzle in possible_puzzles(200):

@@ -48,6 +48,7 @@ def check_rows(case, data, **options):
 @pytest.mark.parametrize(
     ("tiny", "odds", "memory"), [(0, None, None), (0.3, "1:3", None), (0, None, 4000)]
 )
+@pytest.mark.usefixtures("either_way")
 def test_each_row_equals_its_decomposition(tiny, odds, memory):
     rng, problems = random.Random(0), 0
     for puzzle in possible_puzzles(40, tiny=tiny):

@@ -23,6 +23,7 @@ def peak_of(work):
 
 
 @pytest.mark.parametrize("tiny", [0, 0.35])
+@pytest.mark.usefixtures("either_way")
 def test_any_batch_of_subsets_matches_the_full_joint(tiny):
     for seed in range(40):
         puzzle = random_puzzle(seed, tiny=tiny)
@@ -47,6 +48,7 @@ def test_a_state_that_falls_beyond_a_double_is_revived():
     assert result.bayes_factor == pytest.approx((0.09 + 0.04) / (0.02 + 0.32), rel=1e-9)
 
 
+@pytest.mark.usefixtures("either_way")
 def test_soft_evidence_at_the_ends_of_a_double():
     soft = {"E0": {"yes": 1e-300, "no": 0}, "E1": {"yes": 1e308, "no": 1e308}}
     result = bo.decompose(star([(1e-200, 1e-300), (0.5, 0.1)]).replace(evidence=soft))
