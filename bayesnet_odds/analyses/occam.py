@@ -15,14 +15,16 @@ from typing import Any
 import numpy as np
 
 from bayesnet_odds.analyses.decompose import Derived, decompose
+from bayesnet_odds.analyses.independence import clusters
 from bayesnet_odds.analyses.joint import ends, problem_of, zero_priors
 from bayesnet_odds.analyses.notes import finding_notes
 from bayesnet_odds.analyses.result import LN10, ByName, defined, json_log, require_case
-from bayesnet_odds.engine import maximised
+from bayesnet_odds.engine import BestFit, maximised
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.distributions import Distribution
 from bayesnet_odds.model.errors import CaseError, Error
 from bayesnet_odds.model.events import Event
+from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
 
@@ -103,9 +105,13 @@ def occam(case: Case, *, memory: float | None = None) -> Occam:
             "(explain), or give a measurement a parent with a prior, as in parameter: beta(1, 1)"
         )
     result = decompose(case, memory=memory)
-    (first, fit_h1), (second, fit_h2) = (_best(case, event, memory) for event in case.hypotheses)
+    tied = _tied(case)
+    first, second = fits = [_best(case, event, tied, memory) for event in case.hypotheses]
     # The best is never below the average, whatever the rounding.
-    best = max(first, result.log10_likelihood_h1), max(second, result.log10_likelihood_h2)
+    best = (
+        max(first.log / LN10, result.log10_likelihood_h1),
+        max(second.log / LN10, result.log10_likelihood_h2),
+    )
     notes = [
         f"Under {side.upper()} the likelihood grows without bound, so there is no best fit."
         for side, value in zip(SIDES, best, strict=True)
@@ -113,20 +119,36 @@ def occam(case: Case, *, memory: float | None = None) -> Occam:
     ]
     if math.isinf(result.weight):
         notes.append("A hypothesis is ruled out whatever its parameters, so it has no penalty.")
-    return Occam(result, best, ByName(h1=fit_h1, h2=fit_h2), (*notes, *finding_notes(case)))
+    nodes = case.network.nodes
+    if unproven := [nodes[i].name for i in sorted({*first.unproven, *second.unproven})]:
+        notes.append(
+            f"The best fit of {listing(unproven, most=5)} is the best from many starts. It is not "
+            "proven highest: they depend on each other, in too many ways to try them all."
+        )
+    parameters = {node.name: i for i, node in enumerate(nodes) if node.kind == "parameter"}
+    h1, h2 = (ByName({name: fit.values.get(i) for name, i in parameters.items()}) for fit in fits)
+    return Occam(result, best, ByName(h1=h1, h2=h2), (*notes, *finding_notes(case)))
 
 
 def has_parameters(network: Network) -> bool:
     return any(node.kind == "parameter" for node in network.nodes)
 
 
-def _best(case: Case, event: Event, memory: float | None) -> tuple[float, ByName[float | None]]:
+def _tied(case: Case) -> list[set[int]]:
+    """Return sets of variables, such that parameters in different ones are independent."""
+    network = case.network
+    readings = {name: f for name, f in case.given.items() if network[name].kind == "measurement"}
+    case = case.without_findings(readings.keys())
+    case = case.replace(evidence={**readings, **case.evidence}, groups=None)
+    families = [network.families[network.names[name]] for name in case.evidence]
+    return [{i for step in cluster for i in families[step]} for cluster in clusters(case)]
+
+
+def _best(case: Case, event: Event, tied: list[set[int]], memory: float | None) -> BestFit:
     problem, batch = problem_of(case, zero_priors(case.network, event)), ends(case)
     problem.observe_state(problem.add_event(event), 0)
     batch.first_rows.append(0)
-    best, values = maximised(problem, batch, memory)
-    nodes = enumerate(case.network.nodes)
-    return best / LN10, ByName({n.name: values.get(i) for i, n in nodes if n.kind == "parameter"})
+    return maximised(problem, batch, tied, memory)
 
 
 def _stretched(network: Network, stretch: float) -> Network:

@@ -7,7 +7,7 @@ plans, and `passes` runs them.
 
 from bayesnet_odds.engine.allowance import within
 from bayesnet_odds.engine.batch import Batch, Cases, Prefixes, Subsets
-from bayesnet_odds.engine.best_fit import maximised
+from bayesnet_odds.engine.best_fit import BestFit, maximised
 from bayesnet_odds.engine.derivatives import log_derivatives, log_marginals
 from bayesnet_odds.engine.problem import Problem
 from bayesnet_odds.engine.quadrature import log_joint
@@ -15,6 +15,7 @@ from bayesnet_odds.engine.schedule import cost
 
 __all__ = [
     "Batch",
+    "BestFit",
     "Cases",
     "Prefixes",
     "Problem",

@@ -1,98 +1,183 @@
 """Maximise a likelihood over the parameters, with the discrete variables still summed.
 
-Each prior that is a density leaves one number free. They are taken in turn: each is tried at all
-the points of its parameter's integral, and then ever more finely round the best.
+Each prior that is a density leaves one number *free*. A climb takes them in turn: each is tried at
+all the points of its parameter's integral, and then ever more finely round the best. That finds the
+highest peak unless parameters are tied through unobserved nodes. Those are climbed again from a
+scatter of starts, which for two free numbers amounts to a full grid.
 """
 
 import math
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from bayesnet_odds.engine.batch import Batch
 from bayesnet_odds.engine.passes import run_batch
+from bayesnet_odds.engine.potential import LOGARITHMS
 from bayesnet_odds.engine.problem import Problem
-from bayesnet_odds.engine.quadrature import Grid, place, settle
+from bayesnet_odds.engine.quadrature import settle
 from bayesnet_odds.model.distributions import Distribution
 from bayesnet_odds.model.frozen import Array
 
 _MOST_SWEEPS, _MOST_ZOOMS = 200, 30
 _SETTLED = 1e-11
+_SCATTERED, _POLISHED = 128, 6  # starts
+_CHUNK_CELLS = 2**21
+
+
+class BestFit(NamedTuple):
+    """The greatest ln P(row 1 | row 0), which is infinite if it has no bound.
+
+    A parameter's value is ``None`` if it makes no difference. For those in `unproven`, there were
+    too many combinations to try them all.
+    """
+
+    log: float
+    values: dict[int, float | None]
+    unproven: list[int]
 
 
 def maximised(
-    problem: Problem, batch: Batch, memory: float | None
-) -> tuple[float, dict[int, float | None]]:
-    """Return the greatest ln P(row 1 | row 0), and each parameter's value there.
+    problem: Problem, batch: Batch, tied: Iterable[Collection[int]], memory: float | None
+) -> BestFit:
+    """Fit the parameters, of which each set in `tied` may depend on each other."""
+    surface = _Surface(problem, batch, memory)
+    log, best = surface.climb(surface.medians, surface.trials)
+    unproven = []
+    for parameters in tied:
+        free = [i for i in surface.trials if surface.owners[i] in parameters]
+        if len(involved := {surface.owners[i] for i in free}) > 1:
+            unproven += sorted(involved) if len(free) > 2 else []
+            for start in surface.scatter(best, free) if log < math.inf else ():
+                if (rival := surface.climb(start, free))[0] > log + _SETTLED:
+                    log, best = rival
+    values = {} if log == math.inf else {p: surface.likeliest(p, best) for p in surface.places}
+    return BestFit(log, values, unproven)
 
-    The likelihood is infinite if it has no bound. A value is ``None`` if it makes no difference.
+
+class _Surface:
+    """The likelihood of *settings*, each of which has one number for every prior.
+
+    A parameter's variable says only which prior applies, and a new output picks the setting.
     """
-    problem = problem.copy()
-    fits = [_Fit(grid, batch, memory) for grid in settle(problem, batch, memory)]
-    best = -math.inf
-    for _ in range(_MOST_SWEEPS):
-        if not all([fit.climb() for fit in fits]):  # noqa: C419, as each must be placed
-            return math.inf, {}
-        given, found = run_batch(problem, batch, memory).tolist()
-        best, gain = found - given, found - given - best
-        if not gain > _SETTLED:
-            break
-    return best, {fit.grid.parameter: fit.likeliest() for fit in fits}
 
-
-class _Fit:
-    """One parameter, with a value for each of its priors."""
-
-    def __init__(self, grid: Grid, batch: Batch, memory: float | None) -> None:
-        self.grid, self.batch, self.memory = grid, batch, memory
-        self.values = np.array(
-            [p.scipy("median") if isinstance(p, Distribution) else p for p in grid.priors]
+    def __init__(self, problem: Problem, batch: Batch, memory: float | None) -> None:
+        grids = settle(problem.copy(), batch, memory)
+        self.problem, self.batch, self.memory = problem.copy(), batch, memory
+        self.setting = self.problem.add((), np.ones(1))
+        priors = [prior for grid in grids for prior in grid.priors]
+        self.medians = np.array(
+            [p.scipy("median") if isinstance(p, Distribution) else p for p in priors]
         )
-        self.idle: set[int] = set()
+        self.owners = [grid.parameter for grid in grids for _ in grid.priors]
+        self.places = {p: np.flatnonzero(np.equal(self.owners, p)) for p in self.owners}
+        self.placed: dict[int, Array] = {}
+        for parameter, places in self.places.items():
+            owners = problem.network.variables[parameter].owners
+            self.problem.put(parameter, np.eye(len(places))[owners], 0.0)
+        for variable in problem.readings:
+            shape = problem.tables[variable].shape[:-2]
+            rows = len(self.places[problem.parameter_of(variable) or 0])
+            self.problem.put(variable, np.zeros((*shape, rows, 2)), LOGARITHMS)
+        self.cells = sum(self.problem.tables[variable].size for variable in problem.readings)
+        self.trials: dict[int, Array] = {}  # for each free number whose prior can apply
+        for grid in grids:
+            points = np.concatenate([grid.points, grid.cuts, self.medians])
+            chances = self.run(grid.parameter)[1]
+            for i, chance in zip(self.places[grid.parameter].tolist(), chances, strict=True):
+                if isinstance(prior := priors[i], Distribution) and chance > -np.inf:
+                    inside = (prior.support[0] <= points) & (points <= prior.support[1])
+                    self.trials[i] = np.unique(points[inside & np.isfinite(points)])
 
-    def run(self, row: int, trials: Array) -> Array:
-        """Return both rows of the batch, by point: each prior's value, and then one's `trials`."""
-        count = len(self.values)
-        logs = np.where(np.eye(count, count + len(trials)), 0.0, -np.inf)
-        if len(trials):
-            logs[row] = np.repeat([-np.inf, 0.0], [count, len(trials)])
-        problem = self.grid.problem
-        place(problem, self.grid.parameter, np.concatenate([self.values, trials]), logs)
-        problem = problem.copy()
-        problem.outputs = [self.grid.parameter]
-        return run_batch(problem, self.batch, self.memory)
+    def run(self, output: int) -> Array:
+        self.problem.outputs = [output]
+        return run_batch(self.problem, self.batch, self.memory)
 
-    def profile(self, row: int, trials: Array) -> Array:
-        found, count = self.run(row, trials), len(self.values)
-        others = np.logaddexp.reduce(found[:, :count], axis=1, keepdims=True)
-        given, together = np.logaddexp(others, found[:, count:])
-        return np.asarray(together - np.where(given > -np.inf, given, 0))
+    def place(self, settings: Array) -> None:
+        """Give each reading its table under every setting, or just one if they all agree."""
+        problem = self.problem
+        problem.put(self.setting, np.ones(len(settings)), 0.0)
+        for parameter, places in self.places.items():
+            own = settings[:, places]
+            own, axis = (own[0], ()) if (own == own[0]).all() else (own, (self.setting,))
+            if np.array_equal(own, self.placed.get(parameter, ())):
+                continue
+            self.placed[parameter] = own
+            points, which = np.unique(own, return_inverse=True)
+            for variable, readings in problem.readings.items():
+                if problem.parameter_of(variable) == parameter:
+                    logs = problem.log_densities(variable, readings, points)
+                    problem.put(variable, logs.take(which.reshape(own.shape), -2), LOGARITHMS)
+                    parents = problem.network.variables[variable].family[:-2]
+                    problem.families[variable] = (*parents, *axis, parameter, variable)
 
-    def climb(self) -> bool:
-        """Move each free value to its best, and tell whether they all have one."""
-        is_bounded = True
-        for row, prior in enumerate(self.grid.priors):
-            if isinstance(prior, Distribution):
-                is_bounded &= self.zoom(row, *prior.support)
-        self.run(0, np.empty(0))
-        return is_bounded
+    def heights(self, settings: Array) -> Array:
+        """Return ln P(row 1 | row 0) for each setting."""
+        size, parts = max(1, _CHUNK_CELLS // max(1, self.cells)), []
+        for start in range(0, len(settings), size):
+            self.place(settings[start : start + size])
+            given, together = self.run(self.setting)
+            parts.append(together - np.where(given > -np.inf, given, 0))
+        return np.concatenate(parts)
 
-    def zoom(self, row: int, low: float, high: float) -> bool:
-        trials = np.concatenate([self.grid.points, self.grid.cuts, self.values])
-        trials = np.unique(trials[np.isfinite(trials) & (low <= trials) & (trials <= high)])
+    def profiles(self, settings: Array, i: int, trials: Array) -> Array:
+        """Return the heights, by (setting, trial), as one number takes some values."""
+        moved = settings.repeat(len(trials), axis=0)
+        moved[:, i] = np.tile(trials, len(settings))
+        return self.heights(moved).reshape(len(settings), -1)
+
+    def climb(self, start: Array, free: Collection[int]) -> tuple[float, Array]:
+        """Return the height and the setting at which no one number can do better."""
+        setting, height = start.copy(), -math.inf
+        for _ in range(_MOST_SWEEPS):
+            if not all(self.zoom(setting, i) for i in free):
+                return math.inf, setting
+            height, before = self.heights(setting[None]).item(), height
+            if len(free) < 2 or not height - before > _SETTLED:
+                break
+        return height, setting
+
+    def zoom(self, setting: Array, i: int) -> bool:
+        """Move one number to its best, and tell whether it has one."""
+        trials = np.union1d(self.trials[i], setting[i])
         for zoom in range(_MOST_ZOOMS):
-            logs = self.profile(row, trials)
-            top = int(logs.argmax())
-            if not zoom and logs.min() >= logs[top] - _SETTLED:
-                self.idle.add(row)
+            (logs,) = self.profiles(setting[None], i, trials)
+            if not zoom and _is_flat(logs):
                 return True
-            self.idle.discard(row)
-            self.values[row] = trials[top]
-            around = slice(max(0, top - 1), top + 2)
-            if logs[around].min() >= logs[top] - _SETTLED or len(trials) < 5:
+            top = int(logs.argmax())
+            setting[i], around = trials[top], slice(max(0, top - 1), top + 2)
+            if _is_flat(logs[around]) or len(trials) < 5:
                 return True
             trials = np.union1d(np.linspace(trials[around][0], trials[around][-1], 33), trials[top])
         return bool(np.sort(logs)[-2] >= logs[top] - 1e-9)  # or it is still rising, to a pole
 
-    def likeliest(self) -> float | None:
-        row = int(self.run(0, np.empty(0))[1].argmax())
-        return None if row in self.idle else self.values.item(row)
+    def scatter(self, base: Array, free: list[int]) -> Array:
+        """Climb roughly from starts that cover each number's range, and return the best ends."""
+        rng, settings = np.random.default_rng(0), np.tile(base, (_SCATTERED, 1))
+        coarse = {
+            i: self.trials[i][np.linspace(0, len(self.trials[i]) - 1, _SCATTERED).astype(int)]
+            for i in free
+        }
+        for i in free:
+            settings[:, i] = rng.permutation(coarse[i])
+        for _ in range(_MOST_SWEEPS):
+            before = settings.copy()
+            for i in free:
+                logs = self.profiles(settings, i, coarse[i])
+                settings[:, i] = coarse[i][logs.argmax(axis=1)]
+                settings = np.unique(settings, axis=0)
+            if np.array_equal(settings, before):
+                break
+        return settings[(-self.heights(settings)).argsort()[:_POLISHED]]
+
+    def likeliest(self, parameter: int, setting: Array) -> float | None:
+        """Return a parameter's number under its likeliest prior, if that number matters."""
+        self.place(setting[None])
+        i = self.places[parameter].item(self.run(parameter)[1].argmax())
+        is_idle = i in self.trials and _is_flat(self.profiles(setting[None], i, self.trials[i]))
+        return None if is_idle else setting.item(i)
+
+
+def _is_flat(logs: Array) -> bool:
+    return bool(logs.min() >= logs.max() - _SETTLED)

@@ -70,14 +70,6 @@ def settle(problem: Problem, batch: Batch, memory: float | None) -> list["Grid"]
     return grids
 
 
-def place(problem: Problem, parameter: int, points: Array, log_weights: Array) -> None:
-    """Make a parameter a variable over `points`, with a line of weights for each prior."""
-    problem.put(parameter, log_weights[problem.network.variables[parameter].owners], LOGARITHMS)
-    for variable, readings in problem.readings.items():
-        if problem.parameter_of(variable) == parameter:
-            problem.put(variable, problem.log_densities(variable, readings, points), LOGARITHMS)
-
-
 class Grid:
     """The panels of one parameter. Its points are theirs, and then those of fixed priors."""
 
@@ -148,7 +140,12 @@ class Grid:
                 line[: points.size] = masses.ravel()
             else:
                 line[next(spare)] = 0.0
-        place(self.problem, self.parameter, self.points, logs)
+        problem, parameter = self.problem, self.parameter
+        problem.put(parameter, logs[problem.network.variables[parameter].owners], LOGARITHMS)
+        for variable, readings in problem.readings.items():
+            if problem.parameter_of(variable) == parameter:
+                table = problem.log_densities(variable, readings, self.points)
+                problem.put(variable, table, LOGARITHMS)
 
     def errors(self, batch: Batch, memory: float | None) -> tuple[float, Array]:
         """Estimate the worst relative error over the batch: in all, and in each panel."""

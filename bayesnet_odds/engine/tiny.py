@@ -1,6 +1,7 @@
 """Sum a tiny piece term by term, which takes less time than planning anything better."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +25,7 @@ def summed_outright(piece: Piece) -> Potential | None:
     if len(batch) * math.prod(map(problem.sizes.__getitem__, variables)) > MOST_TERMS:
         return None
     axes = {variable: axis for axis, variable in enumerate(variables, 1)}
-    operands: list[object] = []
+    operands: list[Any] = []
     reach = math.log10(MOST_TERMS)
     for potential in piece.potentials():
         values, key = potential.values, potential.key

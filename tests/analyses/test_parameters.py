@@ -3,6 +3,7 @@
 import math
 import random
 
+import numpy as np
 import pytest
 from scipy.special import betaln, gammaln
 
@@ -138,6 +139,57 @@ def test_a_best_fit_still_sums_the_discrete_nodes():
     ]
     found = bo.occam(bo.Case(bo.Network(nodes), "H=yes", evidence={"X": 2}))
     assert found.best_fit_weight == right(math.log(0.25 + 0.75 * math.exp(2)))
+
+
+def tied(readings, share):
+    """Each mean has one reading, which measures it only if a hidden switch is on."""
+    nodes = [bo.Node("H", table=0.5), bo.Node("On", table=share)]
+    for i in range(len(readings)):
+        rows = {"On=yes": f"normal(T{i}, 0.01)", "else": f"normal(T{i}, 1)"}
+        prior = {"H=yes": "normal(0, 3)", "else": 0}
+        nodes.append(bo.Node(f"T{i}", parents="H", parameter=prior))
+        nodes.append(bo.Node(f"X{i}", parents=["On", f"T{i}"], measurement=rows))
+        other = {"On=yes": "normal(0, 1)", "else": f"normal(T{i}, 1)"}
+        nodes.append(bo.Node(f"Y{i}", parents=["On", f"T{i}"], measurement=other))
+    evidence = {f"X{i}": x for i, x in enumerate(readings)}
+    evidence |= {f"Y{i}": 0 for i in range(len(readings))}
+    return bo.Case(bo.Network(nodes), "H=yes", evidence=evidence)
+
+
+@pytest.mark.parametrize("readings", [(6, -7), (6, -7, 5), (5, 6, -7, 8)])
+def test_tied_parameters_reach_the_higher_of_two_peaks(readings):
+    """From the priors' centres, no mean alone gains by moving to where all of them should be."""
+    found = bo.occam(tied(readings, 0.5))
+    peak = len(readings) * (log_normal(0, 0, 1e-4) + log_normal(0, 0, 1))
+    assert found.log10_best_likelihoods[0] == right(math.log(0.5) + peak)
+    assert list(found.best_fit["h1"].values()) == pytest.approx(readings, abs=1e-5)
+    assert ("not proven highest" in str(found)) == (len(readings) > 2)
+
+
+def test_a_mixture_of_two_means_against_a_plain_grid():
+    rng, means = np.random.default_rng(0), np.linspace(-10, 10, 801)
+    for _ in range(6):
+        xs, shares = rng.uniform(-9, 9, 5).round(2), rng.uniform(0.05, 0.95, 5)
+        prior = {"H=yes": "uniform(-10, 10)", "else": 0}
+        nodes = [bo.Node("H", table=0.5), *[bo.Node(n, parents="H", parameter=prior) for n in "AB"]]
+        logs = np.zeros((len(means), len(means)))
+        for i, (x, share) in enumerate(zip(xs, shares, strict=True)):
+            nodes.append(bo.Node(f"Z{i}", table=share))
+            for name, state in (("A", "yes"), ("B", "no")):
+                rows = {f"Z{i}={state}": f"normal({name}, 1)", "else": "uniform(-10, 10)"}
+                nodes.append(bo.Node(f"{name}{i}", parents=[f"Z{i}", name], measurement=rows))
+            near = np.exp(log_normal(x, means, 1)) / 20
+            logs += np.log(share * near[:, None] + (1 - share) * near)
+        evidence = {f"{name}{i}": x for i, x in enumerate(xs) for name in "AB"}
+        found = bo.occam(bo.Case(bo.Network(nodes), "H=yes", evidence=evidence))
+        assert -1e-9 < found.log10_best_likelihoods[0] * LN10 - logs.max() < 1e-3
+
+
+def test_independent_parameters_need_no_caveat():
+    case = tied((1, 2, 3), 0.5)
+    found = bo.occam(case.replace(given={"On": "no"}))
+    assert list(found.best_fit["h1"].values()) == pytest.approx([0.5, 1, 1.5], abs=1e-5)
+    assert "proven" not in str(found)
 
 
 def test_a_likelihood_with_no_bound_has_no_best_fit():
