@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from bayesnet_odds.analyses.estimates import Estimator
+from bayesnet_odds.analyses.estimates import EXACT_NOTE, EXACT_SECONDS, Estimator
 from bayesnet_odds.analyses.joint import (
     Joint,
     chain,
@@ -33,6 +33,7 @@ from bayesnet_odds.analyses.result import (
     require_case,
 )
 from bayesnet_odds.analyses.subsets import Weigher
+from bayesnet_odds.engine import within
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import fold, listing
 from bayesnet_odds.model.numbers import direction, power10
@@ -87,7 +88,7 @@ class Decomposition(Result):
     notes: tuple[str, ...]
     memory: float | None = field(compare=False)  # the budget, for questions that follow on
     _rows: Joint = field(compare=False)
-    samples: int | None = None  # the draws under each hypothesis, if this is an estimate
+    samples: int | None = None  # the draws, if asked for; 0 if the exact answer needed none
     standard_error: float = 0.0  # of the total weight
 
     def weigher(self) -> Weigher:
@@ -150,7 +151,7 @@ class Decomposition(Result):
         return strength(self.weight, self.case.scale)
 
     def columns(self) -> list[str]:
-        return [*self.COLUMNS, *["standard_error"] * bool(self.samples)]
+        return [*self.COLUMNS, "standard_error"] if self.samples is not None else list(self.COLUMNS)
 
     def records(self) -> list[dict[str, Any]]:
         return [
@@ -163,7 +164,7 @@ class Decomposition(Result):
                 "total_weight": json_log(step.total_weight),
                 "posterior": step.posterior,
             }
-            | ({"standard_error": step.standard_error} if self.samples else {})
+            | ({} if self.samples is None else {"standard_error": step.standard_error})
             for step in self.steps
         ]
 
@@ -183,7 +184,7 @@ class Decomposition(Result):
             "posterior": self.posterior,
             **(
                 {"samples": self.samples, "standard_error": self.standard_error}
-                if self.samples
+                if self.samples is not None
                 else {}
             ),
             "favours": self.favours,
@@ -227,7 +228,7 @@ def decompose(
     memory
         The budget in bytes; by default 2 GiB.
     samples, seed
-        Estimate from this many draws under each hypothesis, where the exact answer is too large.
+        Unless the exact answer is cheap, estimate each probability from up to this many draws.
         Each weight then has a `standard_error`.
 
     Raises
@@ -254,13 +255,17 @@ def decompose(
     require_tables(case, case.hypotheses)
     if samples is None:
         return from_chain(case, joint(case, chain(case), memory), memory)
-    estimator = Estimator(samples, seed)
-    rows, errors, error = estimator.chain(case)
-    result = from_chain(case, rows, memory)
+    estimator = Estimator(samples, seed, memory)
+    result = within(EXACT_SECONDS, lambda: decompose(case, memory=memory))
+    if result is None:
+        rows, errors, error = estimator.chain(case)
+        result = from_chain(case, rows, memory)
+    if not estimator.has_drawn:
+        return replace(result, notes=(EXACT_NOTE, *result.notes), samples=0)
     steps = [s._replace(standard_error=e) for s, e in zip(result.steps, errors, strict=True)]
     note = (
-        f"Every number is an estimate from {estimator.draws:,} draws under each hypothesis, worth "
-        f"at least {estimator.effective:,.0f}. The total weight's standard error is {error:.2g}."
+        f"These numbers are estimates, from up to {estimator.draws:,} draws for each probability. "
+        f"The total weight's standard error is {error:.2g}."
     )
     result = replace(result, steps=tuple(steps), notes=(note, *result.notes))
     return replace(result, samples=estimator.draws, standard_error=error)

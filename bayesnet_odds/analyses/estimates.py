@@ -1,40 +1,55 @@
 """A chain and marginals by sampling, with their standard errors. Only ever on request."""
 
+import functools
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from bayesnet_odds.analyses.contenders import overlap_and_gap
-from bayesnet_odds.analyses.joint import Joint, chain, problem_of, zero_priors
+from bayesnet_odds.analyses.joint import Joint, chain, impossible, problem_of, zero_priors
 from bayesnet_odds.analyses.paths import hypothesis_nodes
 from bayesnet_odds.analyses.result import LN10, whole_number
-from bayesnet_odds.engine import Prefixes, Problem
-from bayesnet_odds.engine.sampling import Sampler, Sums
+from bayesnet_odds.engine import Prefixes, Problem, log_joint, within
+from bayesnet_odds.engine.problem import Piece
+from bayesnet_odds.engine.progress import track
+from bayesnet_odds.engine.sampling import Estimate, estimate
+from bayesnet_odds.engine.schedule import budget
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.errors import CaseError
 from bayesnet_odds.model.events import Event
-from bayesnet_odds.model.frozen import Array
+from bayesnet_odds.model.frozen import Array, FrozenDict
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
 
-LEAST_EFFECTIVE = 100
-"""Draws, below which a standard error cannot itself be trusted."""
+EXACT_SECONDS = 10.0
+"""A question that would take less than this is answered exactly, even if samples are asked for."""
+
+EXACT_NOTE = "This is exact, not an estimate: it was cheap enough to need no samples."
+
+_EXACT_PREFIX_SECONDS = 0.2
+_LEAST_WORTH = 10  # draws at the bound, below which what was missed could rival what was found
+_LEAST_HITS = 10  # on a state, below which it gets draws of its own
+_FEW_DRAWS = 1000
 
 
 class Estimator:
-    """Draws `samples` times for each question that it is asked."""
+    """Draws up to `samples` times for each probability that it is asked for."""
 
-    def __init__(self, samples: object, seed: object) -> None:
+    def __init__(self, samples: object, seed: object, memory: float | None) -> None:
         self.draws = whole_number(samples, "samples", 1, 10**10)
         self.rng = np.random.default_rng(whole_number(seed, "seed"))
-        self.effective = math.inf  # the least so far
+        self.memory = budget(memory)
+        self.has_drawn = False
+        self.error = 0.0  # the largest standard error of a marginal so far
 
     def chain(self, case: Case) -> tuple[Joint, list[float], float]:
         """Return a chain's rows, and the standard errors of each step's weight and the total."""
         h1, h2 = case.hypotheses
         first, second = self._under(case, h1, "H1"), self._under(case, h2, "H2")
-        logs = [(sums.plain - math.log(self.draws)) / LN10 for sums in (first, second)]
+        logs = np.array([first[0], second[0]])
+        if logs[:, 0].min() > -np.inf and logs[:, -1].max() == -np.inf:
+            raise impossible(case, [*case.given, *case.evidence], " under either hypothesis")
         true = [
             np.full_like(log, -np.inf) if zero_priors(case.network, event) else log
             for log, event in zip(logs, (h1, h2), strict=True)
@@ -44,61 +59,79 @@ class Estimator:
         both, neither = overlap_and_gap(Case(bare), [h1, h2], None)
         not_h1 = true[1]
         if both or neither:
-            rest = self._under(case, h1.complement(case.network), "not H1", ())
-            not_h1 = (rest.plain - math.log(self.draws)) / LN10
+            not_h1 = self._under(case, h1.complement(case.network), "not H1", ())[0]
         relations = (np.full(len(not_h1), flag) for flag in (both, neither))
-        totals, steps = np.sqrt(np.add(first.variances(), second.variances())) / LN10
-        return Joint._make([*logs, *true, not_h1, *relations]), steps[1:].tolist(), totals.item(-1)
+        errors = np.hypot(first[1], second[1])  # as each prefix has draws of its own
+        is_open = np.isfinite(logs).all(axis=0)  # an exclusion is proved, and has no error
+        steps = np.where(is_open[1:], np.hypot(errors[1:], errors[:-1]), 0).tolist()
+        total = math.hypot(errors[0], errors[-1]) if steps and is_open[-1] else 0.0
+        return Joint._make([*logs, *true, not_h1, *relations]), steps, total
 
     def _under(
         self, case: Case, event: Event, name: str, flat: Sequence[str] | None = None
-    ) -> Sums:
+    ) -> Array:
+        """Return log10 P(event, each prefix), and below them their standard errors."""
         flat = zero_priors(case.network, event) if flat is None else flat
-        problem, batch = problem_of(case, flat), chain(case)
+        problem, first_rows = problem_of(case, flat), [*chain(case).first_rows, 0]
         problem.observe_state(problem.add_event(event), 0)
-        batch.first_rows.append(0)
-        sums = _sampler(problem, batch).sums(self.draws, self.rng)
         places = ["before the evidence", *[f"at {step}" for step in case.steps]]
-        self._require(sums.effective, [f"under {name} {place}" for place in places])
-        return sums
+        found, is_cheap = np.zeros((2, len(places))), True
+        for row in track(range(len(places)), f"Sampling under {name}"):
+            prefix = Prefixes(first_rows, row, row + 1)
+            exact = functools.partial(log_joint, problem, prefix, self.memory)
+            if is_cheap and (logs := within(_EXACT_PREFIX_SECONDS, exact)) is not None:
+                found[0, row] = logs.item()
+                continue
+            is_cheap = False  # and nor will a longer prefix be
+            # The total rests on the two ends alone, so the prefixes between them share their draws.
+            sharers = 1 if row in (0, len(places) - 1) else len(places) - 2
+            result = self._estimate(Piece(problem, prefix), f"under {name} {places[row]}", sharers)
+            found[:, row] = result.log, result.error
+        return found / LN10
 
     def marginals(self, problem: Problem, variables: Sequence[int]) -> list[Array]:
-        """Return ln P(state | the findings), up to a constant, for each variable."""
-        sampler = _sampler(problem, Prefixes([1] * len(problem.observations), 0, 2), variables)
-        totals = [np.zeros(problem.sizes[variable]) for variable in variables]
-        top, plain, squares = -1e300, 0.0, 0.0
-        for logs, states in sampler.chunks(self.draws, self.rng):
-            shrink, top = math.exp(top - (higher := max(top, logs[1].max()))), higher
-            weights = np.exp(logs[1] - top)
-            plain, squares = plain * shrink + weights.sum(), squares * shrink**2 + weights @ weights
-            for total, variable in zip(totals, variables, strict=True):
-                total[:] = total * shrink + np.bincount(states[variable], weights, len(total))
-        self._require(np.array([squares and plain**2 / squares]), ["of these findings"])
-        # A state that no draw reached is not thereby impossible: it gets half an effective draw.
-        unseen = squares / plain / 2
+        """Return ln P(state, the findings) for each variable."""
+        piece = _all_on(problem, variables)
+        whole = self._estimate(piece, "of these findings", wanted=variables)
         with np.errstate(divide="ignore"):
-            return [
-                np.log(np.where(total > 0, total, unseen * sampler.allows(variable)))
-                for total, variable in zip(totals, variables, strict=True)
-            ]
+            found = [np.log(whole.shares[variable]) + whole.log for variable in variables]
+        self.error = max(self.error, whole.error)
+        rare = [
+            (logs, variable, state)
+            for logs, variable in zip(found, variables, strict=True)
+            for state in np.flatnonzero(whole.hits[variable] < _LEAST_HITS).tolist()
+            if whole.log > -np.inf and variable not in piece.fixed
+        ]
+        for logs, variable, state in track(rare, "Sampling rare states"):
+            node, part = problem.network.nodes[variable], problem.copy()
+            holds = part.add_event(Event(FrozenDict({node.name: (node.states[state],)})))
+            part.observe_state(holds, 0)
+            own = self._estimate(_all_on(part), f"of {node.name} = {node.states[state]}", len(rare))
+            logs[state] = own.log
+        return found
 
-    def _require(self, effective: Array, places: list[str]) -> None:
-        self.effective = min(self.effective, float(effective.min()))
-        for count, place in zip(effective.tolist(), places, strict=True):
-            if count < LEAST_EFFECTIVE:
-                more = self.draws * 2 * LEAST_EFFECTIVE / max(1, effective.min())
-                advice = (
-                    f"try {float(f'{more:.1g}'):,.0f}"
-                    if count
-                    else "that may be impossible, which an estimate cannot show"
-                )
-                raise CaseError(
-                    f"the {self.draws:,} samples {place} are worth only {count:.0f} of the "
-                    f"{LEAST_EFFECTIVE} needed; {advice}"
-                )
+    def _estimate(
+        self, piece: Piece, place: str, sharers: int = 1, wanted: Sequence[int] = ()
+    ) -> Estimate:
+        """Estimate from a share of the draws, or from them all if that is too few; or refuse."""
+        if not piece.problem.readings.keys().isdisjoint(piece.kept):
+            raise CaseError("a parameter is integrated exactly, and is never sampled; drop samples")
+        self.has_drawn = True
+        share = min(self.draws, max(self.draws // sharers, _FEW_DRAWS))
+        for draws in sorted({share, self.draws}):
+            found = estimate(piece, draws, self.rng, self.memory, wanted)
+            if found.worth >= _LEAST_WORTH:
+                return found
+        more = self.draws * 3 * _LEAST_WORTH / max(found.worth, 1e-300)
+        advice = f"try {float(f'{more:.1g}'):,.0f}" if more < 1e9 else "drop findings"
+        raise CaseError(
+            f"the {self.draws:,} samples {place} are too few to rule out an explanation that they "
+            f"missed; {advice}, or drop samples and raise the budget (--memory)"
+        )
 
 
-def _sampler(problem: Problem, batch: Prefixes, wanted: Sequence[int] = ()) -> Sampler:
-    if problem.readings:
-        raise CaseError("a parameter is integrated exactly, and is never sampled; drop samples")
-    return Sampler(problem, batch, wanted)
+def _all_on(problem: Problem, wanted: Sequence[int] = ()) -> Piece:
+    """Return the piece with every finding on, in which the wanted variables are drawn."""
+    problem = problem.copy()
+    probes = [problem.add((v,), np.ones((problem.sizes[v], 1))) for v in wanted]
+    return Piece(problem, Prefixes([0] * len(problem.observations), 0, 1), probes)

@@ -3,17 +3,17 @@
 import functools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from bayesnet_odds.analyses.decompose import decompose
-from bayesnet_odds.analyses.estimates import Estimator
-from bayesnet_odds.analyses.joint import impossible_outright, problem_of, zero_priors
+from bayesnet_odds.analyses.decompose import Decomposition, decompose
+from bayesnet_odds.analyses.estimates import EXACT_NOTE, EXACT_SECONDS, Estimator
+from bayesnet_odds.analyses.joint import impossible, impossible_outright, problem_of, zero_priors
 from bayesnet_odds.analyses.paths import Paths, Visit
 from bayesnet_odds.analyses.result import LN10, ByName, Result, as_list, logits_of
-from bayesnet_odds.engine import Problem, log_marginals
+from bayesnet_odds.engine import Problem, log_marginals, within
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.errors import CaseError
 from bayesnet_odds.model.events import Event
@@ -36,7 +36,7 @@ class Posteriors(Result, Mapping[str, ByName[float | None]]):
     case: Case
     log10_probabilities: ByName[tuple[float, ...] | None]
     notes: tuple[str, ...]
-    samples: int | None = None  # if these are estimates
+    samples: int | None = None  # the draws, if asked for; 0 if the exact answer needed none
 
     def __getitem__(self, node: str) -> ByName[float | None]:
         logs, states = self.log10_probabilities[node], self.case.network[node].states
@@ -81,7 +81,7 @@ def query(
     """Return P(state | evidence, given) for `nodes`, by default all of them.
 
     A case's `prior_odds` count, so the hypothesis gets the same posterior as in `decompose`.
-    With `samples`, the probabilities are estimates from that many draws.
+    With `samples`, they are estimates from that many draws, unless the exact answer is cheap.
 
     Examples
     --------
@@ -95,13 +95,22 @@ def query(
     network = case.network
     names = [node.name for node in network.nodes if node.is_discrete]
     names = names if nodes is None else discrete_nodes(network, nodes)
-    shares, undetermined, notes = stated_shares(case, memory, samples, seed)
-    estimator = None if samples is None else Estimator(samples, seed)
+    estimator = None if samples is None else Estimator(samples, seed, memory)
+    chain = None
+    if estimator:
+        exact = within(EXACT_SECONDS, lambda: query(case, names, memory=memory))
+        if exact is not None:
+            return replace(exact, notes=(EXACT_NOTE, *exact.notes), samples=0)
+        if case.h1 is not None and isinstance(case.prior_odds, float):
+            chain = decompose(case, memory=memory, samples=samples, seed=seed)
+    shares, undetermined, notes = stated_shares(case, memory, chain)
     total = log_posteriors(case, shares, names, memory, estimator=estimator)
     if estimator and names:
+        # A probability moves by at most a quarter of the change in its natural log odds.
+        error = math.hypot(estimator.error, chain.standard_error * LN10 / 4 if chain else 0)
         notes.append(
             f"These are estimates from {estimator.draws:,} draws. "
-            f"Their standard errors are up to about {0.5 / math.sqrt(estimator.effective):.2%}."
+            f"Their standard errors are up to about {100 * error:.2g}%."
         )
     for event, _ in shares:
         if network.without_prior:
@@ -126,13 +135,14 @@ def discrete_nodes(network: Network, written: object) -> list[str]:
 
 
 def stated_shares(
-    case: Case, memory: float | None, samples: int | None = None, seed: int = 0
+    case: Case, memory: float | None, chain: Decomposition | None = None
 ) -> tuple[Shares, set[str], list[str]]:
     """Return the events to condition on with their log probabilities, and what is left open."""
     if case.prior_odds is None or case.h1 is None:
         return [(None, 0.0)], set(), []
-    chain = functools.partial(decompose, case, memory=memory, samples=samples, seed=seed)
-    logit = None if case.prior_odds == "unknown" else chain().posterior_logit
+    logit = None
+    if case.prior_odds != "unknown":
+        logit = (chain or decompose(case, memory=memory)).posterior_logit
     if logit is None:
         starts = [Visit(node, True) for event in case.hypotheses for node in event.conditions]
         moved = Paths(case.network, {**case.given, **case.evidence}).reached(starts)
@@ -163,6 +173,8 @@ def log_posteriors(
         )
         joints = solve(problem, [case.network.names[name] for name in names])
         if joints and joints[0].max() == -np.inf:
+            if estimator:  # which cannot afford to narrow the findings down
+                raise impossible(case, [*case.given, *case.evidence])
             raise impossible_outright(case, memory)
         parts.append([logs - np.logaddexp.reduce(logs.ravel()) + share for logs in joints])
     return list(map(np.logaddexp, *parts)) if parts[1:] else parts[0]

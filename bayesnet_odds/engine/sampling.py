@@ -1,186 +1,242 @@
-"""Importance sampling, for networks too wide for exact inference.
+"""Importance sampling with bounded weights, for networks too wide for exact inference.
 
-With f = dP/dQ, P(the findings of a prefix) is the mean over draws from Q of f times their
-likelihoods. One set of draws serves every prefix, because Q is a mixture: each part aims at one
-prefix, by tilting every table towards the findings below it, as one sweep of Pearl's messages
-judges them. The tilt affects only the variance. f is taken against the whole mixture.
+The variables are summed out one by one, as in exact inference. Where a sum would be too large, the
+weakest links in it are cut, always rounding up, much as in mini-bucket elimination (Dechter and
+Rish, 2003). The result is an upper *bound* on P(findings). The variables are then drawn in the
+opposite order, each from the terms of its own sum.
+
+A draw's weight is P(draw, findings) over the chance of drawing it, so the mean weight estimates
+P(findings). No weight can exceed the bound. So an explanation, however rare beforehand, is drawn
+with a chance of at least its probability over the bound, and what the draws missed has a limit.
 """
 
-import graphlib
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bayesnet_odds.engine.batch import Prefixes
-from bayesnet_odds.engine.potential import LOGARITHMS
-from bayesnet_odds.engine.problem import Piece, Problem
+from bayesnet_odds.engine.plan import Plan
+from bayesnet_odds.engine.problem import Piece
 from bayesnet_odds.engine.progress import track
 from bayesnet_odds.model.frozen import Array
 
-_MOST_AIMS = 32
-_FLOOR, _GENTLE_FLOOR = 0.03, 0.5  # of a tilt, as messages round loops are overconfident
-_CHUNK_CELLS = 2**22
+_LEAST_ENTRIES, _MOST_ENTRIES = 16, 2**16  # in one sum
+_ALL_ENTRIES = 2**22  # in all the sums together
+_BYTES_PER_ENTRY = 128  # as a sum may have many terms, which are kept for the draws
+_NEGLIGIBLE = 1e-3  # change in a logarithm
+_CHUNK = 2**12  # draws at a time
+_PILOT, _TIGHT = 64, 0.25  # draws, and a mean weight for which no other order is worth trying
+_MISSED = 3
+"""Draws at the bound that are added to the variance, for whatever no draw found.
+
+An explanation that would weigh more than this is missed in fewer than 5% of runs.
+"""
 
 States = dict[int, NDArray[np.int32]]
 
 
-class Sums(NamedTuple):
-    """For each prefix, ln of the sum over the draws of its weight w, and of three products."""
+class Estimate(NamedTuple):
+    """What some draws say about P(findings)."""
 
-    plain: Array
-    squares: Array
-    with_first: Array
-    with_previous: Array
+    log: float
+    error: float  # the standard error of `log`; or, if there are shares, the most that theirs is
+    worth: float  # the sum of the weights over the bound; infinite if P(findings) is surely 0
+    shares: dict[int, Array]  # P(state | findings), for each wanted variable
+    hits: dict[int, Array]  # how many possible draws had each state
 
-    @property
-    def effective(self) -> Array:
-        """How many equally weighted draws the sample is worth."""
+
+def estimate(
+    piece: Piece, draws: int, rng: np.random.Generator, memory: float, wanted: Sequence[int] = ()
+) -> Estimate:
+    """Estimate the probability of the findings of a piece with one row."""
+    samplers = []
+    for order in _orders(piece):
+        samplers.append(Sampler(piece, order, memory))
+        if samplers[-1].draw(_PILOT, rng)[0].mean() > _TIGHT:
+            break
+    sampler = min(samplers, key=lambda sampler: sampler.bound)
+    sums, hits = ({v: np.zeros(piece.problem.sizes[v]) for v in wanted} for _ in range(2))
+    if sampler.bound == -np.inf:
+        return Estimate(-math.inf, 0.0, math.inf, sums, hits)
+    worth = squares = 0.0
+    for start in track(range(0, draws, _CHUNK), "Sampling"):
+        weights, states = sampler.draw(min(_CHUNK, draws - start), rng)
+        worth, squares = worth + float(weights.sum()), squares + float(weights @ weights)
+        for v in wanted:
+            sums[v] += np.bincount(states[v], weights, len(sums[v]))
+            hits[v] += np.bincount(states[v], weights > 0, len(sums[v]))
+    if not worth:
+        return Estimate(-math.inf, math.inf, 0.0, sums, hits)
+    # A share moves by at most the whole of each weight; the mean, by its distance from the mean.
+    spread = squares if wanted else squares - worth**2 / draws
+    error = math.sqrt(spread + _MISSED) / worth
+    shares = {v: total / worth for v, total in sums.items()}
+    return Estimate(sampler.bound + math.log(worth / draws), error, worth, shares, hits)
+
+
+class Term(NamedTuple):
+    """Logarithms with one axis for each variable. The first variable is the next to be summed."""
+
+    variables: tuple[int, ...]
+    logs: Array
+
+    def over(self, variables: Sequence[int]) -> Array:
+        """Return the logarithms, ready to broadcast over more variables in the same order."""
+        sizes = dict(zip(self.variables, self.logs.shape, strict=True))
+        return self.logs.reshape([sizes.get(variable, 1) for variable in variables])
+
+    def without(self, variable: int) -> "Term":
+        """Drop a variable by taking its best state."""
+        rest = tuple(v for v in self.variables if v != variable)
+        return Term(rest, np.fmax.reduce(self._by_state(variable)))
+
+    def losses(self, variable: int) -> Array:
+        """Return how much dropping a variable would round up each entry."""
+        logs = self._by_state(variable)
         with np.errstate(invalid="ignore"):
-            return np.asarray(np.nan_to_num(np.exp(2 * self.plain - self.squares)))
+            return np.asarray(np.fmax(np.fmax.reduce(logs) - logs, 0))
 
-    def variances(self) -> tuple[Array, Array]:
-        """Return that of ln P(prefix) less that of the first prefix; and less the previous one."""
-        own, (first, previous) = 1 / self.effective, _partners(self.plain)
-        products = self.with_first - self.plain - first, self.with_previous - self.plain - previous
-        a, b = (
-            own + other - 2 * np.exp(p) for other, p in zip(_partners(own), products, strict=True)
-        )
-        return np.maximum(a, 0), np.maximum(b, 0)
-
-
-def _partners(rows: Array) -> tuple[Array, Array]:
-    return rows[:1], np.concatenate([rows[:1], rows[:-1]])
+    def _by_state(self, variable: int) -> Array:
+        axis = self.variables.index(variable)
+        return self.logs.transpose(axis, *range(axis), *range(axis + 1, self.logs.ndim)).copy()
 
 
 class Sampler:
-    """Draws the variables that a chain depends on, and those `wanted`."""
+    """Draws the variables of a piece with one row, which are summed out in the given `order`.
 
-    def __init__(self, problem: Problem, chain: Prefixes, wanted: Sequence[int] = ()) -> None:
-        self.problem, self.count = problem, len(chain)
-        piece = Piece(problem, chain, wanted)
-        parents = {variable: problem.families[variable][:-1] for variable in piece.kept}
-        self.order = list(graphlib.TopologicalSorter(parents).static_order())
-        self.drawn = piece.inner.union(wanted)
-        last = self.count - 1
-        spread = np.unique(np.linspace(0, last, _MOST_AIMS).round().astype(int))
-        self.aims = np.append(spread, last)  # the last again, with a gentler tilt
-        self.floors = np.append(np.full(len(spread), _FLOOR), _GENTLE_FLOOR)[:, None]
-        # Later prefixes are harder, and the total needs the first and the last.
-        self.shares = np.append(1 + spread, 0) / (1 + spread).sum() * 0.65
-        np.add.at(self.shares, [0, -2, -1], [0.1, 0.15, 0.1])
-        # For each finding: its prefix, and its log likelihood by its own state or, on a leaf that
-        # is not drawn, by its parents' states.
-        self.findings: dict[int, tuple[int, Array]] = {}
-        with np.errstate(divide="ignore"):
-            for (variable, _, variants, _), row in zip(
-                problem.observations, chain.first_rows, strict=True
-            ):
-                table = problem.tables[variable]
-                if variants is None:
-                    is_log = problem.reaches[variable] == LOGARITHMS
-                    logs = table[..., 1] if is_log else np.log(table[..., 1])
-                else:
-                    logs = np.log(variants[1] if variable in self.drawn else table @ variants[1])
-                self.findings[variable] = row, logs
-        self.tilts = self._tilts()
+    Attributes
+    ----------
+    bound
+        The natural logarithm of the upper bound. If it is -inf, the findings are impossible.
+    """
 
-    def allows(self, variable: int) -> NDArray[np.bool_]:
-        """Tell which states of a drawn variable its own finding leaves possible."""
-        _, logs = self.findings.get(variable, (0, np.zeros(self.problem.sizes[variable])))
-        return logs > -np.inf
+    def __init__(self, piece: Piece, order: Sequence[int], memory: float) -> None:
+        self.piece, self.bound, self._sizes = piece, 0.0, piece.problem.sizes
+        self._place = {variable: place for place, variable in enumerate(order)}
+        room = min(memory / _BYTES_PER_ENTRY, _ALL_ENTRIES) / max(1, len(order))
+        self._most = min(max(room, _LEAST_ENTRIES), _MOST_ENTRIES)
+        self._waiting: dict[int, list[Term]] = defaultdict(list)
+        for potential in piece.potentials():
+            variables = self._scope([potential.variables])
+            self._send(Term(variables, potential.logs_along(variables)[0]))
+        # For each variable: the terms of its sum, and the upper bound that took their place.
+        self._sums: list[tuple[int, list[Term], list[Term]]] = []
+        for variable in order:
+            terms = _merged(self._waiting.pop(variable, []))
+            results = list(map(_trimmed, self._sum(variable, terms)))
+            self._sums.append((variable, terms, results))
+            for result in results:
+                self._send(result)
 
-    def _own(self, variable: int) -> Array:
-        """Return a finding's likelihoods under each aim, scaled to at most 1."""
-        row, logs = self.findings[variable]
-        scaled = np.exp(logs - (logs.max() if logs.max() > -np.inf else 0))
-        return np.where((self.aims >= row).reshape(-1, *[1] * logs.ndim), scaled, 1.0)
+    def _scope(self, scopes: Iterable[Iterable[int]]) -> tuple[int, ...]:
+        return tuple(sorted(set[int]().union(*scopes), key=self._place.__getitem__))
 
-    def _tilts(self) -> dict[int, Array]:
-        """Return, by (aim, state), roughly how well it suits the findings at or below it."""
-        problem, aims = self.problem, len(self.aims)
-        below = {v: np.ones((aims, problem.sizes[v])) for v in self.drawn}
-        above: dict[int, Array] = {}
-        for variable in filter(self.drawn.__contains__, self.order):
-            belief = problem.tables[variable][None]
-            for parent in problem.families[variable][:-1]:
-                belief = np.einsum("ap...,ap->a...", belief, above[parent])
-            if variable in self.findings:
-                below[variable] = self._own(variable)
-            belief = (belief + 1e-12) * below[variable] + 1e-300
-            above[variable] = belief / belief.sum(axis=1, keepdims=True)
-        for variable in reversed(self.order):
-            parents = problem.families[variable][:-1]
-            if variable in self.drawn:
-                fit = np.einsum("...s,as->a...", problem.tables[variable], below[variable])
-            else:
-                fit = self._own(variable)
-            for axis, parent in enumerate(parents):
-                message = np.moveaxis(fit, axis + 1, -1)
-                for other in parents[:axis] + parents[axis + 1 :]:
-                    message = np.einsum("ap...,ap->a...", message, above[other])
-                # A 0 must mean impossible, and so is kept only where the tables themselves say so.
-                others = tuple(i + 1 for i in range(len(parents)) if i != axis)
-                is_possible = (fit > 0).any(axis=others) & (below[parent] > 0)
-                product = (
-                    below[parent] * message / np.maximum(message.max(axis=1, keepdims=True), 1e-300)
-                )
-                top = np.maximum(product.max(axis=1, keepdims=True), 1e-300)
-                below[parent] = np.where(is_possible, np.maximum(product / top, 1e-30), 0)
-        floored = {v: np.where(t > 0, np.maximum(t, self.floors), 0) for v, t in below.items()}
-        return {variable: tilt for variable, tilt in floored.items() if tilt.min() < 0.98}
+    def _send(self, term: Term) -> None:
+        if term.variables:
+            self._waiting[term.variables[0]].append(term)
+        else:
+            self.bound += float(term.logs)
 
-    def chunks(self, draws: int, rng: np.random.Generator) -> Iterator[tuple[Array, States]]:
-        """Yield the log weights, by (prefix, draw), and the states of some draws at a time."""
-        size = max(256, _CHUNK_CELLS // max(self.count, len(self.drawn) // 4, 64))
-        for start in track(range(0, draws, size), "Sampling"):
-            yield self._draw(min(size, draws - start), rng)
+    def _sum(self, variable: int, terms: list[Term]) -> Iterator[Term]:
+        """Yield terms that together bound the sum over a variable from above."""
+        scope = self._scope([[variable], *[term.variables for term in terms]])
+        cut = self._weakest(variable, terms, scope)
+        scope = tuple(v for v in scope if v not in cut)
+        total = np.zeros([self._sizes[v] for v in scope])
+        for term in terms:
+            if lost := cut.intersection(term.variables):
+                yield term.without(variable)
+                term = _relative(term)
+                for other in lost:
+                    term = term.without(other)
+            total += np.fmax(term.over(scope), -np.inf)
+        yield Term(scope[1:], np.logaddexp.reduce(total))
 
-    def _draw(self, size: int, rng: np.random.Generator) -> tuple[Array, States]:
-        problem, states = self.problem, States()
-        aims = rng.choice(len(self.aims), size, p=self.shares)
-        logs, ratios = np.zeros((self.count, size)), np.zeros((size, len(self.aims)))
-        for variable in self.order:
-            row: NDArray[Any] = np.zeros(size, dtype=np.intp)
-            for parent in problem.families[variable][:-1]:
-                row = row * problem.sizes[parent] + states[parent]
-            if variable in self.drawn:
-                lines = problem.tables[variable].reshape(-1, problem.sizes[variable])
-                if variable in self.tilts:
-                    tilted = lines * self.tilts[variable][:, None]
-                    tilted = np.where(tilted.any(axis=2, keepdims=True), tilted, lines)
-                    tilted /= tilted.sum(axis=2, keepdims=True)
-                    state = _pick(tilted.reshape(-1, lines.shape[1]), aims * len(lines) + row, rng)
-                    with np.errstate(divide="ignore", invalid="ignore"):
-                        gains = np.log(tilted / lines).reshape(len(tilted), -1).T.copy()
-                    ratios += gains.take(row * lines.shape[1] + state, axis=0)
-                else:
-                    state = _pick(lines, row, rng)
-                states[variable] = row = state
-            if variable in self.findings:
-                prefix, likelihoods = self.findings[variable]
-                logs[prefix] += likelihoods.take(row)
-        return logs.cumsum(axis=0) - _log_sum(ratios + np.log(self.shares)), states
+    def _weakest(self, variable: int, terms: list[Term], scope: Sequence[int]) -> set[int]:
+        """Return the variables to cut from a sum so that it fits: those that move it least."""
+        size = math.prod(self._sizes[v] for v in scope)
+        most = max([self._most, self._sizes[variable], *[term.logs.size for term in terms]])
+        if size <= most:
+            return set()
+        losses: dict[int, float] = defaultdict(float)
+        for term in map(_relative, terms):
+            for other in term.variables[1:]:
+                losses[other] += np.minimum(term.losses(other), 30).mean()
+        cut = set()
+        for other in sorted(losses, key=losses.__getitem__):
+            if size > most:
+                cut.add(other)
+                size //= self._sizes[other]
+        return cut
 
-    def sums(self, draws: int, rng: np.random.Generator) -> Sums:
-        parts = [
-            [_log_sum(logs + other) for other in (0, logs, *_partners(logs))]
-            for logs, _ in self.chunks(draws, rng)
-        ]
-        return Sums._make(np.logaddexp.reduce(parts, axis=0))
+    def draw(self, size: int, rng: np.random.Generator) -> tuple[Array, States]:
+        """Return the weights of some draws, as shares of the bound, and their states."""
+        states = {v: np.full(size, state, np.int32) for v, state in self.piece.fixed.items()}
+        weights = np.ones(size)
+        for variable, terms, results in reversed(self._sums):
+            logs = np.zeros((self._sizes[variable], size))
+            for term in terms:
+                rows = term.logs.reshape(len(logs), -1)
+                logs += rows.take(self._entry(term.variables[1:], states), axis=1)
+            top = sum(term.logs.take(self._entry(term.variables, states)) for term in results)
+            running = np.exp(logs - np.maximum(top, -1e300))
+            for state in range(1, len(running)):  # several times as fast as cumsum
+                running[state] += running[state - 1]
+            weights *= running[-1]
+            chances = rng.random(size) * running[-1]
+            states[variable] = (chances >= running[:-1]).sum(axis=0, dtype=np.int32)
+        return weights, states
+
+    def _entry(self, variables: Sequence[int], states: States) -> NDArray[np.int32]:
+        entry = np.zeros(1, np.int32)
+        for variable in variables:
+            entry = entry * self._sizes[variable] + states[variable]
+        return entry
 
 
-def _pick(lines: Array, rows: NDArray[np.intp], rng: np.random.Generator) -> NDArray[np.int32]:
-    """Draw a state from each of some lines. One whose probability is 0 is never drawn."""
-    bounds = lines.cumsum(axis=1)
-    chance, states = rng.random(len(rows)), np.zeros(len(rows), dtype=np.int32)
-    for bound in (bounds[:, :-1] / bounds[:, -1:]).T:
-        states += chance >= bound.take(rows)
-    return states
+def _relative(term: Term) -> Term:
+    """Return what is left of a term once its first variable's best state is taken out.
+
+    NaN marks the entries that do not matter, as every state is impossible there.
+    """
+    with np.errstate(invalid="ignore"):
+        return Term(term.variables, term.logs - term.logs.max(axis=0))
 
 
-def _log_sum(logs: Array) -> Array:
-    top = np.maximum(logs.max(axis=-1, keepdims=True), -1e300)
-    with np.errstate(divide="ignore"):
-        return np.asarray(top[..., 0] + np.log(np.exp(logs - top).sum(axis=-1)))
+def _merged(terms: list[Term]) -> list[Term]:
+    """Add each term into a larger one that has all its variables, if there is one."""
+    merged: list[Term] = []
+    for term in sorted(terms, key=lambda term: -len(term.variables)):
+        for i, (variables, logs) in enumerate(merged):
+            if set(term.variables).issubset(variables):
+                merged[i] = Term(variables, logs + term.over(variables))
+                break
+        else:
+            merged.append(term)
+    return merged
+
+
+def _trimmed(term: Term) -> Term:
+    """Drop the variables that hardly move a term."""
+    for variable in term.variables:
+        if term.losses(variable).max() < _NEGLIGIBLE:
+            term = term.without(variable)
+    return term
+
+
+def _orders(piece: Piece) -> Iterator[list[int]]:
+    """Yield two orders in which to sum: children before parents, and that of exact inference."""
+    families, free = piece.problem.families, set[int]().union(*piece.scopes)
+    done: dict[int, None] = {}
+    stack = piece.kept[::-1]
+    while stack:
+        if waiting := [parent for parent in families[stack[-1]][:-1] if parent not in done]:
+            stack += waiting
+        else:
+            done[stack.pop()] = None
+    yield [variable for variable in reversed(done) if variable in free]
+    plan = Plan(piece, careful=True)
+    yield [v for a, b, keep in plan.contractions for v in (plan.scopes[a] | plan.scopes[b]) - keep]

@@ -147,7 +147,7 @@ def too_large(estimate: int, memory: float) -> TooLargeError:
     """Return the refusal of a problem that cannot be made to fit."""
     return TooLargeError(
         f"exact inference needs about {bytes_text(estimate)} of memory and the budget is "
-        f"{bytes_text(memory)}; raise it (--memory), drop findings, or estimate with --samples",
+        f"{bytes_text(memory)}; raise it (--memory), or drop findings",
         estimate=estimate,
     )
 

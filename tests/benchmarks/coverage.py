@@ -1,0 +1,22 @@
+"""How often an estimate is within 1.96 standard errors of the exact weight, on hostile cases."""
+
+import argparse
+
+from tests.benchmarks.harness import print_row
+from tests.rare import CASES, coverage
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=100)
+    parser.add_argument("--samples", type=int, default=2000)
+    options = parser.parse_args()
+    print_row(
+        "Case", "Answered", "Totals covered", "Steps covered", "Worst, in errors", header=True
+    )
+    for name, make in CASES.items():
+        totals, steps = coverage(make(), options.seeds, options.samples)
+        figures = ["-"] * 3
+        if len(totals):
+            shares = [f"{(errors <= 1.96).mean():.0%}" for errors in (totals, steps)]
+            figures = [*shares, f"{max(*totals, *steps):.1f}"]
+        print_row(name, f"{len(totals) / options.seeds:.0%}", *figures)
