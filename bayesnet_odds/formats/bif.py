@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesnet_odds.formats.drafts import Draft, Drafts
-from bayesnet_odds.formats.losses import holdable, row_texts
+from bayesnet_odds.formats.drafts import SAVED_FINDINGS, Draft, Drafts
+from bayesnet_odds.formats.losses import Format, holdable, row_texts
 from bayesnet_odds.formats.scanner import Scanner
 from bayesnet_odds.model.errors import Error, ModelError, TooLargeError
 from bayesnet_odds.model.frozen import Array
@@ -46,6 +46,19 @@ _MEMBER = re.compile(rf'{_QUOTED}|[^\s,"|]+')
 # Nothing but labelled rows with bare names, which is most of any large file.
 _PLAIN_ROWS = re.compile(r'(\([^{}"]*+)\}')
 _BARE = re.compile(r'(?:[^\s,;(){}"|/]|/(?![/*]))+')
+_OBSERVED = _pattern(r'property\s+"?observed\b')
+# What pyAgrum takes for a name: no keyword, and nothing that starts like a number with an exponent.
+_PORTABLE = (
+    r"(?!(?:network|variable|probability|property|type|discrete|default|table)\Z|\d+[eE][-\d])"
+    r"\d*[A-Za-z_][A-Za-z0-9_.%-]*"
+)
+_BIF = Format(
+    "BIF",
+    kept=(),
+    node=r'[^"\r]*',
+    portable_node=_PORTABLE,
+    portable_state=rf"-?[0-9]+|{_PORTABLE}",
+)
 
 
 class _Block(NamedTuple):
@@ -120,6 +133,8 @@ class _Reader:
                     f"{name} should have {count} states but lists {len(states)}; mend it"
                 )
             self.drafts.declare(name, states, head.start())
+        if _OBSERVED.search(self.scanner.text, head.end(), self.scanner.position):
+            self.drafts.remark(SAVED_FINDINGS, name)
 
     def probability(self, block: _Block) -> None:
         inside = block.head[1].strip().removeprefix("(").removesuffix(")")
@@ -128,6 +143,8 @@ class _Reader:
         if not all(name in self.drafts for name in family):  # bare names may hold spaces
             family = [word.strip('"') for word in _MEMBER.findall(inside)]
         draft = self.drafts.define(family, block.head.start())
+        if not block.statements and not family[1:]:
+            return  # a root with no prior
         is_bulk = block.statements and block.statements[0].re is _PLAIN_ROWS
         draft.arguments["table"] = (self.bulk if is_bulk else self.table)(draft, block.statements)
 
@@ -221,14 +238,14 @@ def _row_index(label: str, parents: dict[str, Names]) -> tuple[int, ...]:
 
 def dump_bif(network: Network) -> str:
     """Write a network as a BIF file, with a label on every row."""
-    nodes = holdable(network, "BIF", (), r'[^"\r]*')
+    nodes = holdable(network, _BIF)
     lines, states = ["network unknown {", "}"], {}
     for node in nodes:
         states[node.name] = names = list(map(_word, node.states))
         lines += [f"variable {_word(node.name)} {{"]
         lines += [f"  type discrete [ {len(names)} ] {{ {', '.join(names)} }};", "}"]
     for node in nodes:
-        given = " | " * bool(node.parents) + ", ".join(map(_word, node.parents))
+        given = f" | {', '.join(map(_word, node.parents))}" if node.parents else ""
         combinations = itertools.product(*[states[parent] for parent in node.parents])
         labels = [f"({', '.join(names)})" if names else "table" for names in combinations]
         lines.append(f"probability ( {_word(node.name)}{given} ) {{")

@@ -15,7 +15,7 @@ _HEAD = re.compile(rf'((?:[^{{}};=()"]++|\([^(){{}}]*+\)|{STRING})++)\{{')
 _CLOSE = re.compile(r"\}\s*+;?")
 _WORD = re.compile(rf'{STRING}|[^\s(),"]+')
 _ESCAPE = re.compile(r"\\(\n[ \t]*|.)")
-_VITAL = {"data", "probs", "functable", "states", "parents"}
+_VITAL = {"data", "probs", "functable", "states", "parents", "levels", "experience", "numcases"}
 
 
 class Block(NamedTuple):

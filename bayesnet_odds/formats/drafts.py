@@ -3,21 +3,37 @@
 import itertools
 import math
 import re
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 
-from bayesnet_odds.model.errors import Error, ModelError
+from bayesnet_odds.model.errors import Error, LossWarning, ModelError
 from bayesnet_odds.model.frozen import Array
-from bayesnet_odds.model.names import Names, counted, match, shown
+from bayesnet_odds.model.names import Names, counted, listing, match, shown
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
+from bayesnet_odds.model.numbers import parse_number
 from bayesnet_odds.model.rows import parse_entry
 from bayesnet_odds.model.tables import count_entries
 
 _TINY = re.compile(r"-\d\d\d")
+
+UNDEFINED = frozenset(["@undef", "*"])
+"""How Netica writes an entry that nobody has filled in."""
+
+SAVED_FINDINGS = "the findings saved on {} are not read; give them as evidence if you want them"
+_FORMULAS = (
+    "the formulas of {} are kept as notes and not worked out; the tables saved beside them are "
+    "used, so check that those are up to date"
+)
+_MISFIT_COUNTS = "the counts of {} are not one for each row, and are not read"
+_EMPTY_ROWS = (
+    "some rows of {} rest on no observations; so that they have intervals, a pseudo_count adds "
+    "one observation to each row of those nodes"
+)
 
 
 @dataclass
@@ -39,6 +55,7 @@ class Drafts(dict[str, Draft]):
     def __init__(self, text: str, line_of: Callable[[int], int]) -> None:
         self.line_of, self.entries = line_of, 0
         self.places: list[int] = []
+        self.remarks: dict[str, list[str]] = {}
         # float() would quietly turn a number below the range of a double into 0.
         self.is_plain = not _TINY.search(text) and "0" * 200 not in text
 
@@ -54,6 +71,10 @@ class Drafts(dict[str, Draft]):
         place = self.places.pop()
         if isinstance(error, Error):
             error.line = error.line or self.line_of(place)
+
+    def remark(self, message: str, name: str) -> None:
+        """Warn about a node once the network is read. Each message lists its nodes at ``{}``."""
+        self.remarks.setdefault(message, []).append(name)
 
     def declare(self, name: str, states: Sequence[str], place: int, **arguments: Any) -> Draft:
         if name in self:
@@ -114,13 +135,51 @@ class Drafts(dict[str, Draft]):
         places = [draft.states[match(state, draft.states, what, ModelError)] for state in states]
         return np.equal.outer(places, range(draft.shape[-1])).reshape(draft.shape).astype(float)
 
+    def add_counts(self, draft: Draft, text: str) -> None:
+        """Keep the observations behind each row, or behind every row, as the `sample_size`.
+
+        A count that is undefined or negative says that the row has none.
+        """
+        words, shape = split(text), draft.shape[:-1]
+        if not words or "table" not in draft.arguments:
+            return
+        if len(words) not in (1, math.prod(shape)):
+            self.remark(_MISFIT_COUNTS, draft.name)
+            return
+        try:
+            counts = {word: _count(word) for word in dict.fromkeys(words)}
+        except Error as error:
+            raise error.under(context=f"in the counts of {draft.name}") from None
+        distinct = set(counts.values())
+        if len(distinct) > 1:
+            draft.arguments["sample_size"] = np.reshape([counts[word] for word in words], shape)
+            if 0 in distinct and not draft.arguments.get("pseudo_count"):
+                draft.arguments["pseudo_count"] = 1 / len(draft.states)
+                self.remark(_EMPTY_ROWS, draft.name)
+        elif any(distinct) or draft.arguments.get("pseudo_count"):
+            draft.arguments["sample_size"] = distinct.pop()
+
+    def add_formula(self, draft: Draft, formula: str) -> None:
+        """Keep the formula from which a node's table was made, as part of its note."""
+        if "table" not in draft.arguments:
+            raise ModelError(
+                f"{draft.name} has only a formula, which cannot be worked out here; "
+                "have the tool that wrote it turn the formula into a table, and save it again"
+            )
+        parts = draft.arguments.get("note"), f"Formula: {' '.join(formula.split())}"
+        draft.arguments["note"] = "\n".join(filter(None, parts))
+        self.remark(_FORMULAS, draft.name)
+
     def network(self) -> Network:
         try:
-            return Network(list(map(_node, self.values())))
+            network = Network(list(map(_node, self.values())))
         except Error as error:
             for fault in error.all:
                 fault.line = self.line_of(self._place_of(fault))
             raise
+        for message, names in self.remarks.items():
+            warnings.warn(message.format(listing(names, most=5)), LossWarning, stacklevel=2)
+        return network
 
     def _place_of(self, error: Error) -> int:
         _, name, key, *index = (*error.keys, None, None, None)[: max(3, len(error.keys))]
@@ -132,12 +191,20 @@ class Drafts(dict[str, Draft]):
         return draft.row_places.get(tuple(index), draft.table_place)
 
 
+def _count(word: str) -> float:
+    if word in UNDEFINED or word == "@imposs":
+        return 0.0
+    return max(0.0, float(parse_number(word, ModelError, signed=True)))
+
+
 def _node(draft: Draft) -> Node:
-    if "table" not in draft.arguments and "noisy_max" not in draft.arguments:
-        raise ModelError(
-            f"{draft.name} has no table; give it one, or get a whole copy of the file",
-            *("nodes", draft.name),
-        )
+    """A node that the file says has no parents may have no table, and then has no prior."""
+    has_table = "table" in draft.arguments or "noisy_max" in draft.arguments
+    if not has_table and len(draft.shape) != 1:
+        advice = "a node with parents needs one, so fill it in"
+        if not draft.shape:  # the file does not even say what its parents are
+            advice = "give it one, or get a whole copy of the file"
+        raise ModelError(f"{draft.name} has no table; {advice}", "nodes", draft.name)
     draft.arguments.setdefault("states", tuple(draft.states))
     return Node(draft.name, **draft.arguments)
 
@@ -153,6 +220,15 @@ def unsupported(name: str, kind: str) -> Error:
         f"{shown(name)} is {kind}, and only networks of discrete chance nodes can be read; "
         "save one without it"
     )
+
+
+def filled(states: Sequence[str], others: Sequence[str]) -> list[str]:
+    """Name each blank state after its value or interval in `others`, or else after its place."""
+    if len(others) != len(states):
+        if others and not "".join(states).strip():
+            return list(others)
+        others = [str(place) for place in range(len(states))]
+    return [state if state.strip() else other for state, other in zip(states, others, strict=True)]
 
 
 def intervals(bounds: Sequence[str]) -> list[str]:

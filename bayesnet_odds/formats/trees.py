@@ -13,13 +13,17 @@ _DECLARATION = re.compile(r"\A\s*<\?xml\s[^>]*>", re.IGNORECASE)
 
 @dataclass(slots=True)
 class Element:
-    """The tag and the attributes' names are in lower case, without any namespace."""
+    """The tag and the attributes' names are in lower case, without any namespace.
+
+    The root's `preamble` holds the comments before it, where some programs sign their files.
+    """
 
     tag: str
     attributes: dict[str, str]
     line: int
     children: list["Element"] = field(default_factory=list)
     pieces: list[str] = field(default_factory=list)
+    preamble: str = ""
 
     @property
     def text(self) -> str:
@@ -43,6 +47,7 @@ class _Builder:
     def __init__(self) -> None:
         self.open = [Element("", {}, 0)]
         self.expat: Any = None
+        self.comments: list[str] = []
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         if len(self.open) > MOST_DEPTH:
@@ -54,6 +59,10 @@ class _Builder:
 
     def data(self, text: str) -> None:
         self.open[-1].pieces.append(text)
+
+    def comment(self, text: str) -> None:
+        if not self.open[0].children:
+            self.comments.append(text)
 
     def end(self, tag: str) -> None:
         self.open.pop()
@@ -78,5 +87,7 @@ def read_tree(text: str) -> Element:
         advice = "it is empty or cut off, so get a whole copy" if is_cut else "mend it"
         fault = ModelError(f"the file is not XML here ({cause}); {advice}")
     else:
-        return builder.open[0].children[0]
+        root = builder.open[0].children[0]
+        root.preamble = "\n".join(builder.comments)
+        return root
     raise fault.at(None, builder.expat.CurrentLineNumber)

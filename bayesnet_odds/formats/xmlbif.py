@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bayesnet_odds.formats.drafts import Draft, Drafts, split, unsupported
+from bayesnet_odds.formats.drafts import SAVED_FINDINGS, Draft, Drafts, split, unsupported
 from bayesnet_odds.formats.trees import Element
 from bayesnet_odds.model.errors import ModelError
 from bayesnet_odds.model.frozen import Array
@@ -21,6 +21,9 @@ def network_from(root: Element, drafts: Drafts) -> Network:
                 if kind not in ("", "nature", "chance", "discrete"):
                     raise unsupported(name, f"a {kind} node")
             drafts.declare(name, variable.texts("outcome", "value"), variable.line)
+        is_observed = any(text.startswith("observed") for text in variable.texts("property"))
+        if is_observed or variable.all("obs"):
+            drafts.remark(SAVED_FINDINGS, name)
     for part in networks[0].all("definition", "probability"):
         line = next((table.line for table in part.all("table")), part.line)
         with drafts.at(line):
@@ -37,14 +40,19 @@ def network_from(root: Element, drafts: Drafts) -> Network:
 def _by_entry(part: Element, draft: Draft, drafts: Drafts) -> Array:
     """Read the rows of 0.2 that are labelled by the parents' states, over a default."""
     table, parents = np.zeros(draft.shape), [drafts[name] for name in draft.arguments["parents"]]
+    seen = set()
     for entry in (*part.all("default"), *part.all("entry")):
         with drafts.at(entry.line):
             states, row = entry.texts("value"), split(entry.one("table"))
-            if len(row) != draft.shape[-1] or len(states) != len(parents) * (entry.tag == "entry"):
+            needed = len(parents) if entry.tag == "entry" else 0
+            if len(row) != draft.shape[-1] or len(states) != needed:
                 raise ModelError(f"this row does not fit the table of {draft.name}; mend it")
             index = [
                 parent.states[match(state, parent.states, f"a state of {parent.name}", ModelError)]
                 for state, parent in zip(states, parents, strict=False)
             ]
+            if tuple(index) in seen:
+                raise ModelError(f"this row of {draft.name} is given twice; keep one")
+            seen.add(tuple(index))
             table[tuple(index)] = drafts.numbers(row, checked=True)
     return table

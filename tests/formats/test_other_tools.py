@@ -125,9 +125,9 @@ def test_unnamed_states_and_function_tables(file):
         ("a.net", "node Hose", "decision Hose", 5, "'Hose' is a decision node"),
         ("a.net", "node Hose", "continuous node Hose", 5, "'Hose' is a continuous node"),
         ("a.net", "(.6 .4)", "(.6)", 2, "table of Wet, there are 11 numbers"),
-        ("a.net", "1e-1 0.9", "0.3 0.9", 8, "table of Hose.*sum to 1.2"),
+        ("a.net", "1e-1 0.9", "0 0", 8, "table of Hose.*sum to 0"),
         ("a.net", "(Sky |)", "(Skye |)", 7, "did you mean 'Sky'"),
-        ("a.net", "data = (1e-1 0.9);", "", 5, "Hose has no table"),
+        ("a.net", "potential (Hose) { data = (1e-1 0.9); }", "", 5, "Hose has no table"),
         ("a.net", "off);", "off)" + "x {" * 60, 5, "nested past"),
         ("a.dne", "kind = NATURE", "kind = UTILITY", 4, "'Sky' is a utility node"),
         ("a.dne", "(Sky, Hose);", "(Sky, Hose); delays = (1, 0);", 8, "dynamic"),
@@ -154,6 +154,7 @@ def test_a_file_cut_off_anywhere_is_refused(file, name):
             bo.read_network(file(text[:end], name))
 
 
+@pytest.mark.filterwarnings("ignore::bayesnet_odds.LossWarning")
 def test_a_damaged_file_gives_a_network_or_our_error(file, texts):
     rng, outcomes = random.Random(0), set()
     for name, text in texts.items():
@@ -169,9 +170,13 @@ def test_a_damaged_file_gives_a_network_or_our_error(file, texts):
 
 
 @needs_shared
+@pytest.mark.filterwarnings("ignore::bayesnet_odds.LossWarning")
 @pytest.mark.parametrize("name", FILES)
 def test_files_saved_by_other_tools(name):
     answer, path = FILES[name], SHARED / "formats" / name
+    if answer.get("refuse") == "no table":  # it is a root, which needs none
+        assert list(bo.read_network(path).without_prior) == answer["names"]
+        return
     if "refuse" in answer:
         with pytest.raises(bo.ModelError) as caught:
             bo.read_network(path)
@@ -189,6 +194,7 @@ def test_files_saved_by_other_tools(name):
 
 
 @needs_shared
+@pytest.mark.filterwarnings("ignore::bayesnet_odds.LossWarning")
 @pytest.mark.parametrize("path", NETWORKS, ids=lambda path: path.name.partition(".")[0])
 def test_every_writer_round_trips_the_public_networks(path, tmp_path):
     network = bo.read_network(path)
@@ -215,7 +221,7 @@ def test_pgmpy_reads_what_we_write(tmp_path, kind):
     [
         ("a.bif", "drops the labels, roles, costs and names of constants.*whole tables of Flat"),
         ("a.net", "drops the roles, costs and names of constants.*whole tables of Flat"),
-        ("a.xdsl", "drops the names of constants$"),
+        ("a.xdsl", "drops the names of constants; and it marks as faults Battery=yes, "),
     ],
 )
 def test_what_a_format_cannot_hold_is_reported(tmp_path, name, words):
@@ -241,7 +247,8 @@ def test_any_name_survives_as_a_name_or_a_label(tmp_path, name, text):
 
 
 def test_convert_writes_yaml_that_a_person_would_edit(run, file, tmp_path):
-    source = file(NET.replace("(.3 .7) (.4 .6)", "(.1 .9) (.1 .9)"), "a.net")
+    uncounted = NET.replace("experience = (9 9 9 9 9 9);", "")
+    source = file(uncounted.replace("(.3 .7) (.4 .6)", "(.1 .9) (.1 .9)"), "a.net")
     assert run("convert", source, tmp_path / "a.yaml").exit_code == 0
     text = (tmp_path / "a.yaml").read_text("utf-8")
     assert "      Sky=dark, Hose=off: 0.6\n      else: 0.1\n" in text
