@@ -9,7 +9,7 @@ from bayesnet_odds.model.errors import ModelError
 
 STRING = r'"(?:[^"\\]++|\\[\s\S])*+"'
 _FIELD = re.compile(
-    rf'([^\s=;{{}}()"]++)\s*+=((?:[^;{{}}"=]++|{STRING}|(?<=[<>!=])=|=(?==))*+)([;{{])'
+    rf'([^\s=;{{}}()"]++)\s*+=((?:[^;{{}}"=]++|{STRING}|(?<=[<>!=])=|=(?==))*+)([;{{])\s*+'
 )
 _HEAD = re.compile(rf'((?:[^{{}};=()"]++|\([^(){{}}]*+\)|{STRING})++)\{{')
 _CLOSE = re.compile(r"\}\s*+;?")
@@ -55,7 +55,9 @@ def read_blocks(scanner: Scanner, head: str = "", position: int = 0, depth: int 
         raise scanner.locate(too_deep(), position)
     block = Block(head.strip(), position, {}, [])
     while depth or not scanner.finished:
-        if depth and (found := scanner.accept(_FIELD)):
+        # Fields are most of a file, so their pattern takes the space after them in the same match.
+        if depth and (found := _FIELD.match(scanner.text, scanner.position)):
+            scanner.position = found.end()
             if found[3] == "{":  # a value with fields of its own, such as a font
                 read_blocks(scanner, found[2], found.start(), depth + 1)
             elif (key := found[1].lower()) in block.fields and key in _VITAL:

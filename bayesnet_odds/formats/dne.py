@@ -165,7 +165,7 @@ def _numbers(drafts: Drafts, draft: Draft, text: str) -> Array:
     *parents, count = draft.shape
     words = split(text)
     if count == 1 or len(words) != math.prod(parents) * (count - 1):
-        return drafts.table(draft, text)
+        return drafts.table(draft, words)
     given = [parse_number(word, ModelError) for word in words]
     rows = [given[start : start + count - 1] for start in range(0, len(given), count - 1)]
     return np.array([[*row, max(0, 1 - sum(row))] for row in rows], float).reshape(draft.shape)
@@ -207,5 +207,5 @@ def _result(word: str, states: list[str], bounds: list[Decimal]) -> str:
 
 
 def _level(word: str) -> Decimal:
-    is_infinite = word.upper() in ("INFINITY", "-INFINITY")
+    is_infinite = word.upper() in ("INFINITY", "+INFINITY", "-INFINITY")
     return Decimal(word) if is_infinite else parse_number(word, ModelError, signed=True)

@@ -108,9 +108,9 @@ class Drafts(dict[str, Draft]):
         except ValueError:
             return np.array(list(map(parse_entry, words)))
 
-    def table(self, draft: Draft, text: str, is_child_first: bool = False) -> Array:
+    def table(self, draft: Draft, words: Sequence[str], is_child_first: bool = False) -> Array:
         """Read a whole table, in which the child is the fastest index unless it comes first."""
-        words, shape = split(text), draft.shape
+        shape = draft.shape
         try:
             if len(words) != math.prod(shape):
                 need = math.prod(shape)

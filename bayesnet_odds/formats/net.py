@@ -63,7 +63,7 @@ def parse_net(text: str) -> Network:
                 raise ModelError(f"{shown(block.head)} should be for one node; mend it")
             draft = drafts.define(family + _head(parents), position)
             if "data" in block.fields:
-                draft.arguments["table"] = drafts.table(draft, data)
+                draft.arguments["table"] = drafts.table(draft, split(data))
             if "model_data" in block.fields and block.words("model_data"):
                 drafts.add_formula(draft, _formula(block))
         if "experience" in block.fields:

@@ -67,7 +67,7 @@ def network_from(root: Element, drafts: Drafts) -> Network:
             elif element.tag == "noisymax" and family[1:]:
                 draft.arguments["noisy_max"] = _causes(element, draft, drafts)
             elif numbers := element.one("probabilities" if element.tag == "cpt" else "parameters"):
-                draft.arguments["table"] = drafts.table(draft, numbers)
+                draft.arguments["table"] = drafts.table(draft, split(numbers))
                 if agrum is not None and family[2:]:
                     draft.arguments["table"] = _from_agrum(draft, agrum)
     cases = [case for section in root.all("cases") for case in section.children]

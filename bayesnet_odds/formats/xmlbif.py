@@ -33,7 +33,7 @@ def network_from(root: Element, drafts: Drafts) -> Network:
             if part.all("entry", "default"):
                 draft.arguments["table"] = _by_entry(part, draft, drafts)
             elif part.all("table"):
-                draft.arguments["table"] = drafts.table(draft, part.one("table"), is_old)
+                draft.arguments["table"] = drafts.table(draft, split(part.one("table")), is_old)
     return drafts.network()
 
 
