@@ -5,29 +5,29 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from bayesnet_odds.analyses.independence import ancestors
 from bayesnet_odds.analyses.joint import chain, problem_of, zero_priors
 from bayesnet_odds.analyses.paths import hypothesis_nodes
 from bayesnet_odds.analyses.result import as_list
 from bayesnet_odds.engine import log_joint
 from bayesnet_odds.model.case import Case
-from bayesnet_odds.model.errors import CaseError, Error
+from bayesnet_odds.model.errors import CaseError, Error, ImpossibleEvidenceError, TooLargeError
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import CaseParser, parse_hypothesis
 from bayesnet_odds.model.frozen import FrozenDict
-from bayesnet_odds.model.names import candidates, fold, listing, repeated, shown, suggestion
+from bayesnet_odds.model.names import candidates, listing, repeated, shown, suggestion
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
-from bayesnet_odds.model.numbers import parse_number
+from bayesnet_odds.model.numbers import NOISE, parse_number
 
-_ALL_CLEAR = {"absent", "none", "no", "normal", "ok"}
 # Over (how many held so far, this one holds, how many now), counting 0, 1 and "more".
 _COUNT = np.eye(3)[[[1, 0], [2, 1], [2, 2]]]
 
 
-def contenders(case: Case, among: object) -> list[Event]:
+def contenders(case: Case, among: object, memory: float | None = None) -> list[Event]:
     """Read what to rank: a node, a list of events and nodes, or by default the case's own."""
     if among is None:
-        return _by_default(case)
+        return default_contenders(case, memory)[0]
     try:
         events = [event for item in as_list(among) for event in _read(item, case.network)]
         if not events:
@@ -55,20 +55,53 @@ def _each(node: Node, states: Iterable[str]) -> list[Event]:
     return [Event(FrozenDict({node.name: (state,)})) for state in states]
 
 
-def _faults(node: Node) -> list[str]:
-    """Of several nodes, each one's all-clear would head the list, and so is left out."""
-    faults = [state for state in node.states if fold(state) not in _ALL_CLEAR]
-    return [node.yes] if node.yes else faults or list(node.states)
+def _usual_states(case: Case, nodes: list[Node], memory: float | None) -> dict[Event, float]:
+    """Return each node's most probable state beforehand, with log10 of its odds.
+
+    Beforehand is with the given circumstances, but with no effect of these nodes, so a fault
+    does not become usual because its symptom is given. A tie or a missing prior gives none.
+    """
+    from bayesnet_odds.analyses.query import query  # which itself builds on this module
+
+    network = case.network
+    positions = {network.names[node.name] for node in nodes}
+    circumstances = {
+        name: finding
+        for name, finding in case.given.items()
+        if positions.isdisjoint(ancestors(network, [name])[1:])
+    }
+    before = case.replace(given=circumstances, evidence=None, groups=None)
+    try:
+        priors = query(before, [node.name for node in nodes if node.is_discrete], memory=memory)
+    except (ImpossibleEvidenceError, TooLargeError):  # for the analysis itself to report
+        return {}
+    usual = {}
+    for name in priors:
+        logits = priors.logits(name) or []
+        least = max(logits, default=0.0) - NOISE
+        states = [
+            s for s, logit in zip(network.states(name), logits, strict=False) if logit >= least
+        ]
+        if len(states) == 1:
+            usual[_each(network[name], states)[0]] = max(logits)
+    return usual
 
 
-def _by_default(case: Case) -> list[Event]:
+def default_contenders(case: Case, memory: float | None) -> tuple[list[Event], dict[Event, float]]:
+    """Return a case's own hypotheses; and the usual states left out, with log10 of their odds.
+
+    Of several hypothesis nodes, each one's usual state would head the list whatever the evidence.
+    """
     nodes = [node for node in case.network.nodes if node.role == "hypothesis"]
     if len(nodes) > 1:
-        return [event for node in nodes for event in _each(node, _faults(node))]
+        events = [event for node in nodes for event in _each(node, node.states)]
+        usual = _usual_states(case, nodes, memory)
+        unusual = [event for event in events if event not in usual]
+        return (unusual, usual) if unusual else (events, {})
     if nodes or len(hypothesis_nodes(case)) == 1:
-        return _read(nodes[0].name if nodes else hypothesis_nodes(case)[0], case.network)
+        return _read(nodes[0].name if nodes else hypothesis_nodes(case)[0], case.network), {}
     if case.h1:
-        return list(case.hypotheses)
+        return list(case.hypotheses), {}
     raise CaseError(
         "there is nothing to rank; name a node or events with among (--among), "
         "or give nodes the hypothesis role"

@@ -20,8 +20,14 @@ from bayesnet_odds.analyses.joint import (
     missing_priors,
     require_possible,
     require_tables,
+    with_roots_given,
 )
-from bayesnet_odds.analyses.notes import finding_notes, hypothesis_notes, ratio_steps
+from bayesnet_odds.analyses.notes import (
+    DecompositionNotes,
+    finding_notes,
+    hypothesis_notes,
+    ratio_steps,
+)
 from bayesnet_odds.analyses.order import strongest_first
 from bayesnet_odds.analyses.paths import hypothesis_nodes
 from bayesnet_odds.analyses.result import (
@@ -194,6 +200,9 @@ class Decomposition(Result):
         }
 
 
+Decomposition.notes = DecompositionNotes()  # type: ignore[assignment]
+
+
 @dataclass(frozen=True, repr=False)
 class Derived(Result):
     """A result that builds on a decomposition."""
@@ -252,6 +261,10 @@ def decompose(
         order = strongest_first(decompose(case, memory=memory).weigher())
     if order is not None:
         case = case.reorder(order)
+    case, moved = with_roots_given(case)
+    if moved:
+        rest = decompose(case, memory=memory, samples=samples, seed=seed)
+        return replace(rest, notes=(*moved, *rest.notes))
     require_tables(case, case.hypotheses)
     if samples is None:
         return from_chain(case, joint(case, chain(case), memory), memory)

@@ -14,7 +14,7 @@ import numpy as np
 
 from bayesnet_odds.analyses.decompose import Decomposition, Derived, from_chain
 from bayesnet_odds.analyses.independence import separator
-from bayesnet_odds.analyses.joint import Joint, missing_priors, require_tables
+from bayesnet_odds.analyses.joint import Joint, missing_priors, require_tables, with_roots_given
 from bayesnet_odds.analyses.result import defined, json_log, require_case
 from bayesnet_odds.analyses.subsets import Numbers, Steps
 from bayesnet_odds.model.case import Case
@@ -30,7 +30,10 @@ MOST_PAIRS = 125_000
 PAIRS_TRACED = 20
 """The largest pairs, for which `to_dict` works out `through`."""
 
-_KINDS = np.array(["reversing", "redundant", "synergistic"], dtype=object)
+_KINDS = np.array(
+    ["reversing", "opposing", "synergistic", "redundant", "undercutting"], dtype=object
+)
+_BAD_FIT = math.log10(2)  # the least conflict that is worth a warning
 _ASSUMED = (
     "No findings interact. That is what the network assumes, not something it has shown. If some "
     "share a source, give them a common parent, as in 'bayesnet-odds example shared_source'."
@@ -47,13 +50,24 @@ class Standing(NamedTuple):
 
 
 class Pair(NamedTuple):
-    """Two steps whose joint weight is not the sum of their own."""
+    """Two steps whose joint weight is not the sum of their own.
+
+    The `kind` is the first of these that holds:
+
+    - ``"reversing"``: one changes sides once the other is known.
+    - ``"opposing"``: they point opposite ways.
+    - ``"synergistic"``: they weigh more together than apart.
+    - ``"redundant"``: they point the same way, and weigh less together than apart.
+    - ``"undercutting"``: one has no weight alone, and weakens the other.
+    """
 
     a: str
     b: str
     interaction: float
-    kind: str  # "redundant", "synergistic" or "reversing"
+    kind: str
     case: Case
+    a_alone: float
+    b_alone: float
 
     @property
     def through(self) -> list[str]:
@@ -110,10 +124,18 @@ class Diagnosis(Derived):
     def dominant(self) -> str | None:
         """The step with over two thirds of the weight on the favoured side, if there is one.
 
-        A step's part is the mean of `alone` and `last`, which does not depend on the order.
+        A step's part is the mean of `alone` and `last`, which does not depend on the order. If a
+        hypothesis is ruled out, it is the step that does so alone, where the others do not.
         """
+        if math.isinf(self.weight):
+            needed = [step for step in self.steps if step.last is not None]
+            return next((step.name for step in needed if math.isinf(step.alone)), None)
         side = direction(self.weight)
-        parts = {step.name: max(0, side * (step.alone + (step.last or 0))) for step in self.steps}
+        parts = {
+            step.name: max(0, side * (step.alone + step.last))
+            for step in self.steps
+            if step.last is not None  # always so, where the total is finite
+        }
         name = max(parts, key=parts.__getitem__, default=None)
         rest = sum(part for other, part in parts.items() if other != name)
         return name if name is not None and parts[name] > 2 * rest + NOISE else None
@@ -161,6 +183,7 @@ def diagnose(case: Case, *, memory: float | None = None) -> Diagnosis:
     (1.0, 2.0, ['Witness'])
     """
     require_case(case)
+    case, moved = with_roots_given(case)
     require_tables(case, case.hypotheses)
     subsets = Steps(case, memory)
     count = len(subsets.names)
@@ -184,7 +207,7 @@ def diagnose(case: Case, *, memory: float | None = None) -> Diagnosis:
         total -= total[0]
     conflict, worst_fit, warning = _conflict(case, total[singles], total[others], total.item(count))
     notes = (*_notes(result, steps, bool(found or direction(result.weight - naive))), *warning)
-    return Diagnosis(result, naive, steps, found, clusters, conflict, worst_fit, notes)
+    return Diagnosis(result, naive, steps, found, clusters, conflict, worst_fit, (*moved, *notes))
 
 
 def _run(subsets: Steps) -> tuple[Numbers, Joint, tuple[Numbers, Numbers, Numbers]]:
@@ -225,12 +248,14 @@ def _pairs(case: Case, ends: Numbers, alone: Array, both: Array) -> tuple[Pair, 
     with np.errstate(invalid="ignore"):  # NaN, for a step that excludes alone, is left out
         interactions = both - a - b
         reverses = (_signs(own) * _signs(both - own[::-1]) < 0).any(axis=0)
-    kinds = np.where(reverses, 0, np.where(np.abs(both) < np.abs(a + b), 1, 2))
+    agreement = _signs(a) * _signs(b)
+    tests = [reverses, agreement < 0, np.abs(both) > np.abs(a + b), agreement > 0]
+    kinds = np.select(tests, list(range(len(tests))), len(tests))
     (kept,) = np.nonzero(np.abs(interactions) > NOISE)
     kept = kept[np.lexsort((*ends[::-1, kept], -np.abs(interactions[kept]).round(10)))]
     first, second = np.array(list(case.steps), dtype=object)[ends[:, kept]].tolist()
     columns = first, second, interactions[kept].tolist(), _KINDS[kinds[kept]].tolist()
-    return tuple(map(Pair._make, zip(*columns, itertools.repeat(case))))
+    return tuple(map(Pair._make, zip(*columns, itertools.repeat(case), *own[:, kept].tolist())))
 
 
 def _signs(weights: Array) -> Array:
@@ -256,7 +281,7 @@ def _conflict(
         f"The findings fit the model badly together (conflict {conflict:.2g}), and {worst} fits "
         "worst. Check it, and whether the network lacks a cause."
     )
-    return conflict, worst, [note]
+    return conflict, worst, [note] if conflict >= _BAD_FIT else []
 
 
 def _notes(result: Decomposition, steps: tuple[Standing, ...], interact: bool) -> list[str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bayesnet_odds.analyses.paths import Paths
+from bayesnet_odds.analyses.paths import Paths, background_roots
 from bayesnet_odds.analyses.result import LN10
 from bayesnet_odds.engine import Batch, Prefixes, Problem, log_joint
 from bayesnet_odds.model.case import Case
@@ -136,6 +136,25 @@ def zero_priors(network: Network, event: Event) -> list[str]:
         for node, state in nodes
         if not node.parents and node.table is not None and not node.table[node.states.index(state)]
     ]
+
+
+def with_roots_given(case: Case, events: Iterable[Event] = ()) -> tuple[Case, list[str]]:
+    """Move to `given` the findings on roots with no table, where that keeps the total factor.
+
+    `events` are hypotheses beside the case's own. Returns the case, and a note if it has changed.
+    """
+    if not case.network.without_prior:
+        return case, []
+    hypotheses = [*events, *(case.hypotheses if case.h1 else ())]
+    roots = background_roots(case, case.network.without_prior, hypotheses)
+    if not roots:
+        return case, []
+    given = {**case.given, **{root: case.evidence[root] for root in roots}}
+    note = (
+        f"Taken as given, having no table and no weight alone: {listing(roots, most=5)}. "
+        "The total is the same with any table."
+    )
+    return case.without_findings(set(roots)).replace(given=given), [note]
 
 
 def require_tables(case: Case, hypotheses: Iterable[Event], more: Sequence[str] = ()) -> None:

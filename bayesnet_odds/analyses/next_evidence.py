@@ -10,8 +10,13 @@ import numpy as np
 
 from bayesnet_odds.analyses.contenders import contenders
 from bayesnet_odds.analyses.decompose import decompose
-from bayesnet_odds.analyses.joint import missing_priors, require_tables, under_hypotheses
-from bayesnet_odds.analyses.paths import hypothesis_nodes
+from bayesnet_odds.analyses.joint import (
+    missing_priors,
+    require_tables,
+    under_hypotheses,
+    with_roots_given,
+)
+from bayesnet_odds.analyses.paths import Paths, Visit, hypothesis_nodes
 from bayesnet_odds.analyses.query import discrete_nodes, log_posteriors, stated_shares
 from bayesnet_odds.analyses.rank import rank
 from bayesnet_odds.analyses.result import LN10, Result, defined, json_log, probability, require_case
@@ -25,6 +30,9 @@ from bayesnet_odds.model.numbers import NOISE, direction
 
 MOST_PATTERNS = 1024
 """Of hypotheses that can hold together: every pattern of ten faults."""
+
+_NO_OUTCOMES = "having no list of outcomes"
+_NO_TABLE = "depending on a root that has no table"
 
 
 class Outcome(NamedTuple):
@@ -55,7 +63,11 @@ class Candidate(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Outlook(Result):
-    """Candidates, best first. `unranked` are the readings and ratios that could also be entered."""
+    """Candidates, best first.
+
+    `unranked` are the readings and ratios that could also be entered, and `left_out` the other
+    unobserved nodes that are neither ranked nor in question. The notes say why.
+    """
 
     COLUMNS = Candidate._fields[:-1]
     TEXT_COLUMNS = ("node",)
@@ -65,6 +77,7 @@ class Outlook(Result):
     among: tuple[Event, ...]  # what the information is about, if not h1 and h2
     unranked: tuple[str, ...]
     notes: tuple[str, ...]
+    left_out: tuple[str, ...] = ()
 
     def records(self) -> list[dict[str, Any]]:
         return [
@@ -81,6 +94,7 @@ class Outlook(Result):
         return {
             "candidates": candidates,
             "unranked": list(self.unranked),
+            "left_out": list(self.left_out),
             "notes": list(self.notes),
         }
 
@@ -96,16 +110,20 @@ def next_evidence(
     Parameters
     ----------
     candidates
-        By default the unobserved nodes with the evidence role or, if no node has it, the leaves.
+        By default the unobserved nodes with the evidence role or, if no node has it, all that
+        are not hypotheses.
     """
     require_case(case)
-    events = contenders(case, among) if among is not None or not case.h1 else []
-    names, unranked = _candidates(case, candidates, events)
-    notes = []
-    if unranked:
-        notes.append(f"Not ranked, having no list of outcomes: {listing(unranked, most=5)}.")
+    events = contenders(case, among, memory) if among is not None or not case.h1 else []
+    case, notes = with_roots_given(case, events)
+    names, reasons = _candidates(case, candidates, events)
+    for reason in dict.fromkeys(reasons.values()):
+        some = [name for name in reasons if reasons[name] == reason]
+        notes.append(f"Not ranked, {reason}: {listing(some, most=5)}.")
+    unranked = tuple(name for name in reasons if reasons[name] == _NO_OUTCOMES)
+    left_out = tuple(name for name in reasons if reasons[name] != _NO_OUTCOMES)
     if not names:
-        return Outlook(case, (), tuple(events), tuple(unranked), tuple(notes))
+        return Outlook(case, (), tuple(events), unranked, tuple(notes), left_out)
     nodes = list(map(case.network.__getitem__, names))
     bounds = [0, *itertools.accumulate(len(node.states) for node in nodes)]
     weights, summaries = [None] * bounds[-1], [(None, None, None)] * len(names)
@@ -126,34 +144,55 @@ def next_evidence(
     found.sort(key=lambda candidate: candidate.merit, reverse=True)
     if 0 < sum(node.cost is None for node in nodes) < len(nodes):
         notes.append("Candidates with no cost are ranked as if it were 1.")
-    return Outlook(case, tuple(found), tuple(events), tuple(unranked), tuple(notes))
+    return Outlook(case, tuple(found), tuple(events), unranked, tuple(notes), left_out)
 
 
-def observable(case: Case) -> list[str]:
-    """Return the nodes with the evidence role or, if there are none, the leaves."""
-    nodes = case.network.nodes
-    inner = {parent for node in nodes for parent in node.parents}
-    return [node.name for node in nodes if node.role == "evidence"] or [
-        node.name
-        for node in nodes
-        if node.name not in inner and not node.role and node.kind != "parameter"
-    ]
+def _default_candidates(
+    case: Case, claimed: set[str], events: list[Event]
+) -> tuple[list[str], dict[str, str]]:
+    """Return the unobserved nodes to rank, and why each of the others is not."""
+    network = case.network
+    has_roles = any(node.role == "evidence" for node in network.nodes)
+    questions = [*events, *(case.hypotheses if case.h1 else ())]
+    undetermined: set[str] = set()
+    if network.without_prior:
+        for event in questions:
+            paths = Paths(network, case.given, event)
+            undetermined |= paths.reached(Visit(root, True) for root in network.without_prior)
+    names, reasons = [], {}
+    for node in network.nodes:
+        if node.name in claimed or node.name in case.evidence or node.name in case.given:
+            continue
+        if node.role == "hypothesis":
+            reasons[node.name] = "having the hypothesis role"
+        elif node.kind == "parameter":
+            reasons[node.name] = "as a parameter cannot be observed"
+        elif has_roles and node.role != "evidence":
+            reasons[node.name] = "having no evidence role"
+        elif node.name in undetermined:
+            reasons[node.name] = _NO_TABLE
+        elif not node.is_discrete:
+            reasons[node.name] = _NO_OUTCOMES
+        else:
+            names.append(node.name)
+    if not names:  # perhaps for want of a table, which is then worth an error
+        require_tables(case, questions, [name for name in reasons if reasons[name] == _NO_TABLE])
+    return names, reasons
 
 
-def _candidates(case: Case, written: object, events: list[Event]) -> tuple[list[str], list[str]]:
+def _candidates(
+    case: Case, written: object, events: list[Event]
+) -> tuple[list[str], dict[str, str]]:
     network = case.network
     claimed = {*hypothesis_nodes(case), *(node for event in events for node in event.conditions)}
     if written is None:
-        taken = {*claimed, *case.evidence, *case.given}
-        names = [name for name in observable(case) if name not in taken]
-        others = [name for name in names if not network[name].is_discrete]
-        return [name for name in names if name not in others], others
+        return _default_candidates(case, claimed, events)
     for name in (names := discrete_nodes(network, written)):
         if name in claimed or network[name].role == "hypothesis":
             raise CaseError(f"{name} is a hypothesis node; name what can be observed")
         if name in case.evidence or name in case.given:
             raise CaseError(f"{name} already has a finding; drop it from the candidates")
-    return names, []
+    return names, {}
 
 
 def _against_h2(
@@ -180,7 +219,8 @@ def _against_h2(
     is_true = is_true and not missing_priors(case, names)
     chance = chances[:, 2] if is_true else joint.sum(axis=1)
     sums = np.add.reduceat(np.column_stack([terms, chance * turns]), bounds[:-1]).tolist()
-    summaries = [tuple(map(defined, row)) for row in sums]
+    has_side = bool(direction(now.weight))  # or else there is nothing to reverse
+    summaries = [(defined(h1), defined(h2), turn if has_side else None) for h1, h2, turn in sums]
     return joint, chance, list(map(defined, weights.tolist())), summaries
 
 
@@ -213,10 +253,15 @@ def _groups(case: Case, events: list[Event], memory: float | None) -> list[list[
         is_simple = len(event.conditions) == 1 and not event.negated
         found.setdefault(next(iter(event.conditions)) if is_simple else event, []).append(event)
     groups = list(found.values())
-    if groups[1:] and math.prod(len(group) + 1 for group in groups) > MOST_PATTERNS:
+
+    def patterns(group: list[Event]) -> int:
+        states = case.network.states(next(iter(group[0].conditions)))
+        return min(len(group) + 1, len(states)) if group[1:] else 2
+
+    if groups[1:] and math.prod(map(patterns, groups)) > MOST_PATTERNS:
         logits = {h.event: h.posterior_logit for h in rank(case, events, memory=memory).hypotheses}
         groups.sort(key=lambda group: min(abs(logits[event] or 0) for event in group))
-        while groups[1:] and math.prod(len(group) + 1 for group in groups) > MOST_PATTERNS:
+        while groups[1:] and math.prod(map(patterns, groups)) > MOST_PATTERNS:
             groups.pop()
     return groups
 

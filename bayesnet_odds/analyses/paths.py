@@ -4,7 +4,8 @@ This is the Bayes ball of Shachter (1998). A ball passes through an unobserved n
 parent to parent; it bounces from parent to parent at an observed one, and otherwise stops there.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 from bayesnet_odds.model.case import Case
@@ -44,15 +45,27 @@ class Paths:
         self.observed = set(possible)
         self.blocked = {node for node, left in possible.items() if len(left) <= 1}
 
+    @cached_property
+    def children(self) -> dict[str, list[str]]:
+        """The children of each node. `Network.graph` has them too, but NetworkX is slow to load."""
+        children: dict[str, list[str]] = {name: [] for name in self.network}
+        for node in self.network.nodes:
+            for parent in node.parents:
+                children[parent].append(node.name)
+        return children
+
+    def uses_table(self, visit: Visit) -> bool:
+        """Tell whether the ball goes on to the node's parents, which brings in its table."""
+        return visit.node not in self.blocked if visit.from_child else visit.node in self.observed
+
     def moves(self, visit: Visit) -> Iterator[Visit]:
         """Yield where the ball can go next."""
-        node, from_child = visit
-        is_open = node not in self.blocked
-        if is_open:
-            yield from (Visit(child, False) for child in self.network.graph.succ[node])
+        node, network = visit.node, self.network
+        if node not in self.blocked:
+            yield from (Visit(child, False) for child in self.children[node])
             yield from (Visit(other, True) for other in self.linked if node in self.linked)
-        if is_open if from_child else node in self.observed:
-            yield from (Visit(parent, True) for parent in self.network.graph.pred[node])
+        if self.uses_table(visit):
+            yield from (Visit(up, True) for up in network.nodes[network.names[node]].parents)
 
     def walk(self, starts: Iterable[Visit]) -> dict[Visit, Visit | None]:
         """Return every visit that can be reached, with the one before it on a shortest path."""
@@ -73,3 +86,34 @@ class Paths:
         """Return those of `roots` whose tables the probabilities of `targets` depend on."""
         reached = self.reached(Visit(node, True) for node in targets)
         return [root for root in roots if root in reached]
+
+
+def bearing_tables(case: Case, known: Mapping[str, Finding], nodes: Collection[str]) -> set[str]:
+    """Return the nodes whose tables can change the factor of findings on some or all of `nodes`.
+
+    The factor is the one given the `known` findings. Those of `nodes` that no path joins to a
+    hypothesis are equally probable under both, so their tables cancel.
+    """
+    paths = Paths(case.network, known)
+    paths.observed.update(nodes)  # any of them may open a path for another
+    joined = paths.reached(Visit(node, True) for node in hypothesis_nodes(case))
+    starts = [Visit(node, True) for node in nodes if node in joined]
+    tables: set[str] = set()
+    for event in case.hypotheses:
+        under = Paths(case.network, known, event)
+        under.children = paths.children
+        tables.update(visit.node for visit in under.walk(starts) if under.uses_table(visit))
+    return tables
+
+
+def background_roots(case: Case, roots: Iterable[str], hypotheses: Iterable[Event]) -> list[str]:
+    """Return those of `roots` that are observed in one state, and say nothing by themselves.
+
+    Such a finding could as well be given: the total factor is the same, whatever the root's prior.
+    """
+    observed = [root for root in roots if isinstance(case.evidence.get(root), str)]
+    if not observed:
+        return []
+    starts = [Visit(node, True) for event in hypotheses for node in event.conditions]
+    reached = Paths(case.network, case.given).reached(starts)
+    return [root for root in observed if root not in reached]

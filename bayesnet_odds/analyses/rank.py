@@ -7,7 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesnet_odds.analyses.contenders import contenders, log10_priors, overlap_and_gap
+from bayesnet_odds.analyses.contenders import (
+    contenders,
+    default_contenders,
+    log10_priors,
+    overlap_and_gap,
+)
 from bayesnet_odds.analyses.decompose import conditionals
 from bayesnet_odds.analyses.joint import (
     chain,
@@ -18,6 +23,7 @@ from bayesnet_odds.analyses.joint import (
     problem_of,
     require_possible,
     require_tables,
+    with_roots_given,
     zero_priors,
 )
 from bayesnet_odds.analyses.notes import finding_notes, ratio_steps
@@ -36,7 +42,10 @@ from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import listing
-from bayesnet_odds.model.numbers import power10
+from bayesnet_odds.model.numbers import NOISE, power10
+
+_RAISED = math.log10(2) - NOISE  # the gain in log10 odds from which a state counts as raised
+_CLEARLY_USUAL = math.log10(3) - NOISE  # the log10 odds from which a usual state is never listed
 
 
 class Chance(NamedTuple):
@@ -89,6 +98,7 @@ class Ranking(Result):
     case: Case
     hypotheses: tuple[Hypothesis, ...]
     notes: tuple[str, ...]
+    left_out: tuple[str, ...] = ()  # the usual states, where several nodes are ranked
 
     @property
     def margins(self) -> list[float | None]:
@@ -114,7 +124,11 @@ class Ranking(Result):
             | {"steps": [{"name": step.name, "p": json_log(step.p)} for step in h.steps]}
             for h in self.hypotheses
         ]
-        return {"hypotheses": hypotheses, "notes": list(self.notes)}
+        return {
+            "hypotheses": hypotheses,
+            "left_out": list(self.left_out),
+            "notes": list(self.notes),
+        }
 
 
 def _summary(hypothesis: Hypothesis) -> dict[str, Any]:
@@ -139,15 +153,21 @@ def rank(
     ----------
     among
         A node, for each of its states; or a list of events and nodes. By default, the nodes with
-        the hypothesis role (``yes`` alone, where there are several), or else the case's own.
+        the hypothesis role, or else the case's own. Of several such nodes, each one's most
+        probable state beforehand is left out, unless it was below 75% and its odds have doubled.
     priors
         Unnormalised weights by name, for hypotheses that exclude each other. The posterior is
         then proportional to weight times likelihood.
     """
     require_case(case)
-    events = contenders(case, among)
+    if among is None:
+        events, usual = default_contenders(case, memory)
+    else:
+        events, usual = contenders(case, among), {}
+    if priors is None:
+        events = [*events, *usual]  # which cost nothing more, and may turn out to matter
+    case, moved = with_roots_given(case, events)
     require_tables(case, events)
-    overlap, gap = overlap_and_gap(case, events, memory)
     sides, notes = _sides(case, events, memory)
     logs = _mixed(case, events, sides or [(None, 0.0)], memory)
     with np.errstate(invalid="ignore"):
@@ -159,11 +179,9 @@ def rank(
     if logs[0, -1].max() == -np.inf and not any(chain[-1] > -math.inf for chain in chains):
         raise impossible_outright(case, memory)
     if priors is not None:
+        overlap, _ = overlap_and_gap(case, events, memory)
         logits = _reweighed(log10_priors(case, events, priors, overlap), chains)
         notes = ["The priors are yours, and the probabilities assume that one of these is true."]
-    elif logits is not None and (overlap or gap):
-        relations = ["several can be true"] * overlap + ["all can be false"] * gap
-        notes.append(f"Of these {listing(relations)}, so their probabilities need not sum to 1.")
     ends = [[math.nan] * 2] * len(events) if logits is None else logits.tolist()
     is_ratio = np.isin(np.arange(len(case.steps)), ratio_steps(case)).tolist()
     hypotheses = [
@@ -178,8 +196,46 @@ def rank(
         for event, chain, (prior, posterior) in zip(events, chains, ends, strict=True)
     ]
     hypotheses.sort(key=lambda hypothesis: hypothesis.merit, reverse=True)
-    notes += [*_notes(hypotheses, logits is not None), *finding_notes(case)]
-    return Ranking(case, tuple(hypotheses), tuple(notes))
+    left_out = [event for event in usual if event not in events]
+    raised: list[str] = []
+    if logits is not None and priors is None:
+        hypotheses, left_out, raised = _without_usual(hypotheses, usual)
+        notes += _relation_notes(*overlap_and_gap(case, [h.event for h in hypotheses], memory))
+    if left_out:
+        notes.append(
+            "Left out, as the most probable state of each node beforehand: "
+            f"{listing(list(map(str, left_out)), most=5)}. To rank all of a node's states, "
+            "name it with among (--among)."
+        )
+    notes += [*raised, *moved, *_notes(hypotheses, logits is not None), *finding_notes(case)]
+    return Ranking(case, tuple(hypotheses), tuple(notes), tuple(map(str, left_out)))
+
+
+def _without_usual(
+    hypotheses: list[Hypothesis], usual: dict[Event, float]
+) -> tuple[list[Hypothesis], list[Event], list[str]]:
+    """Return what to list, what to leave out, and a note if only the latter gained."""
+
+    def has_risen(hypothesis: Hypothesis, before: float | None) -> bool:
+        after = hypothesis.posterior_logit
+        return before is not None and after is not None and after - before >= _RAISED
+
+    raised = [h for h in hypotheses if has_risen(h, usual.get(h.event))]
+    back = {h.event for h in raised if usual[h.event] < _CLEARLY_USUAL}
+    listed = [h for h in hypotheses if h.event in back or h.event not in usual]
+    notes = []
+    if not any(has_risen(h, h.prior_logit) for h in listed) and (
+        names := [h.name for h in raised if h.event not in back and has_risen(h, h.prior_logit)]
+    ):
+        notes.append(f"The evidence mainly supports what is left out: {listing(names, most=5)}.")
+    return listed, [event for event in usual if event not in back], notes
+
+
+def _relation_notes(overlap: bool, gap: bool) -> list[str]:
+    possible = {"several can be true": overlap, "all can be false": gap}
+    if relations := [words for words, holds in possible.items() if holds]:
+        return [f"Of these {listing(relations)}, so their probabilities need not sum to 1."]
+    return []
 
 
 _Sides = list[tuple[Event | None, float]]

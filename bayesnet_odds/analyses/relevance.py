@@ -2,10 +2,10 @@
 
 import itertools
 from collections.abc import Collection, Container, Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from bayesnet_odds.analyses.decompose import Decomposition, Step
-from bayesnet_odds.analyses.paths import Paths, Visit, hypothesis_nodes
+from bayesnet_odds.analyses.paths import Paths, Visit, bearing_tables, hypothesis_nodes
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.numbers import TRIFLE
@@ -22,11 +22,17 @@ MOST_PLAIN_NODES = 80
 NEGLIGIBLE = 0.02
 """Of the largest weight in the chain."""
 
+MOST_VISITS = 100_000
+"""Steps times nodes, up to which each step is judged at its own place in the chain."""
+
 Edge = tuple[str, str]
 
 
 class Arrow(NamedTuple):
-    """An edge, or a run of edges through `folded` unobserved nodes."""
+    """An edge, or a run of edges through `folded` unobserved nodes.
+
+    It is active if a table that it leads into can change a factor.
+    """
 
     tail: str
     head: str
@@ -58,25 +64,28 @@ def excerpt_of_network(network: Network, centre: Iterable[str], whole: bool) -> 
 
 
 def excerpt_of_result(
-    result: Decomposition, whole: bool, steps: Collection[str] = (), nodes: Collection[str] = ()
+    result: Decomposition,
+    whole: bool,
+    steps: Collection[str] = (),
+    nodes: Collection[str] = (),
+    any_order: bool = False,
 ) -> Excerpt:
     """Return the hypotheses, the steps that matter, and the paths that join them.
 
-    `steps` and `nodes` are shown whatever their weight, and leave room for few others.
+    `steps` and `nodes` are shown whatever their weight, and leave room for few others. With
+    `any_order`, an arrow is active if it bears on the factor of any subset of the steps.
     """
     case, graph = result.case, result.case.network.graph
     is_whole = whole or len(graph) <= WHOLE_UP_TO
     shown = set(graph if is_whole else hypothesis_nodes(case))
-    active: set[Edge] = set()
-    chosen = [
-        step.name for step in (result.steps if is_whole else _steps_that_matter(result.steps))
-    ]
-    for step in dict.fromkeys([*steps, *(chosen if is_whole or not steps else chosen[:2])]):
-        trail, edges = _routes(case, step)
+    chosen = [step.name for step in _steps_that_matter(result.steps)]
+    wanted = [] if is_whole else [*steps, *(chosen[:2] if steps else chosen)]
+    has_trail = False
+    for step in dict.fromkeys(wanted):
+        trail = _trail(case, step)
         more = _with_groups(case, shown | trail | set(case.steps[step]))
-        is_needed = is_whole or not active or step in steps
-        if is_needed or len(more) - len(_foldable(case, more)) <= MOST_NODES:
-            shown, active = more, active | edges
+        if not has_trail or step in steps or len(more) - len(_foldable(case, more)) <= MOST_NODES:
+            shown, has_trail = more, has_trail or len(trail) > 1
     for node in nodes:  # each with a way down to a finding, so that it does not hang loose
         for step in steps:
             shown.update([node], *_way_down(graph, node, case.steps[step], graph))
@@ -87,7 +96,7 @@ def excerpt_of_result(
     if len(shown) <= WHOLE_UP_TO // 2:  # there is room for the nodes that stand alone
         folded = {n for n in folded if not folded.isdisjoint([*graph.pred[n], *graph.succ[n]])}
     drawn = [node for node in graph if node in shown and node not in folded]
-    return Excerpt(drawn, _arrows(graph, drawn, shown, folded, active))
+    return Excerpt(drawn, _arrows(graph, drawn, shown, folded, _bearing(case, any_order)))
 
 
 def _steps_that_matter(steps: tuple[Step, ...]) -> list[Step]:
@@ -106,8 +115,8 @@ def _with_groups(case: Case, nodes: set[str]) -> set[str]:
     return nodes.union(*touched) - crowds.difference(hypothesis_nodes(case))
 
 
-def _routes(case: Case, step: str) -> tuple[set[str], set[Edge]]:
-    """Return a shortest active path from the hypotheses to a step, and the edges of all of them.
+def _trail(case: Case, step: str) -> set[str]:
+    """Return the nodes on a shortest active path from the hypotheses to a step.
 
     Paths are judged as the step's factor is: with the earlier steps known, but no later one.
     """
@@ -115,7 +124,6 @@ def _routes(case: Case, step: str) -> tuple[set[str], set[Edge]]:
     known = {**case.given, **{n: case.evidence[n] for name in earlier for n in case.steps[name]}}
     sources = hypothesis_nodes(case)
     trail: set[str] = set()
-    edges: set[Edge] = set()
     for node in case.steps[step][:MOST_STEPS]:
         paths = Paths(case.network, known)
         before = paths.walk(Visit(source, True) for source in sources)
@@ -123,34 +131,19 @@ def _routes(case: Case, step: str) -> tuple[set[str], set[Edge]]:
         while visit:
             trail.add(visit.node)
             visit = before[visit]
-        edges |= _active_edges(paths, before, sources, node)
         known[node] = case.evidence[node]
-    return trail, edges
+    return trail
 
 
-def _active_edges(
-    paths: Paths, visits: Collection[Visit], sources: list[str], end: str
-) -> set[Edge]:
-    import networkx as nx
-
-    moves: nx.DiGraph[Any] = nx.DiGraph(
-        [(a, b) for a in visits if a.node != end for b in paths.moves(a)]
-    )
-    moves.add_edges_from((Visit(end, from_child), "end") for from_child in (True, False))
-    useful = nx.ancestors(moves, "end")
-    # A ball may also wander up a dead end and back. Close the walks into a ring, through two
-    # extra nodes: what lies on a true path is then in the same biconnected block as they are.
-    walks: nx.Graph[Any] = nx.Graph([(a.node, b.node) for a, b in moves.subgraph(useful).edges])
-    walks.add_edges_from([(0, 1), (1, end), *[(0, source) for source in sources]])
-    ring = next(block for block in nx.biconnected_components(walks) if {0, 1} <= block)
-    pairs = [(a, b) for a, b in walks.subgraph(ring - {0, 1}).edges]
-    # A collider passes evidence only thanks to a finding below it, so those edges carry it too.
-    colliders = [v for v in useful if v.node in ring and not v.from_child and v.node != end]
-    below = {visit.node for visit in useful} - ring
-    for visit in colliders:
-        if sum(parent in ring for parent in paths.network.graph.pred[visit.node]) > 1:
-            pairs += _way_down(paths.network.graph, visit.node, paths.observed, below)
-    return {(a, b) if paths.network.graph.has_edge(a, b) else (b, a) for a, b in pairs}
+def _bearing(case: Case, any_order: bool) -> set[str]:
+    """Return the nodes whose tables can change the factor of a step."""
+    if any_order or len(case.steps) * len(case.network) > MOST_VISITS:
+        return bearing_tables(case, case.given, case.evidence)
+    known, tables = dict(case.given), set()
+    for nodes in case.steps.values():
+        tables |= bearing_tables(case, known, nodes)
+        known.update({node: case.evidence[node] for node in nodes})
+    return tables
 
 
 def _way_down(
@@ -182,15 +175,15 @@ def _foldable(case: Case, shown: set[str]) -> set[str]:
 
 
 def _arrows(
-    graph: "nx.DiGraph[str]", nodes: list[str], shown: set[str], folded: set[str], active: set[Edge]
+    graph: "nx.DiGraph[str]", nodes: list[str], shown: set[str], folded: set[str], bearing: set[str]
 ) -> list[Arrow]:
     arrows = []
     for tail in nodes:
         for head in (child for child in graph.succ[tail] if child in shown):
-            is_active, count = (tail, head) in active, 0
+            is_active, count = head in bearing, 0
             while head in folded:
                 (following,) = shown.intersection(graph.succ[head])
-                is_active = is_active and (head, following) in active
+                is_active = is_active or following in bearing
                 head, count = following, count + 1
             arrows.append(Arrow(tail, head, is_active, count))
     return arrows

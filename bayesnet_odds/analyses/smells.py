@@ -1,16 +1,16 @@
 """What is legal in a model, but probably not what its author meant."""
 
-from collections.abc import Hashable, Iterator
+import math
+from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from bayesnet_odds.analyses.contenders import contenders
+from bayesnet_odds.analyses.contenders import default_contenders
 from bayesnet_odds.analyses.fit import thin_rows
 from bayesnet_odds.analyses.joint import chain, problem_of, under_hypotheses
-from bayesnet_odds.analyses.next_evidence import observable
 from bayesnet_odds.analyses.paths import Paths, Visit, hypothesis_nodes
-from bayesnet_odds.engine import cost, log_marginals
+from bayesnet_odds.engine import cost, log_marginals, within
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.errors import TooLargeError
 from bayesnet_odds.model.events import Event
@@ -18,7 +18,7 @@ from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.numbers import bytes_text
 
-_MOST_HYPOTHESES = 30
+_SECONDS = 20.0  # allowed for tracing zeros, by the estimates of the plans
 
 
 class Smell(NamedTuple):
@@ -31,20 +31,30 @@ class Smell(NamedTuple):
 def smells(case: Case, memory: float | None = None) -> list[Smell]:
     """Look over a case, and over every finding that could be added to it."""
     findings = [
-        n for n in dict.fromkeys([*case.evidence, *observable(case)]) if n not in case.given
+        n for n in dict.fromkeys([*case.evidence, *_likely_findings(case)]) if n not in case.given
     ]
     found = list(_idle_edges(case.network))
     if case.h1 or any(node.role == "hypothesis" for node in case.network.nodes):
-        events = contenders(case, None)
+        events, usual = default_contenders(case, memory)
+        # The usual state of a two-state node is already the rival of the other.
+        events += [e for e in usual if len(case.network.states(next(iter(e.conditions)))) > 2]
         claimed = {*hypothesis_nodes(case), *(n for event in events for n in event.conditions)}
         findings = [name for name in findings if name not in claimed]
         found += _cut_off(case, claimed, findings)
-        try:
-            found += _exclusions(case, [case] if case.h1 else [], events, findings, memory)
-        except TooLargeError:
-            found.append(Smell("zeros were not traced to the hypotheses, for lack of memory"))
+        found += _traced_zeros(case, events, findings, memory)
     thin = thin_rows(case.network)
     return [*found, Smell(thin)] if thin else found
+
+
+def _likely_findings(case: Case) -> list[str]:
+    """Return the nodes with the evidence role or, if there are none, the leaves."""
+    nodes = case.network.nodes
+    inner = {parent for node in nodes for parent in node.parents}
+    return [node.name for node in nodes if node.role == "evidence"] or [
+        node.name
+        for node in nodes
+        if node.name not in inner and not node.role and node.kind != "parameter"
+    ]
 
 
 def _idle_edges(network: Network) -> Iterator[Smell]:
@@ -74,17 +84,29 @@ def _cut_off(case: Case, claimed: set[str], findings: list[str]) -> Iterator[Sme
             yield Smell(f"{message}; is an arrow missing?", ("nodes", name))
 
 
+def _traced_zeros(
+    case: Case, events: list[Event], findings: list[str], memory: float | None
+) -> list[Smell]:
+    """Find the outcomes that would rule out a hypothesis, or say why that was not done."""
+    if all(variable.table.all() for variable in case.network.variables) and not case.given:
+        return []
+    questions = [case] if case.h1 else (case.replace(h1=event) for event in events)
+    seconds = math.inf if case.h1 else _SECONDS
+    found = within(seconds, lambda: list(_exclusions(case, questions, findings, memory)))
+    if found is not None:
+        return found
+    if case.h1:
+        return [Smell("zeros were not traced to the hypotheses, for lack of memory")]
+    message = f"zeros were not traced to the {len(events):,} hypotheses, for lack of time or memory"
+    return [Smell(f"{message}; set h1 to check one of them")]
+
+
 def _exclusions(
-    case: Case,
-    questions: list[Case],
-    events: list[Event],
-    findings: list[str],
-    memory: float | None,
+    case: Case, questions: Iterable[Case], findings: list[str], memory: float | None
 ) -> Iterator[Smell]:
     network = case.network
     nodes = [node for node in map(network.__getitem__, findings) if node.kind != "measurement"]
     variables = [network.names[node.name] for node in nodes]
-    questions = questions or [case.replace(h1=event) for event in events[:_MOST_HYPOTHESES]]
     outcomes = [
         (node, state)
         for node in nodes
@@ -113,7 +135,7 @@ def inference_cost(case: Case, memory: float | None = None) -> str:
     """Say what a decomposition would cost, with the case's findings or else all that can be had."""
     network = case.network
     if not case.evidence:
-        names = [n for n in observable(case) if n not in case.given and network[n].states]
+        names = [n for n in _likely_findings(case) if n not in case.given and network[n].states]
         case = case.replace(evidence={name: network[name].states[0] for name in names})
     problem = problem_of(case)
     problem.outputs = [problem.add_event(case.h1)] if case.h1 else []

@@ -1,6 +1,7 @@
 """Verbal scales: the words for the size of a Bayes factor."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from bayesnet_odds.model.errors import CaseError, Error
 from bayesnet_odds.model.frozen import FrozenDict
@@ -19,7 +20,7 @@ SCALES: dict[str, dict[float, str]] = {
     },
     "kass-raftery": {1: "barely worth mentioning", 3: "positive", 20: "strong", 150: "very strong"},
     "enfsi": {
-        1: "weak",
+        2: "weak",
         10: "moderate",
         100: "moderately strong",
         1_000: "strong",
@@ -27,6 +28,32 @@ SCALES: dict[str, dict[float, str]] = {
         1_000_000: "extremely strong",
     },
 }
+_OPEN_BOUNDS = {"jeffreys": (1, 100), "kass-raftery": (1, 150)}
+
+
+class Band(NamedTuple):
+    """The words for the factors from a bound upwards; if `is_open`, not for the bound itself."""
+
+    bound: float
+    words: str
+    is_open: bool
+
+    def is_reached_by(self, factor: float) -> bool:
+        return factor > self.bound if self.is_open else factor >= self.bound
+
+
+def bands_of(scale: Scale) -> list[Band]:
+    """Return the bands of a scale, lowest first."""
+    if not isinstance(scale, str):
+        return [Band(bound, words, False) for bound, words in scale.items()]
+    open_bounds = _OPEN_BOUNDS.get(scale, ())
+    return [Band(bound, words, bound in open_bounds) for bound, words in SCALES[scale].items()]
+
+
+def size_of(weight: float) -> float:
+    """Return the factor or its reciprocal, whichever is at least 1, free of rounding noise."""
+    size = abs(weight * direction(weight))
+    return float(f"{10**size:.12g}") if size < 308 else float("inf")
 
 
 def parse_scale(written: object) -> Scale:
@@ -55,16 +82,11 @@ def strength(weight: float, scale: Scale) -> str:
 def band(weight: float, scale: Scale) -> tuple[float, str]:
     """Return the lower bound and the words of a weight's band.
 
-    A boundary belongs to the band above it, except the last of a named scale.
-
     Examples
     --------
     >>> [strength(weight, "jeffreys") for weight in (0, -1, 2, 2.1)]
     ['none', 'strong', 'very strong', 'extremely strong']
     """
-    size = abs(weight * direction(weight))
-    factor = float(f"{10**size:.12g}") if size < 308 else float("inf")
-    bands = SCALES[scale] if isinstance(scale, str) else scale
-    open_bounds = (1, max(bands)) if isinstance(scale, str) else ()
-    reached = [b for b in bands if factor > b or (factor == b and b not in open_bounds)]
-    return (reached[-1], bands[reached[-1]]) if reached else (1, "none")
+    factor = size_of(weight)
+    reached = [band for band in bands_of(scale) if band.is_reached_by(factor)]
+    return (reached[-1].bound, reached[-1].words) if reached else (1, "none")

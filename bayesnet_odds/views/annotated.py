@@ -88,7 +88,7 @@ class Annotated:
 
     def weighing(self, weight: float | None, step: str | None = None) -> list[str]:
         drawn = "" if weight is None else cards.weight_bar(bar(weight, self.scale))
-        return [cards.factor_text(weight), drawn]
+        return [cards.factor_text(weight, self.case.scale), drawn]
 
     def finding_card(self, node: Node) -> str:
         step, words = self.steps[node.name], wording.node_words(node)
@@ -175,7 +175,8 @@ class Linked(Annotated):
         self.shared = {node for pair in self.links for node in pair.through}
         steps = list(dict.fromkeys(step for pair in self.links for step in (pair.a, pair.b)))
         chain = result.decomposition
-        super().__init__(chain, excerpt_of_result(chain, whole, steps, sorted(self.shared)))
+        excerpt = excerpt_of_result(chain, whole, steps, sorted(self.shared), any_order=True)
+        super().__init__(chain, excerpt)
 
     def picture(self) -> Graph:
         for pair in self.links:
@@ -198,6 +199,7 @@ class Linked(Annotated):
 
     def caption(self) -> list[str]:
         which = f"The {len(self.links)} largest of {len(self.pairs):,} pairs are linked. "
+        which = which if len(self.pairs) > len(self.links) else ""
         meaning = "A link gives the correction to the product of two findings' factors alone."
-        links = [which * (len(self.pairs) > len(self.links)) + meaning] if self.links else []
+        links = [which + meaning] if self.links else []
         return [*super().caption(), *links, *self.diagnosis.notes]

@@ -28,8 +28,8 @@ _KINDS = {
     "shared": (WHITE, PLUM, "shared by a pair"),
 }
 _ARROWS = {
-    "active": ("→", _EDGE, "carries evidence"),
-    "idle": ("→", FAINT, "carries none"),
+    "active": ("→", _EDGE, "can affect a factor"),
+    "idle": ("→", FAINT, "affects no factor"),
     "folded": ("⇢", _EDGE, "via unobserved nodes"),
     "link": ("···", PLUM, "interacting pair"),
 }

@@ -12,6 +12,7 @@ from bayesnet_odds.analyses.result import probability
 from bayesnet_odds.model.names import counted
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.numbers import direction
+from bayesnet_odds.model.scales import Scale
 from bayesnet_odds.views import figures, wording
 from bayesnet_odds.views.sheet import COLOURS, Bar, leaning
 
@@ -88,12 +89,12 @@ def weight_bar(bar: Bar) -> str:
     return table(["".join(cells if bar.sign > 0 else cells[::-1])], 0)
 
 
-def factor_text(weight: float | None) -> str:
+def factor_text(weight: float | None, scale: Scale) -> str:
     """Set a factor, with the hypothesis that it favours."""
     if weight is None:
         return text("no factor: comes after the exclusion", 9, MUTED)
     sign = leaning(weight)
-    number = text(figures.factor(weight), 15, COLOURS[sign], bold=True)
+    number = text(figures.factor(weight, scale), 15, COLOURS[sign], bold=True)
     neither = "negligible" if direction(weight) else "no weight"
     side = text({1: "for H1", -1: "for H2", 0: neither}[sign], 10, COLOURS[sign])
     return number if math.isinf(weight) else pair(number, side)

@@ -3,6 +3,7 @@
 import math
 
 from bayesnet_odds.analyses.diagnose import Diagnosis, Pair
+from bayesnet_odds.analyses.independence import ancestors
 from bayesnet_odds.analyses.shapley import Shares
 from bayesnet_odds.model.names import counted, listing
 from bayesnet_odds.model.numbers import direction
@@ -41,17 +42,38 @@ def error_sentence(naive: float, true: float) -> str:
 def pair_sentence(pair: Pair) -> str:
     """Say how two steps interact, and through what."""
     case = pair.case
-    both = f"{wording.step_name(case, pair.a)} and {wording.step_name(case, pair.b)}"
-    through = listing([wording.subject_words(case.network[n]) for n in pair.through], most=4)
-    if pair.kind == "redundant":
-        cause = f"both come through {through}" if through else "they are directly linked"
-        return f"{both} are redundant: {cause}."
+    a, b = wording.step_name(case, pair.a), wording.step_name(case, pair.b)
+    lead, nodes = f"{a} and {b} are {pair.kind}", pair.through
+    through = listing([wording.subject_words(case.network[node]) for node in nodes], most=4)
+    if pair.kind == "redundant" and nodes and _are_common_causes(pair, nodes):
+        return f"{lead}: both come through {through}."
+    # Of opposing steps, the interaction adds to the one whose side it is on.
+    other, stronger = (b, a) if pair.interaction * pair.a_alone > 0 else (a, b)
+    silent, weaker = (b, a) if direction(pair.a_alone) else (a, b)
     effect = {
-        "synergistic": "they say more together than apart",
         "reversing": "one changes sides once the other is known",
+        "opposing": f"they point opposite ways, and {other} strengthens {stronger}",
+        "synergistic": "they say more together than apart",
+        "redundant": "they point the same way, and say less together than apart",
+        "undercutting": f"{silent} says nothing alone, but weakens {weaker}",
     }[pair.kind]
-    link = f"linked through {through}" if through else "directly linked"
-    return f"{both} are {pair.kind}: {effect}. They are {link}."
+    return f"{lead}: {effect}. They are linked through {through or _link(pair)}."
+
+
+def _are_common_causes(pair: Pair, nodes: list[str]) -> bool:
+    network, steps = pair.case.network, pair.case.steps
+    causes = set(ancestors(network, steps[pair.a])).intersection(ancestors(network, steps[pair.b]))
+    return all(network.names[node] in causes for node in nodes)
+
+
+def _link(pair: Pair) -> str:
+    """Say what ties two steps that no other nodes can separate."""
+    graph, steps = pair.case.network.graph, pair.case.steps
+    a, b = set(steps[pair.a]), set(steps[pair.b])
+    below_a, below_b = ({child for node in nodes for child in graph.succ[node]} for nodes in (a, b))
+    if below_a & b or below_b & a:
+        return "a direct arrow"
+    return "a common effect" if below_a & below_b else "the hypotheses"
 
 
 def visible_pairs(result: Diagnosis) -> list[Pair]:
@@ -75,7 +97,9 @@ def sentences(result: Diagnosis) -> list[str]:
 def _comparison(result: Diagnosis) -> list[str]:
     if not leaning(result.gap) or math.isinf(result.weight):
         return []
-    naive, true = figures.factor(result.naive_weight), figures.factor(result.weight)
+    naive, true = (
+        figures.factor(w, result.case.scale) for w in (result.naive_weight, result.weight)
+    )
     if result.changes_band or result.changes_direction:
         sides = {1: " for H1", -1: " for H2", 0: ""}
         return [
@@ -129,8 +153,10 @@ def diagnosis(result: Diagnosis, shares: Shares | None = None) -> Sheet:
     ]
     rows = largest(rows, (max(abs(weight or 0) for weight in row) for row in weights))
     if rows[1:]:
-        totals = [factor_cell(result.naive_weight), factor_cell(result.weight), Text("")]
-        rows.append([Text(""), Text("multiplied"), *totals, *totals[1:2] * bool(shares)])
+        naive, true = (factor_cell(w, case.scale) for w in (result.naive_weight, result.weight))
+        rows.append([Text(""), Text("multiplied"), naive, true, Text("")])
+        if shares:
+            rows[-1].append(true)
     headings = ["Alone", "In order", "Last"]
     headings += ["Shapley, estimated" if shares.estimated else "Shapley"] if shares else []
     columns = [*STEP_COLUMNS, *map(Column, headings)]
@@ -153,7 +179,7 @@ def pairs(result: Diagnosis) -> Sheet:
             words([pair.b]),
             factor_cell(pair.interaction),
             Text(pair.kind),
-            words(pair.through) if pair.through else Text("a direct link"),
+            words(pair.through) if pair.through else Text(_link(pair)),
         ]
         for pair in visible[:_MOST_PAIRS]
     ]

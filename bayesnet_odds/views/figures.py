@@ -6,13 +6,15 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 
 from bayesnet_odds.analyses.result import probability
 from bayesnet_odds.model.numbers import direction, scientific
+from bayesnet_odds.model.scales import SCALES, Band, Scale, bands_of, size_of
 
 UNDEFINED = "n/a"
-_THREE_DIGITS = Context(prec=3, rounding=ROUND_HALF_UP)
+_NAMED_BANDS = [band for scale in SCALES for band in bands_of(scale) if band.bound > 1]
+_MOST_EXTRA_DIGITS = 10
 
 
-def number(log10: float) -> str:
-    """Write a positive number to three digits.
+def number(log10: float, extra_digits: int = 0) -> str:
+    """Write a positive number to three digits, or to two with an exponent.
 
     Examples
     --------
@@ -20,32 +22,61 @@ def number(log10: float) -> str:
     ['0.0513', '24.0', '397', '12,300', '3.1e+12']
     """
     if not -4 <= log10 < 5.9997:
-        return scientific(log10, 2)
-    value = float(Decimal(f"{10**log10:.12g}").normalize(_THREE_DIGITS))
-    return f"{value:,.0f}" if value >= 100 else f"{value:#.3g}"
+        return scientific(log10, 2 + extra_digits)
+    digits = 3 + extra_digits
+    value = Decimal(f"{10**log10:.12g}").normalize(Context(prec=digits, rounding=ROUND_HALF_UP))
+    return f"{value:,.{max(0, digits - 1 - value.adjusted())}f}"
 
 
-def factor(weight: float | None) -> str:
-    """Write a factor of H1 over H2.
+def guarded_bands(scale: Scale | None) -> list[Band]:
+    """Return the bands that rounding must respect: every named scale's, and a case's own."""
+    if scale is None or isinstance(scale, str):
+        return _NAMED_BANDS
+    return [*_NAMED_BANDS, *bands_of(scale)]
+
+
+def _is_in_band(text: str, size: float, bands: list[Band]) -> bool:
+    printed = float(text.replace(",", ""))
+    return all(band.is_reached_by(printed) == band.is_reached_by(size) for band in bands)
+
+
+def _size(weight: float, scale: Scale | None) -> str:
+    """Write the size of a factor, with enough digits to keep it in its band."""
+    size, bands = size_of(weight), guarded_bands(scale)
+    for extra_digits in range(_MOST_EXTRA_DIGITS + 1):
+        text = number(abs(weight), extra_digits)
+        if _is_in_band(text, size, bands):
+            break
+    return text
+
+
+def factor(weight: float | None, scale: Scale | None = None) -> str:
+    """Write a factor of H1 over H2. It is never rounded into another band of a verbal scale.
 
     Examples
     --------
     >>> [factor(weight) for weight in (1.2185, -0.623, 1e-12, -math.inf)]
     ['×16.5', '÷4.20', '×1', 'rules out H1']
+    >>> factor(math.log10(999.6))
+    '×999.6'
     """
     if weight is None:
         return UNDEFINED
     if math.isinf(weight):
         return "rules out H2" if weight > 0 else "rules out H1"
-    return {0: "×1", 1: "×" + number(abs(weight)), -1: "÷" + number(abs(weight))}[direction(weight)]
+    if not direction(weight):
+        return "×1"
+    return ("×" if weight > 0 else "÷") + _size(weight, scale)
 
 
-def times(weight: float) -> str:
+def times(weight: float, scale: Scale | None = None) -> str:
     """Write the size of a factor for a sentence, with the digits to show that it is not 1."""
-    if number(abs(weight)) != "1.00":
-        return number(abs(weight))
+    if (text := _size(weight, scale)) != "1.00":
+        return text
     excess = 10 ** abs(weight) - 1
-    return f"{1 + excess:.{-math.floor(math.log10(excess))}f}"
+    shortest = f"{1 + excess:.{-math.floor(math.log10(excess))}f}"
+    bands, size = guarded_bands(scale), size_of(weight)
+    return shortest if _is_in_band(shortest, size, bands) else f"{size:.12g}"
 
 
 def roughly(weight: float) -> str:

@@ -42,11 +42,12 @@ def ledger(result: Decomposition) -> Sheet:
             chances = [Text(figures.chance(p)) for p in (step.log10_p_h1, step.log10_p_h2)]
             start = [*step_cells(case, step.name, run.last + 1), *chances]
         belief = Text(figures.percent(step.posterior_logit))
-        factor = factor_cell(run.weight)
+        factor = factor_cell(run.weight, case.scale)
         if result.samples and run.first == run.last:
             factor = factor._replace(words=f"{factor.words} {figures.error(step.standard_error)}")
         rows.append([*start, factor, bar(run.weight, scale), belief])
-    folded = ["Small steps are joined here; JSON and CSV have each."] * (len(parts) < len(weights))
+    is_folded = len(parts) < len(weights)
+    folded = ["Small steps are joined here; JSON and CSV have each."] if is_folded else []
     has_prior = result.prior_logit is not None
     return Sheet(
         case.title,

@@ -17,15 +17,23 @@ def outlook(result: Outlook, most: int = _MOST_ROWS) -> Sheet:
     has_costs = any(candidate.cost is not None for candidate in result.candidates)
     top = max([NEGLIGIBLE, *(candidate.information for candidate in listed)])
     columns = [Column(""), Column("Observe", "left"), Column("Bits"), Column("", "left")]
-    columns += [Column("Cost")] * has_costs
-    columns += map(Column, ["Expected if H1", "if H2", "Reverses"] if case.h1 else [])
+    has_reversals = any(candidate.reversal is not None for candidate in listed)
+    if has_costs:
+        columns.append(Column("Cost"))
+    if case.h1:
+        columns += [Column("Expected if H1"), Column("if H2")]
+    if has_reversals:
+        columns.append(Column("Reverses"))
     rows: list[list[Cell]] = []
     for place, c in enumerate(listed, 1):
         name, bits = wording.node_words(case.network[c.node]), f"{c.information:.3f}"
         rows.append([Text(str(place)), Text(name), Text(bits), Gauge(c.information / top)])
-        rows[-1] += [Text("" if c.cost is None else f"{c.cost:,g}")] * has_costs
+        if has_costs:
+            rows[-1].append(Text("" if c.cost is None else f"{c.cost:,g}"))
         if case.h1:
-            rows[-1] += [*map(factor_cell, (c.expected_h1, c.expected_h2)), Text(share(c.reversal))]
+            rows[-1] += map(factor_cell, (c.expected_h1, c.expected_h2))
+        if has_reversals:
+            rows[-1].append(Text(share(c.reversal)))
     about = listing([wording.event_words(case.network, event) for event in result.among], most=3)
     heading = [*wording.question(case), *([f"To tell apart {about}"] if about else [])]
     rest = len(result.candidates) - len(listed)
@@ -35,7 +43,7 @@ def outlook(result: Outlook, most: int = _MOST_ROWS) -> Sheet:
         nothing = nothing if listed else "There is no candidate left to rank."
         return Sheet(case.title, heading, columns, rows, [nothing], [*notes, *result.notes])
     best = wording.subject_words(case.network[listed[0].node])
-    lead = f"Observe {best} next: it tells most{' for its cost' * has_costs}."
+    lead = f"Observe {best} next: it tells most{' for its cost' if has_costs else ''}."
     parts = [outcomes(result, listed[0])]
     return Sheet(case.title, heading, columns, rows, [lead], [*notes, *result.notes], parts)
 

@@ -84,7 +84,9 @@ def _matrix(result: Ranking) -> Sheet:
     rows: list[list[Cell]] = []
     for place, step in enumerate(case.steps):
         cells = [hypothesis.steps[place] for hypothesis in best]
-        chances = [Text("∝" * cell.is_ratio + figures.chance(cell.log10_p)) for cell in cells]
+        chances = [
+            Text(("∝" if cell.is_ratio else "") + figures.chance(cell.log10_p)) for cell in cells
+        ]
         rows.append([*step_cells(case, step, place + 1), *chances])
         if margins:
             rows[-1].append(_mark(margins[place]))

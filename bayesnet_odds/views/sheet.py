@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.numbers import TRIFLE, direction
+from bayesnet_odds.model.scales import Scale
 from bayesnet_odds.views import figures, wording
 
 # Blue and vermilion of the Okabe-Ito palette, by the sign of a weight.
@@ -81,8 +82,8 @@ def leaning(weight: float | None) -> int:
     return direction(weight) if weight and abs(weight) >= TRIFLE else 0
 
 
-def factor_cell(weight: float | None) -> Text:
-    return Text(figures.factor(weight), sign=leaning(weight))
+def factor_cell(weight: float | None, scale: Scale | None = None) -> Text:
+    return Text(figures.factor(weight, scale), sign=leaning(weight))
 
 
 def largest(rows: list[list[Cell]], sizes: Iterable[float | None]) -> list[list[Cell]]:

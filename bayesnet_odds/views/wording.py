@@ -131,7 +131,7 @@ def _verdict(result: Decomposition, names: Sequence[str]) -> str:
     if math.isinf(result.weight):
         return f"The evidence is impossible under {loser} but not {winner}: it rules out {loser}."
     return (
-        f"The evidence is {figures.times(result.weight)} times more probable "
+        f"The evidence is {figures.times(result.weight, result.case.scale)} times more probable "
         f"under {winner} than under {loser}: {result.strength}."
     )
 

@@ -2,6 +2,7 @@
 
 import math
 import random
+from dataclasses import replace
 from fractions import Fraction
 
 import pytest
@@ -138,6 +139,11 @@ def test_an_answer_without_a_root_table_holds_whatever_that_table_is():
             continue
         answered += 1
         assert result.weight == close(other.weight(other.steps))
+        if "N0" in result.case.given and "N0" in other.evidence:
+            evidence = {node: f for node, f in other.evidence.items() if node != "N0"}
+            other = replace(
+                other, given=other.given | {"N0": other.evidence["N0"]}, evidence=evidence
+            )
         if result.prior is not None:
             check_chain(other, result)
     assert answered + refused == 300

@@ -9,6 +9,8 @@ import networkx as nx
 import pytest
 
 import bayesnet_odds as bo
+from bayesnet_odds.views.double_counting import pair_sentence
+from tests.misleading import linked
 from tests.models import EXAMPLES, burglary, illness, star
 from tests.oracle import close, log10, possible_puzzles
 from tests.shared import SHARED, expected, needs_shared
@@ -40,7 +42,10 @@ def test_steps_pairs_and_conflict_match_the_full_joint():
             both, apart = puzzle.weight([a, b]), alone[a] + alone[b]
             if abs(both - apart) > 1e-9:
                 turns = [sign(alone[x]) * sign(both - alone[y]) for x, y in ((a, b), (b, a))]
-                kind = "redundant" if abs(both) < abs(apart) else "synergistic"
+                agreement = sign(alone[a]) * sign(alone[b])
+                kind = {1: "redundant", 0: "undercutting", -1: "opposing"}[agreement]
+                if agreement >= 0 and abs(both) > abs(apart):
+                    kind = "synergistic"
                 wanted[a, b] = close(both - apart), "reversing" if -1 in turns else kind
         assert {(p.a, p.b): (p.interaction, p.kind) for p in found.pairs} == wanted
         sizes = [round(abs(pair.interaction), 9) for pair in found.pairs]
@@ -51,7 +56,7 @@ def test_steps_pairs_and_conflict_match_the_full_joint():
         assert (found.worst_fit is not None) == (found.conflict > 1e-9)
         json.dumps(found.to_dict(), allow_nan=False)
         assert "nan" not in str(found).split()
-    assert len(kinds) == 3
+    assert len(kinds) == 5
 
 
 def test_the_probabilities_of_clusters_multiply_under_each_hypothesis():
@@ -68,7 +73,7 @@ def test_the_probabilities_of_clusters_multiply_under_each_hypothesis():
 
 def plain_puzzles():
     """Yield cases that the graph alone can judge: one two-state hypothesis node, hard givens."""
-    for puzzle in possible_puzzles(900):
+    for puzzle in possible_puzzles(900, zeros=0):
         known = {*puzzle.given, *puzzle.h1}
         if (
             not puzzle.h2
@@ -122,7 +127,7 @@ def test_the_reference_answers(name):
     ("name", "through", "kind"),
     [
         ("published/burglary", "Alarm", "redundant"),
-        ("published/fire_alarm", "Fire", "redundant"),
+        ("published/fire_alarm", "Fire", "undercutting"),
         ("edge/echo", "Witness", "redundant"),
         ("edge/lumped", "Illness", "redundant"),
         ("edge/synergy", None, "synergistic"),
@@ -187,3 +192,86 @@ def test_any_number_of_findings_gives_a_short_result(analyse, count):
 def test_too_many_steps_are_refused():
     with pytest.raises(bo.TooLargeError, match="limit of 2,000"):
         bo.diagnose(star([(0.6, 0.3)] * 2001))
+
+
+def test_findings_that_point_opposite_ways_are_not_redundant():
+    for case in (linked(), linked().reorder(["B"]), linked().swap()):
+        (pair,) = bo.diagnose(case).pairs
+        assert pair.kind == "opposing"
+        assert "opposite ways, and A strengthens B." in pair_sentence(pair)
+
+
+def test_the_sentence_of_a_pair_is_true_in_the_full_joint():
+    claims = 0
+    for puzzle in possible_puzzles(300):
+        for pair in bo.diagnose(puzzle.case()).pairs:
+            sentence, both = pair_sentence(pair), puzzle.weight(pair[:2])
+            for one, other in (pair[:2], pair[1::-1]):
+                alone, after = puzzle.weight([other]), both - puzzle.weight([one])
+                if f"{one} strengthens {other}" in sentence:
+                    claims += 1
+                    assert after / alone > 1
+                if f"{one} says nothing alone, but weakens {other}" in sentence:
+                    claims += 1
+                    assert (sign(puzzle.weight([one])), -1e-9 < after / alone < 1) == (0, True)
+    assert claims > 20
+
+
+def test_what_each_hypothesis_fixes_through_the_tables_is_not_named():
+    sign_rows = {"Act=yes": 0.8, "Act=no, Shed=yes": 0.3, "else": 0.01}
+    signs = [bo.Node(name, parents=["Act", "Shed"], table=sign_rows) for name in "AB"]
+
+    def through(*top):
+        network = bo.Network([*top, bo.Node("Shed", table=0.3), *signs])
+        case = bo.Case(network, "H=yes", evidence={"A": "yes", "B": "yes"})
+        return bo.diagnose(case).pairs[0].through
+
+    copy = [[1, 0], [0, 1]]
+    assert through(bo.Node("H"), bo.Node("Act", parents="H", table=copy)) == ["Shed"]
+    assert through(bo.Node("Act", table=0.5), bo.Node("H", parents="Act", table=copy)) == ["Shed"]
+    leaky = bo.Node("Act", parents="H", table={"H=yes": 1, "else": 0.1})
+    assert through(bo.Node("H"), leaky) == ["Act", "Shed"]
+
+
+def test_with_many_zeros_through_still_separates_and_names_nothing_fixed():
+    separated = 0
+    for puzzle in possible_puzzles(500, zeros=0.4):
+        sides = (puzzle.h1, puzzle.rival)
+        for pair in bo.diagnose(puzzle.case()).pairs:
+            through = pair.through
+            separated += bool(through)
+            for node in through:
+                states = [{node: [state]} for state in puzzle.states[node]]
+                assert any(sum(puzzle.after([], h, s) > 0 for s in states) > 1 for h in sides)
+            for h, *states in itertools.product(sides, *map(puzzle.states.get, through)):
+                known = {node: [state] for node, state in zip(through, states, strict=True)}
+                none, a, b, both = (
+                    puzzle.after(steps, h, known) for steps in ([], [pair.a], [pair.b], pair[:2])
+                )
+                assert not through or a * b == none * both
+    assert separated > 10
+
+
+def test_two_causes_of_the_hypothesis_are_not_called_directly_linked():
+    case = bo.Case(
+        burglary().network, "Alarm=yes", evidence={"Burglary": "yes", "Earthquake": "yes"}
+    )
+    assert "through a common effect" in pair_sentence(bo.diagnose(case).pairs[0])
+
+
+def test_after_an_exclusion_only_the_one_step_that_causes_it_dominates():
+    assert bo.diagnose(star([(0.5, 0), (0.9, 0.1)])).dominant == "E0"
+    assert bo.diagnose(star([(0.5, 0), (0.5, 0), (0.9, 0.1)])).dominant is None
+    # Each pair rules out H2, so the only step with any weight alone is beside the point.
+    nodes = list(star([(0.9, 0.1)]).network.nodes)
+    for first, second in ("AB", "CD"):
+        rows = {"H=yes": 0.5, f"H=no, {first}=yes": 0, "else": 1}
+        nodes += [bo.Node(first, table=0.5), bo.Node(second, parents=["H", first], table=rows)]
+    case = bo.Case(bo.Network(nodes), "H=yes", evidence=dict.fromkeys(["E0", *"ABCD"], "yes"))
+    assert bo.diagnose(case).dominant is None
+
+
+def test_a_slight_conflict_is_measured_but_not_called_a_bad_fit():
+    found = bo.diagnose(star([(0.6, 0.5), (0.5, 0.6)], prior=0.5))
+    assert found.conflict == close(math.log10(0.55**2 / 0.3))
+    assert "badly" not in str(found)

@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 import bayesnet_odds as bo
+from tests.misleading import linked
 from tests.models import EXAMPLES, burglary, illness
 from tests.oracle import close, possible_puzzles, relative
 
@@ -45,6 +46,7 @@ def test_each_number_matches_adding_the_outcome():
                 reversal += chance * (abs(total) > 1e-9 < abs(after) and total * after < 0)
                 for side, mass in enumerate(masses):
                     expected[side] += mass / now[side] * (after - total) if mass else 0
+            reversal = reversal if abs(total) > 1e-9 else None
             assert (candidate.information, candidate.reversal) == close(
                 (information(joint), reversal)
             )
@@ -84,8 +86,8 @@ def test_candidates_come_from_roles_and_are_ranked_by_cost():
     found = bo.next_evidence(bo.read_case(EXAMPLES / "car.yaml").observe("Cranks", "yes"))
     rates = [candidate.information / candidate.cost for candidate in found.candidates]
     assert (len(rates), found.unranked, rates) == (6, ("Volts",), sorted(rates, reverse=True))
-    leaves = bo.next_evidence(bo.Case(illness(), "Fever=yes")).candidates
-    assert [candidate.node for candidate in leaves] == ["Cough"]
+    assert found.left_out == ("Flat", "NoPower", "NoTurn", "NoFuel")
+    assert "no evidence role: Flat, NoPower, NoTurn and NoFuel" in found.notes[0]
 
 
 def test_of_many_faults_the_most_uncertain_are_used_and_it_says_so():
@@ -109,3 +111,26 @@ def test_compound_hypotheses_that_start_on_one_node_stay_apart():
     cells = [(0.001 * 0.002, 0.95), (0.001 * 0.998, 0.94), (0.999, 0.002 * 0.29 + 0.998 * 0.001)]
     joint = [[p * q for p, q in cells], [p * (1 - q) for p, q in cells]]
     assert alarm.information == pytest.approx(information(joint), rel=1e-9)
+
+
+def test_a_node_with_a_child_is_offered():
+    found = bo.next_evidence(linked().replace(evidence=None)).candidates
+    assert [candidate.node for candidate in found] == ["A", "B"]
+    assert found[0].information == close(information([[0.1, 0.3], [0.4, 0.2]]))
+
+
+def test_a_candidate_that_needs_a_missing_table_is_named():
+    more = [bo.Node("Age"), bo.Node("Grey", parents="Age", table={"Age=yes": 0.9, "else": 0.1})]
+    case = bo.Case(bo.Network([*linked().network.nodes, *more]), "H=yes")
+    found = bo.next_evidence(case)
+    assert (len(found.candidates), found.to_dict()["left_out"]) == (2, ["Age", "Grey"])
+    assert "no table: Age and Grey" in found.notes[0]
+    with pytest.raises(bo.CaseError, match="Age has no table"):
+        bo.next_evidence(case.replace(evidence=linked().evidence))
+
+
+def test_with_nothing_to_reverse_there_is_no_reversal():
+    found = bo.next_evidence(linked().replace(evidence=None))
+    assert [candidate.reversal for candidate in found.candidates] == [None, None]
+    assert "Reverses" not in str(found)
+    assert "Reverses" in str(bo.next_evidence(linked().without("B")))

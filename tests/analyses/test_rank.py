@@ -5,6 +5,7 @@ from fractions import Fraction
 import pytest
 
 import bayesnet_odds as bo
+from tests.misleading import oil
 from tests.models import burglary, illness, star
 from tests.oracle import close, log10, possible_puzzles, relative
 
@@ -94,7 +95,7 @@ def test_bad_input(arguments, words):
         bo.rank(fever(), **arguments)
 
 
-def test_of_several_graded_faults_the_all_clear_is_not_ranked():
+def test_of_several_graded_faults_the_usual_state_is_not_ranked():
     scale = bo.Node("Scale", ["heavy", "light", "None"], table=[0.05, 0.2, 0.75], role="hypothesis")
     leak = bo.Node("Leak", ["present", "absent"], table=[0.1, 0.9], role="hypothesis")
     names = [h.name for h in bo.rank(bo.Case(bo.Network([scale, leak]))).hypotheses]
@@ -106,3 +107,62 @@ def test_findings_that_no_hypothesis_allows_give_zeros_and_impossible_ones_an_er
     assert [hypothesis.posterior for hypothesis in found.hypotheses] == [0, 0]
     with pytest.raises(bo.ImpossibleEvidenceError):
         bo.rank(star([(0, 0)]))
+
+
+def two_faults(first=0.1, second=0.1, **more):
+    nodes = [
+        bo.Node("A", table=first, role="hypothesis"),
+        bo.Node("B", table=second, role="hypothesis"),
+        bo.Node("Sign", parents="A", table={"A=yes": 0.9, "else": 0.01}),
+    ]
+    return bo.Case(bo.Network(nodes), **more)
+
+
+def names(ranking):
+    return [hypothesis.name for hypothesis in ranking.hypotheses]
+
+
+def test_no_state_is_left_out_by_its_name():
+    found = bo.rank(oil())
+    assert names(found) == ["Oil=none", "Pump=worn", "Pump=broken", "Power=no", "Oil=low"]
+    assert found.hypotheses[0].posterior == relative(0.0198 / (0.0198 + 0.00098))
+    assert found.to_dict()["left_out"] == ["Pump=good", "Power=yes", "Oil=full"]
+    assert "Pump=good, Power=yes and Oil=full" in found.notes[1]
+    about = bo.next_evidence(oil().without("Noise")).among
+    assert set(map(str, about)) == set(names(found))
+
+
+def test_a_tie_or_a_missing_prior_leaves_nothing_out():
+    assert names(bo.rank(two_faults(first=0.5))) == ["A=yes", "A=no", "B=yes"]
+    for case in (two_faults(second=None), two_faults(h1="A=yes", prior_odds="unknown")):
+        found = bo.rank(case.observe("Sign", "yes"))
+        assert (len(found.hypotheses), found.left_out) == (4, ())
+
+
+def test_stated_odds_decide_which_state_is_usual():
+    assert bo.rank(two_faults(h1="A=yes", prior_odds="9:1")).left_out == ("A=yes", "B=no")
+
+
+def test_a_given_symptom_does_not_make_its_fault_usual():
+    best = bo.rank(two_faults(given={"Sign": "yes"})).hypotheses[0]
+    assert (best.name, best.posterior) == ("A=yes", relative(10 / 11))
+
+
+def test_a_given_circumstance_does_decide_what_is_usual():
+    heating = {"Winter=yes": 0.99, "else": 0.01}
+    nodes = [
+        bo.Node("Winter", table=0.25),
+        bo.Node("Heating", parents="Winter", table=heating, role="hypothesis"),
+        bo.Node("Leak", table=0.05, role="hypothesis"),
+    ]
+    found = bo.rank(bo.Case(bo.Network(nodes), given={"Winter": "yes"}))
+    assert names(found) == ["Leak=yes", "Heating=no"]
+
+
+def test_a_usual_state_that_the_evidence_raises_is_listed_or_else_named():
+    assert names(bo.rank(two_faults(first=0.6))) == ["A=no", "B=yes"]
+    found = bo.rank(two_faults(first=0.6, evidence={"Sign": "yes"}))
+    assert (names(found)[0], found.left_out) == ("A=yes", ("B=no",))
+    found = bo.rank(two_faults(evidence={"Sign": "no"}))
+    assert names(found) == ["B=yes", "A=yes"]
+    assert "supports what is left out: A=no." in found.notes[-1]

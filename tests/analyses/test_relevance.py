@@ -1,15 +1,22 @@
+import itertools
+import random
+from dataclasses import replace
+from fractions import Fraction
+
 import networkx as nx
 import pytest
 
 import bayesnet_odds as bo
 from bayesnet_odds.analyses.paths import Paths, Visit
 from bayesnet_odds.analyses.relevance import Arrow, excerpt_of_result
-from tests.models import EXAMPLES, burglary
-from tests.oracle import random_puzzle
+from tests.misleading import linked
+from tests.models import burglary
+from tests.oracle import close, possible_puzzles, random_puzzle
 
 
-def idle(case):
-    return {a[:2] for a in excerpt_of_result(bo.decompose(case), False).arrows if not a.is_active}
+def idle(case, **options):
+    arrows = excerpt_of_result(bo.decompose(case), False, **options).arrows
+    return {arrow[:2] for arrow in arrows if not arrow.is_active}
 
 
 def test_the_ball_agrees_with_networkx():
@@ -22,26 +29,40 @@ def test_the_ball_agrees_with_networkx():
             assert (node in reached) != nx.is_d_separator(network.graph, source, node, set(known))
 
 
-def test_a_dead_end_carries_no_evidence():
-    assert idle(burglary()) == {("Earthquake", "Alarm")}
+def test_an_arrow_that_changes_a_factor_is_active():
+    assert idle(linked()) == idle(burglary()) == set()
 
 
-def test_an_edge_is_judged_at_its_place_in_the_chain():
-    case = burglary().observe("Earthquake", "yes")
-    assert idle(case) == set()
-    assert idle(case.reorder(["Earthquake"])) == {("Earthquake", "Alarm")}
+def test_an_arrow_is_judged_at_its_place_in_the_chain():
+    case = burglary().replace(evidence={"Alarm": "yes", "JohnCalls": "yes"})
+    assert idle(case) == {("Alarm", "JohnCalls"), ("Alarm", "MaryCalls")}
+    assert (
+        idle(case.reorder(["JohnCalls"])) == idle(case, any_order=True) == {("Alarm", "MaryCalls")}
+    )
 
 
-def test_the_edge_that_opens_a_collider_carries_evidence():
+def test_the_arrow_that_opens_a_collider_is_active():
     case = burglary().replace(given={"JohnCalls": "yes"}, evidence={"Earthquake": "yes"})
     assert idle(case) == {("Alarm", "MaryCalls")}
 
 
-def test_a_given_node_blocks():
-    assert idle(bo.read_case(EXAMPLES / "chest_pain.yaml")) == {
-        ("Age", "Cause"),
-        ("Age", "Kidneys"),
-    }
+@pytest.mark.parametrize("any_order", [False, True])
+def test_the_tables_that_idle_arrows_lead_into_change_no_factor(any_order):
+    rng, changed = random.Random(0), 0
+    for puzzle in possible_puzzles(250, zeros=0, most_nodes=6):
+        heads = sorted({head for _, head in idle(puzzle.case(), any_order=any_order)})
+        changed += len(heads)
+        rows = dict(puzzle.rows)
+        for head in heads:
+            counts = {key: [rng.randint(1, 9) for _ in row] for key, row in rows[head].items()}
+            rows[head] = {key: [Fraction(n, sum(c)) for n in c] for key, c in counts.items()}
+        other, steps = replace(puzzle, rows=rows), list(puzzle.steps)
+        subsets = [steps[: count + 1] for count in range(len(steps))]
+        if any_order:
+            subsets += [*itertools.combinations(steps, 1), *itertools.combinations(steps, 2)]
+        for subset in subsets if heads else ():
+            assert other.weight(subset) == close(puzzle.weight(subset))
+    assert changed > 100
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,12 @@ import pytest
 
 import bayesnet_odds as bo
 from bayesnet_odds.analyses import dossier
+from bayesnet_odds.model.scales import strength
+from bayesnet_odds.views import figures
 from tests.manual import BROWSER
 from tests.models import EXAMPLES, HOSTILE, burglary, every_kind, hostile, star
 from tests.oracle import possible_puzzles
+from tests.views.test_bands import NUDGES, SCALES
 
 NUMBERS = """() => [...document.querySelectorAll(
   `#conclusion p, #ledger tr:not(.off) td, .end .factor,
@@ -90,6 +93,17 @@ def test_random_cases_and_edge_cases_replay_exactly(visit):
         off = rng.randrange(len(names))
         row(page, off).locator("input").uncheck()
         same_as_written(page, visit, case.reorder(names[1]).without(names[off]))
+
+
+@pytest.mark.parametrize(("scale", "bounds"), [scale[:2] for scale in SCALES])
+def test_the_script_keeps_a_factor_in_its_band_as_python_does(visit, scale, bounds):
+    case = star([(0.9, 0.1)], scale=scale)
+    weights = [math.log10(1 + (bound - 1) * (1 + nudge)) for bound in bounds for nudge in NUDGES]
+    script = "(weights) => weights.map((w) => [factor(-w), times(w), strength(w)])"
+    assert visit(case).evaluate(script, weights) == [
+        [figures.factor(-w, case.scale), figures.times(w, case.scale), strength(w, case.scale)]
+        for w in weights
+    ]
 
 
 def test_a_long_case_offers_orders_and_single_removals(visit):

@@ -12,7 +12,7 @@ from bayesnet_odds.analyses.diagnose import Diagnosis
 from bayesnet_odds.analyses.dossier import Dossier
 from bayesnet_odds.analyses.notes import ratio_steps
 from bayesnet_odds.analyses.result import json_log, probability
-from bayesnet_odds.model.scales import SCALES
+from bayesnet_odds.model.scales import bands_of
 from bayesnet_odds.views import credit, double_counting, figures, outlook, ranking, trust, wording
 from bayesnet_odds.views.ledger import ledger
 from bayesnet_odds.views.markup import table_html
@@ -165,8 +165,6 @@ def _data(
     dossier: Dossier, cascade: Cascade, drawing: Live, claims: list[str], limits: Stretch
 ) -> dict[str, Any]:
     result, scale = dossier.result, dossier.result.case.scale
-    is_named = isinstance(scale, str)
-    bands = SCALES[scale] if isinstance(scale, str) else scale
     return {
         "words": [
             wording.printable(wording.step_words(result.case, s)[0]) for s in result.case.steps
@@ -181,10 +179,8 @@ def _data(
         "isStated": result.case.prior_odds is not None,
         "hasLogits": result.prior_logit is not None,
         "isEitherOr": result.is_either_or,
-        "bands": [
-            {"from": bound, "words": words, "isOpen": is_named and bound in (1, max(bands))}
-            for bound, words in bands.items()
-        ],
+        "bands": [band._asdict() for band in bands_of(scale)],
+        "guardedBands": [band._asdict() for band in figures.guarded_bands(scale)],
         "limits": limits,
         "cutoff": json_log(cascade.cutoff),
     }

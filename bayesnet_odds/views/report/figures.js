@@ -7,26 +7,43 @@ const leaning = (weight) => (Math.abs(weight) >= Math.log10(1.005) ? direction(w
 const side = (weight) => ["against", "neutral", "for"][leaning(weight) + 1];
 const isInfinite = (value) => Math.abs(value) === Infinity;
 
-function number(log) {
+function number(log, extraDigits = 0) {
   if (log < -4 || log >= 5.9997) {
-    const [digits, carry] = (10 ** (log - Math.floor(log))).toExponential(1).split("e");
+    const [digits, carry] = (10 ** (log - Math.floor(log))).toExponential(1 + extraDigits).split("e");
     const exponent = Math.floor(log) + Number(carry);
     return `${digits}e${exponent < 0 ? "" : "+"}${exponent}`;
   }
-  const value = Number((10 ** log * (1 + 5e-13)).toPrecision(3));
-  return value >= 100 ? value.toLocaleString("en-US") : value.toPrecision(3);
+  const digits = 3 + extraDigits;
+  const style = { minimumSignificantDigits: digits, maximumSignificantDigits: digits };
+  return Number((10 ** log).toPrecision(12)).toLocaleString("en-US", style);
+}
+
+const sizeOf = (weight) => Number((10 ** Math.abs(weight)).toPrecision(12));
+const reaches = (size, band) => (band.is_open ? size > band.bound : size >= band.bound);
+
+function isInBand(text, weight) {
+  const [printed, size] = [Number(text.replaceAll(",", "")), sizeOf(weight)];
+  return data.guardedBands.every((band) => reaches(printed, band) === reaches(size, band));
+}
+
+function sizeText(weight) {
+  let extraDigits = 0;
+  while (extraDigits < 10 && !isInBand(number(Math.abs(weight), extraDigits), weight)) extraDigits++;
+  return number(Math.abs(weight), extraDigits);
 }
 
 function factor(weight) {
   if (Number.isNaN(weight)) return "n/a";
   if (isInfinite(weight)) return weight > 0 ? "rules out H2" : "rules out H1";
-  return direction(weight) ? (weight > 0 ? "×" : "÷") + number(Math.abs(weight)) : "×1";
+  return direction(weight) ? (weight > 0 ? "×" : "÷") + sizeText(weight) : "×1";
 }
 
 function times(weight) {
+  const text = sizeText(weight);
+  if (text !== "1.00") return text;
   const excess = 10 ** Math.abs(weight) - 1;
-  const plain = number(Math.abs(weight));
-  return plain === "1.00" ? (1 + excess).toFixed(-Math.floor(Math.log10(excess))) : plain;
+  const shortest = (1 + excess).toFixed(-Math.floor(Math.log10(excess)));
+  return isInBand(shortest, weight) ? shortest : `${sizeOf(weight)}`;
 }
 
 function chance(log) {
@@ -52,9 +69,7 @@ function odds(log) {
 }
 
 function strength(weight) {
-  const size = Number((10 ** Math.abs(weight)).toPrecision(12));
-  const band = data.bands.findLast((b) => size > b.from || (size === b.from && !b.isOpen));
-  return band?.words ?? "none";
+  return data.bands.findLast((band) => reaches(sizeOf(weight), band))?.words ?? "none";
 }
 
 function verdict(weight, count) {

@@ -12,7 +12,7 @@ class Live(Annotated):
     """The page has the title and the caption itself."""
 
     def __init__(self, result: Decomposition) -> None:
-        super().__init__(result, excerpt_of_result(result, whole=False))
+        super().__init__(result, excerpt_of_result(result, whole=False, any_order=True))
         for node, step in self.steps.items():
             for name in (node, step.name):
                 self.canvas.classes[name] = f"step-{self.numbers[step.name] - 1}"
