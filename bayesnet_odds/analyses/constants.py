@@ -1,33 +1,19 @@
 """The sensitivity to a constant, which several rows share and so is not linear."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from bayesnet_odds.analyses.decompose import Decomposition
 from bayesnet_odds.analyses.entries import Entry, from_log_odds, span_of
-from bayesnet_odds.analyses.joint import ends
-from bayesnet_odds.analyses.versions import in_play, uses, weights_of, with_constant
+from bayesnet_odds.analyses.versions import Edit, in_play, uses
 from bayesnet_odds.model.frozen import Array, FrozenDict
 from bayesnet_odds.model.numbers import NOISE
 
 _POINTS, _ZOOMS = 65, 8
 
 
-@dataclass(frozen=True)
-class _Curve:
-    result: Decomposition
-    masks: dict[int, Array]
-
-    def __call__(self, x: Array) -> Array:
-        case, network = self.result.case, self.result.case.network
-        lines = {
-            i: with_constant(network, i, network.variables[i].lines(), mask, x)
-            for i, mask in self.masks.items()
-        }
-        return np.asarray(weights_of(case, lines, len(x), ends(case), self.result.memory)[1])
-
+class _Curve(Edit):
     def extremes(self, low: float, high: float) -> tuple[float, float]:
         """Scan a range, and look ever more closely at any turn inside it."""
         scan = np.linspace(low, high, _POINTS)
@@ -69,7 +55,7 @@ def constant_entries(result: Decomposition, spread: float, threshold: float) -> 
     """Return one entry for each constant."""
     network, entries = result.case.network, []
     for name, masks in uses(network, in_play(result.case)).items() if network.constants else ():
-        curve, value = _Curve(result, masks), network.constants[name]
+        curve, value = _Curve(result.case, masks, result.memory), network.constants[name]
         most = 1 / max([1.0, *(mask.sum(axis=1).max() for mask in masks.values())])
         low, high = (min(end, most) for end in span_of(value, spread))
         least, greatest = curve.extremes(low, high)

@@ -13,7 +13,9 @@ import numpy as np
 from bayesnet_odds.analyses.curves import Curves, Numbers, curves_of, log_odds
 from bayesnet_odds.analyses.decompose import Decomposition
 from bayesnet_odds.analyses.result import defined, json_log
-from bayesnet_odds.analyses.versions import in_play, with_numbers
+from bayesnet_odds.analyses.versions import Edit, in_play, with_numbers
+from bayesnet_odds.engine.allowance import spend
+from bayesnet_odds.engine.room import room_left
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.errors import CaseError
 from bayesnet_odds.model.frozen import Array, FrozenDict
@@ -25,6 +27,10 @@ SLIP = 0.001
 """How far an entry of exactly 0 or 1 moves."""
 
 _PAGE = 32  # entries built together
+_MOST_PAGES = 32  # kept once built
+# For each number of the tables: to list it, and to find its curve if the case can depend on it.
+_BYTES_TO_LIST, _BYTES_PER_CURVE = 64, 512
+_SECONDS_PER_CURVE = 5e-7
 _HUGE = 1e6  # stands for an infinite weight in a swing
 
 
@@ -50,7 +56,10 @@ class Entry:
     weights: Callable[[Array], Array] = field(repr=False, compare=False)
 
     def weight_at(self, x: float | str) -> float | None:
-        """Return the total weight with this number at x; ``None`` if the evidence is impossible."""
+        """Return the total weight with this number edited to x.
+
+        It is ``None`` if that makes the evidence impossible, or a hypothesis beforehand.
+        """
         number = float(parse_number(x, CaseError))
         if number > self.most:
             raise CaseError(f"{shown(x)} is above {self.most:g}; give a probability that fits")
@@ -94,10 +103,6 @@ def from_log_odds(z: Array, is_ratio: Any = False) -> Array:
         return np.where(is_ratio, np.exp(z), 1 / (1 + np.exp(-z)))
 
 
-def _on_curve(curve: Curves, is_ratio: bool, x: Array) -> Array:
-    return curve.at(to_log_odds(x, is_ratio))
-
-
 def _constant(weight: float, x: Array) -> Array:
     return np.full(len(x), weight)
 
@@ -113,19 +118,24 @@ class Entries(Sequence[Entry]):
         self, result: Decomposition, spread: float, threshold: float, constants: Sequence[Entry]
     ) -> None:
         case, self.network, self.constants = result.case, result.case.network, constants
-        self.case = case
+        self.case, self.memory = case, result.memory
         self.weight, self.spread, self.threshold = result.weight, spread, threshold
         playing = in_play(case)
         positions = dict.fromkeys([*playing, *with_numbers(self.network)])
+        self.positions = list(positions)
         self.variables = [self.network.variables[position] for position in positions]
         self.lines = [variable.lines() for variable in self.variables]
         self.starts = [0, *itertools.accumulate(lines.size for lines in self.lines)]
+        curves = self.starts[len(playing)]
+        need = _BYTES_TO_LIST * self.starts[-1] + _BYTES_PER_CURVE * curves
+        room = room_left(result.memory, need, f"varying {self.starts[-1]:,} numbers")
+        spend(_SECONDS_PER_CURVE * curves)
         listed = list(map(_listed, self.variables, self.starts))
         self.listed = np.concatenate([np.empty(0, dtype=np.intp), *listed])
         moving = self.listed[: sum(map(len, listed[: len(playing)]))]
         self.curves, self.z = Curves(np.empty((4, 2, 0))), np.empty(0)
         if len(moving):
-            self.curves = curves_of(case, playing, result.memory).take(moving)
+            self.curves = curves_of(case, playing, room).take(moving)
             self.z = log_odds(self.lines[: len(playing)])[moving]
         kinds = [not self.network.nodes[variable.node].is_discrete for variable in self.variables]
         self.is_ratio = np.array(kinds, dtype=bool).repeat(list(map(len, listed)))
@@ -150,6 +160,8 @@ class Entries(Sequence[Entry]):
             return [self[i] for i in range(len(self))[place]]
         page, line = divmod(range(len(self))[place], _PAGE)
         if page not in self._pages:
+            if len(self._pages) == _MOST_PAGES:
+                self._pages.popitem()
             places = self.order[page * _PAGE :][:_PAGE] - len(self.constants)
             tippings = self._tippings(places[(places >= 0) & (places < len(self.z))])
             self._pages[page] = [
@@ -167,6 +179,16 @@ class Entries(Sequence[Entry]):
         nearest = np.where(np.isnan(a) | (np.abs(b - now) < np.abs(a - now)), b, a)
         return dict(zip(places.tolist(), map(defined, nearest.tolist()), strict=True))
 
+    def _weights(self, place: int, block: int, cell: tuple[int, int], x: Array) -> Array:
+        """Read weights off a curve. At 0 or 1 it holds only a limit, so edit the table there."""
+        z = to_log_odds(x, bool(self.is_ratio[place]))
+        weights = self.curves.take([place]).at(z)
+        if (is_end := np.isinf(z)).any():
+            mask = np.zeros_like(self.lines[block])
+            mask[cell] = 1
+            weights[is_end] = Edit(self.case, {self.positions[block]: mask}, self.memory)(x[is_end])
+        return weights
+
     def _entry(self, place: int, tipping: float | None) -> Entry:
         number, is_ratio = self.listed.item(place), bool(self.is_ratio[place])
         block = bisect.bisect(self.starts, number) - 1
@@ -177,7 +199,7 @@ class Entries(Sequence[Entry]):
         weights = partial(_constant, self.weight)
         if place < len(self.z):
             low, high = self.low.item(place), self.high.item(place)
-            weights = partial(_on_curve, Curves(self.curves.ends[..., place, None]), is_ratio)
+            weights = partial(self._weights, place, block, (line, state))
         return Entry(
             node.name,
             node.states[state - is_ratio],

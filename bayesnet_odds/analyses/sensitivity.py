@@ -8,12 +8,15 @@ from bayesnet_odds.analyses.constants import constant_entries
 from bayesnet_odds.analyses.decompose import Derived, decompose
 from bayesnet_odds.analyses.entries import Entries
 from bayesnet_odds.analyses.result import json_log
-from bayesnet_odds.analyses.uncertainty import Uncertainty, uncertainty
+from bayesnet_odds.analyses.uncertainty import LEVEL, Uncertainty, uncertainty, without_intervals
+from bayesnet_odds.engine.room import room_left
 from bayesnet_odds.model.case import Case
-from bayesnet_odds.model.errors import CaseError
+from bayesnet_odds.model.errors import CaseError, TooLargeError
 from bayesnet_odds.model.frozen import FrozenDict
 from bayesnet_odds.model.names import listing, shown
 from bayesnet_odds.model.numbers import parse_number
+
+_BYTES_PER_RECORD, _BYTES_PER_PARENT = 3000, 600  # as Python objects, and then as JSON
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,11 +35,23 @@ class Sensitivity(Derived):
     @cached_property
     def intervals(self) -> Uncertainty:
         """The case's `uncertainty`, which is shown with the entries."""
-        return uncertainty(self.case, memory=self.decomposition.memory, **self.sampling)
+        try:
+            return uncertainty(self.case, memory=self.decomposition.memory, **self.sampling)
+        except TooLargeError as error:
+            reason = f"There are no intervals: {error.message}."
+            return without_intervals(self.decomposition, reason, LEVEL, 0)
+
+    def _all_entries(self) -> Entries:
+        """Return the entries for an export, if there is room to write them all out."""
+        parents = max(len(node.parents) for node in self.case.network.nodes)
+        need = len(self.entries) * (_BYTES_PER_RECORD + _BYTES_PER_PARENT * parents)
+        work = f"writing out {len(self.entries):,} entries"
+        room_left(self.decomposition.memory, need, work, ", or read only the widest, as text")
+        return self.entries
 
     def records(self) -> list[dict[str, Any]]:
         records = []
-        for entry in self.entries:
+        for entry in self._all_entries():
             event = ", ".join(f"{node}={'|'.join(s)}" for node, s in entry.condition.items())
             found = entry.to_dict() | {"state": entry.state or "", "condition": entry.row or event}
             records.append({key: found[key] for key in self.COLUMNS})
@@ -49,7 +64,7 @@ class Sensitivity(Derived):
             "threshold": self.threshold,
             "notes": list(self.notes),
             "intervals": self.intervals.to_dict(),
-            "entries": [entry.to_dict() for entry in self.entries],
+            "entries": [entry.to_dict() for entry in self._all_entries()],
         }
 
 

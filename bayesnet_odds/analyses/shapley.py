@@ -1,7 +1,9 @@
 """Each step's weight averaged over all orders: its Shapley value.
 
 Weights add across clusters, so each cluster is shared out by itself: exactly from all its
-subsets if it is small, and otherwise from sampled orders, each paired with its reverse.
+subsets if it is small, and otherwise from sampled orders. Those come in Latin squares, which put
+every step at every place: of many redundant findings only the first few count, and plain random
+orders would never put most of them there.
 """
 
 import math
@@ -12,15 +14,18 @@ import numpy as np
 
 from bayesnet_odds.analyses.decompose import Derived, decompose
 from bayesnet_odds.analyses.result import ByName, json_log, whole_number
-from bayesnet_odds.analyses.subsets import Weigher
+from bayesnet_odds.analyses.subsets import Numbers, Weigher
 from bayesnet_odds.engine.allowance import paced
 from bayesnet_odds.engine.progress import track
+from bayesnet_odds.engine.room import room_left
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array, FrozenList
 from bayesnet_odds.model.names import counted, listing
 
 EXACT_UP_TO = 16
-ORDERS = 200
+_LEAST_ROWS = 100  # of all the squares together
+_BYTES_PER_SUBSET = 100
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, repr=False)
@@ -56,8 +61,9 @@ class Shares(Derived):
 def shapley(case: Case, *, seed: int = 0, memory: float | None = None) -> Shares:
     """Share the total weight among the steps, in a way that does not depend on their order.
 
-    Exact for clusters of up to 16 steps. Larger ones are estimated from 200 orders drawn with
-    `seed`, and have standard errors. The shares sum to the total either way.
+    Exact for clusters of up to 16 steps. Larger ones are estimated from orders drawn with `seed`,
+    which put every step at every place at least twice, and have standard errors. The shares sum
+    to the total either way.
     """
     rng = np.random.default_rng(whole_number(seed, "seed"))
     result = decompose(case, memory=memory)
@@ -83,7 +89,7 @@ def shapley(case: Case, *, seed: int = 0, memory: float | None = None) -> Shares
         i for cluster in weigher.clusters if len(cluster) > EXACT_UP_TO for i in cluster
     )
     note = (
-        f"The shares of {counted(len(sampled), 'step')} are estimates from {ORDERS} random "
+        f"The shares of {counted(len(sampled), 'step')} are estimates from random "
         f"orders, as more than {EXACT_UP_TO} of them depend on each other."
     )
     shares, spreads = (
@@ -96,22 +102,49 @@ def shapley(case: Case, *, seed: int = 0, memory: float | None = None) -> Shares
 
 def _exact(weigher: Weigher, cluster: list[int]) -> Array:
     count = len(cluster)
-    members = (np.arange(2**count)[:, None] >> np.arange(count) & 1).astype(bool)
-    weights = weigher.weigh(np.where(members, cluster, -1))
+    need = 2**count * (len(weigher.names) + _BYTES_PER_SUBSET)
+    room_left(weigher.memory, need, f"sharing among {count} steps", ", or group them")
+    subsets = np.arange(2**count)  # step i of the cluster is bit i
+    members = np.zeros((2**count, len(weigher.names)), dtype=bool)
+    for bit, step in enumerate(cluster):
+        members[:, step] = subsets >> bit & 1
+    weights = weigher.run(members).weights(weigher.rows)
     # The chance that just these others come before a step; the last entry is never used.
     chance = np.array([*(1 / (count * math.comb(count - 1, k)) for k in range(count)), 0])
     sizes = members.sum(axis=1)
     with_step, without_step = weights * chance[sizes - 1], weights * chance[sizes]
-    return np.asarray((with_step + without_step) @ members - without_step.sum())
+    both = with_step + without_step
+    return np.array([both @ members[:, step] for step in cluster]) - float(without_step.sum())
 
 
 def _sampled(weigher: Weigher, cluster: list[int], rng: np.random.Generator) -> tuple[Array, Array]:
-    draws = np.zeros((ORDERS // 2, len(cluster)))
-    for draw in paced(track(list(draws), "Sampling orders"), len(draws)):
-        places = rng.permutation(len(cluster))
-        for order in (places, places[::-1]):
-            draw[order] += np.diff(weigher.along([cluster[place] for place in order])) / 2
-    return draws.mean(axis=0), draws.std(axis=0, ddof=1) / math.sqrt(len(draws))
+    """Return shares and standard errors, from squares of orders in which places are the strata."""
+    count = len(cluster)
+    room_left(weigher.memory, 32 * count**2, f"sharing among {count:,} steps", ", or group them")
+    squares = max(2, math.ceil(_LEAST_ROWS / count))
+    rows = [order for _ in range(squares) for order in _latin_square(count, rng)]
+    places, members = np.arange(count), np.array(cluster)
+    means, scatter = np.zeros((2, count, count))  # by (step, place), kept as Welford does
+
+    def gains(order: Numbers) -> Array:
+        return np.diff(weigher.along(members[order].tolist()))
+
+    for row, order in enumerate(paced(track(rows, "Sampling orders"), len(rows))):
+        found = gains(order)
+        if count <= _LEAST_ROWS:  # the reverse order cancels any effect of mere pairs
+            found = (found + gains(order[::-1])[::-1]) / 2
+        change = found - means[order, places]
+        means[order, places] += change / (row // count + 1)
+        scatter[order, places] += change * (found - means[order, places])
+    variances = scatter.sum(axis=1) / (squares * (squares - 1) * count**2)
+    # A step's own draws can miss a rare neighbour that matters. The draws of all the steps do not.
+    return means.mean(axis=1), np.sqrt(variances + variances.mean()) + _ROUNDING
+
+
+def _latin_square(count: int, rng: np.random.Generator) -> Numbers:
+    """Return `count` random orders, which between them put every step at every place."""
+    shifts = np.add.outer(np.arange(count), rng.permutation(count))
+    return rng.permutation(count).take(shifts, mode="wrap")
 
 
 def _excluders(weigher: Weigher) -> list[int]:

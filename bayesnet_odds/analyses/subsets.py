@@ -10,6 +10,7 @@ from bayesnet_odds.analyses.independence import clusters
 from bayesnet_odds.analyses.joint import Joint, chain, joint
 from bayesnet_odds.engine import Subsets
 from bayesnet_odds.engine.progress import track
+from bayesnet_odds.engine.schedule import budget
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.errors import TooLargeError
 from bayesnet_odds.model.frozen import Array
@@ -20,6 +21,7 @@ MOST_STEPS = 2000
 Numbers = NDArray[np.intp]
 Members = NDArray[np.bool_]
 _MOST_CELLS = 2**21  # rows times findings in one batch: each costs a key's entry
+_BYTES_PER_CELL = 64
 
 
 class Steps:
@@ -56,7 +58,8 @@ class Steps:
     def run(self, members: Members, codes: Numbers | None = None) -> Joint:
         """Run subsets under both hypotheses. `codes` say where to split them, as in `Subsets`."""
         codes = np.arange(len(members)) if codes is None else codes
-        size = 1 << max(9, (_MOST_CELLS // (1 + len(self._columns))).bit_length() - 1)
+        cells = int(min(_MOST_CELLS, budget(self.memory) / _BYTES_PER_CELL))
+        size = 1 << max(6, (cells // (1 + len(self._columns))).bit_length() - 1)
         given, parts = len(self.case.given), []
         for first in track(range(0, len(members), size), "Weighing subsets"):
             rows = slice(first, first + size)

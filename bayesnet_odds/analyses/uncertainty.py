@@ -1,27 +1,29 @@
 """Intervals for the weights, from how many observations each row rests on."""
 
-import math
+import itertools
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesnet_odds.analyses.decompose import Derived, decompose
-from bayesnet_odds.analyses.joint import chain, problem_of
+from bayesnet_odds.analyses.decompose import Decomposition, Derived, decompose
+from bayesnet_odds.analyses.draws import UNSEEN_WEIGHT, Samples
+from bayesnet_odds.analyses.joint import chain
 from bayesnet_odds.analyses.result import defined, json_log, whole_number
-from bayesnet_odds.analyses.versions import in_play, uses, weights_of, with_constant
-from bayesnet_odds.engine import cost
+from bayesnet_odds.analyses.versions import in_play, uses, versions_at_once, weights_of
 from bayesnet_odds.engine.allowance import paced
 from bayesnet_odds.engine.progress import track
+from bayesnet_odds.engine.room import room_left
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.errors import CaseError
 from bayesnet_odds.model.frozen import Array, FrozenList
 from bayesnet_odds.model.names import listing, shown
-from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.numbers import parse_number
 
+LEVEL = 0.9
 MOST_DRAWS = 10**6
-_CHUNK_BYTES = 2**27
+_MOST_NAMED = 3
+_BYTES_PER_WEIGHT = 64  # of one step in one draw, with the copies made on the way to a quantile
 _ADVICE = (
     "There are no intervals, as no node that bears on the case says how many observations its "
     "rows rest on. Add sample_size to some, or learn them with fit."
@@ -67,14 +69,16 @@ class Uncertainty(Derived):
 def uncertainty(
     case: Case,
     *,
-    level: float | str = 0.9,
+    level: float | str = LEVEL,
     draws: int = 4000,
     seed: int = 0,
     memory: float | None = None,
 ) -> Uncertainty:
-    """Draw each written row of a node with a `sample_size` N from Dirichlet(N × row).
+    """Give intervals for the weights, by drawing the rows of each node that has a `sample_size`.
 
-    A 0 stays 0. A constant is drawn once for all its rows, on the least N among them.
+    A number that is too small for its sample is named in `notes`. A state that was never seen may
+    be impossible or merely rare, so one end of an interval can be infinite. A constant is drawn
+    once for all its rows, on the least sample among them.
     """
     share = float(parse_number(level, CaseError))
     if not 0 < share < 1:
@@ -84,77 +88,62 @@ def uncertainty(
     result, network = decompose(case, memory=memory), case.network
     variables = in_play(case)
     owner = {i: network.nodes[network.variables[i].node] for i in variables}
-    sizes = {i: _sizes(network, i) for i in variables if owner[i].sample_size is not None}
-    covered = FrozenList(dict.fromkeys(owner[i].name for i in sizes))
-    bounds, notes = [[math.nan] * 2] * (len(case.steps) + 1), [_ADVICE]
-    if sizes:
-        _, need = cost(problem_of(case), chain(case), memory)
-        need += 32 * sum(network.variables[i].table.size for i in sizes)
-        chunk = max(1, int(min(memory or math.inf, _CHUNK_BYTES) // need))
-        starts = range(0, draws, chunk)
-        constants, parts = uses(network, variables), []
-        for start in paced(track(starts, "Drawing tables"), len(starts)):
-            count = min(chunk, draws - start)
-            lines = _drawn(network, sizes, constants, count, rng)
-            parts.append(weights_of(case, lines, count, chain(case), memory))
-        bounds = _bounds(np.concatenate(parts, axis=1), share)
-        fixed = [
-            name for name in dict.fromkeys(n.name for n in owner.values()) if name not in covered
-        ]
-        shared = [
-            f"the constant {name}" for name, masks in constants.items() if masks.keys() & sizes
-        ]
-        rest = f", and take the other numbers of {listing(fixed, most=5)} as exact" if fixed else ""
-        notes = [f"The intervals cover {listing([*shared, *covered], most=5)}{rest}."]
-    (low, high), *rows = [list(map(defined, pair)) for pair in bounds]
+    counted = [i for i in variables if owner[i].sample_size is not None]
+    if not counted:
+        return without_intervals(result, _ADVICE, share, draws)
+    varied = set(counted).union(*uses(network, variables).values())
+    kept = _BYTES_PER_WEIGHT * draws * (len(case.steps) + 1)
+    room = room_left(memory, kept, f"keeping {draws:,} draws", ", or ask for fewer (--draws)")
+    chunk = versions_at_once(case, varied, chain(case), room)
+    samples, starts, parts = Samples(case, variables, counted), range(0, draws, chunk), []
+    for start in paced(track(starts, "Drawing tables"), len(starts)):
+        stop = min(start + chunk, draws)
+        parts.append(
+            weights_of(case, samples.draw(start, stop, rng), stop - start, chain(case), room)
+        )
+    stated = np.array([result.weight, *(step.weight for step in result.steps)], dtype=float)
+    weights = _total_and_steps(np.concatenate(parts, axis=1), stated, samples.has_unseen)
+    (low, high), *rows = [list(map(defined, pair)) for pair in _ends(weights, stated, share)]
     steps = [Interval(s.name, s.weight, a, b) for s, (a, b) in zip(result.steps, rows, strict=True)]
-    return Uncertainty(result, share, draws, low, high, tuple(steps), covered, tuple(notes))
+    covered = FrozenList(dict.fromkeys(owner[i].name for i in counted))
+    notes = _notes(samples, covered, [node.name for node in owner.values()])
+    return Uncertainty(result, share, draws, low, high, tuple(steps), covered, notes)
 
 
-def _sizes(network: Network, position: int) -> Array:
-    """Return each line's N, pseudo-counts included; infinite for one that nobody wrote."""
-    variable = network.variables[position]
-    node, sizes = network.nodes[variable.node], np.full(len(variable.lines()), np.inf)
-    cells = np.broadcast_to(node.sample_size, variable.table.shape[:-1]).ravel()
-    np.minimum.at(
-        sizes, np.arange(len(cells)) if variable.owners is None else variable.owners.ravel(), cells
-    )
-    sizes[len(variable.rows or sizes) :] = np.inf
-    return np.asarray(sizes + len(node.states) * (node.pseudo_count or 0))
+def without_intervals(result: Decomposition, reason: str, level: float, draws: int) -> Uncertainty:
+    """Return the weights alone, with the reason why they have no intervals."""
+    steps = tuple(Interval(step.name, step.weight, None, None) for step in result.steps)
+    return Uncertainty(result, level, draws, None, None, steps, FrozenList(), (reason,))
 
 
-def _drawn(
-    network: Network,
-    sizes: dict[int, Array],
-    constants: dict[str, dict[int, Array]],
-    count: int,
-    rng: np.random.Generator,
-) -> dict[int, Array]:
-    lines = {i: _dirichlet(network.variables[i].lines(), n, count, rng) for i, n in sizes.items()}
-    for name, masks in constants.items():
-        behind = [sizes[i][mask.any(axis=1)].min() for i, mask in masks.items() if i in sizes]
-        if behind:
-            row = np.array([[network.constants[name], 1 - network.constants[name]]])
-            x = _dirichlet(row, np.array([min(behind)]), count, rng)[:, 0, 0]
-            for i, mask in masks.items():
-                before = lines.get(i, network.variables[i].lines())
-                lines[i] = with_constant(network, i, before, mask, x)
-    return lines
+def _notes(samples: Samples, covered: list[str], nodes: list[str]) -> tuple[str, ...]:
+    fixed = [name for name in dict.fromkeys(nodes) if name not in covered]
+    shared = [f"the constant {name}" for name in samples.constants]
+    rest = f", and take the other numbers of {listing(fixed, most=5)} as exact" if fixed else ""
+    notes = [f"The intervals cover {listing([*shared, *covered], most=5)}{rest}."]
+    if rare := list(itertools.islice(samples.rare_numbers(), _MOST_NAMED + 1)):
+        named = [*rare[:_MOST_NAMED], "others"] if len(rare) > _MOST_NAMED else rare
+        notes.append(
+            f"Too small for its sample: {listing(named)}. A sample shows only that such a number "
+            "is small, and not how small."
+        )
+    return tuple(notes)
 
 
-def _dirichlet(lines: Array, sizes: Array, count: int, rng: np.random.Generator) -> Array:
-    """Draw in logarithms, as a small count makes gamma variates that underflow to a false 0."""
-    is_drawn = np.isfinite(sizes)[:, None]
-    counts, shape = lines * np.where(is_drawn, sizes[:, None], 1), (count, *lines.shape)
-    with np.errstate(divide="ignore", over="ignore"):
-        logs = np.log(rng.standard_gamma(counts + 1, shape)) - rng.exponential(size=shape) / counts
-    drawn = np.exp(np.maximum(logs - logs.max(axis=-1, keepdims=True), -600)) * (lines > 0)
-    return np.where(is_drawn, drawn / drawn.sum(axis=-1, keepdims=True), lines)
-
-
-def _bounds(totals: Array, level: float) -> list[list[float]]:
-    """Return the ends for the total, and then for each step."""
+def _total_and_steps(totals: Array, stated: Array, has_unseen: bool) -> Array:
+    """Return each draw's total and steps: infinite where they rest on a state never seen."""
     with np.errstate(invalid="ignore"):  # after an exclusion, in every draw alike
         weights = np.vstack([totals[-1], np.diff(totals, axis=0)])
-        ends = np.quantile(weights, [(1 - level) / 2, (1 + level) / 2], axis=1).T
-    return list(np.where(np.isfinite(weights[:, :1]), ends, weights[:, :1]).tolist())
+    if not has_unseen:
+        return weights
+    shifts = weights - np.where(np.isfinite(stated), stated, 0)[:, None]
+    zeros = np.round(np.where(np.isfinite(shifts), shifts, 0) / UNSEEN_WEIGHT)
+    zeros[0] = zeros[1:].sum(axis=0)
+    return np.where((zeros != 0) & np.isfinite(weights), np.copysign(np.inf, zeros), weights)
+
+
+def _ends(weights: Array, stated: Array, level: float) -> list[list[float]]:
+    """Return the quantiles of each row of draws, stretched to hold the stated weight."""
+    low = np.quantile(weights, (1 - level) / 2, axis=1, method="lower")
+    high = np.quantile(weights, (1 + level) / 2, axis=1, method="higher")
+    return list(np.column_stack([np.minimum(low, stated), np.maximum(high, stated)]).tolist())

@@ -11,11 +11,14 @@ _left: ContextVar[list[float] | None] = ContextVar("left", default=None)
 
 
 def within(seconds: float, work: Callable[[], T]) -> T | None:
-    """Do some work; or give up, with ``None``, before its estimates add up to over `seconds`."""
+    """Do some work; or give up, with ``None``, before its estimates add up to over `seconds`.
+
+    Work that finds no room in memory is given up too.
+    """
     token = _left.set([seconds])
     try:
         return work()
-    except TooLargeError:
+    except (TooLargeError, MemoryError):
         return None
     finally:
         _left.reset(token)

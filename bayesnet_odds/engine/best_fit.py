@@ -17,13 +17,14 @@ from bayesnet_odds.engine.passes import run_batch
 from bayesnet_odds.engine.potential import LOGARITHMS
 from bayesnet_odds.engine.problem import Problem
 from bayesnet_odds.engine.quadrature import settle
+from bayesnet_odds.engine.schedule import budget
 from bayesnet_odds.model.distributions import Distribution
 from bayesnet_odds.model.frozen import Array
 
 _MOST_SWEEPS, _MOST_ZOOMS = 200, 30
 _SETTLED = 1e-11
 _SCATTERED, _POLISHED = 128, 6  # starts
-_CHUNK_CELLS = 2**21
+_CHUNK_CELLS, _BYTES_PER_CELL = 2**21, 64
 
 
 class BestFit(NamedTuple):
@@ -114,7 +115,8 @@ class _Surface:
 
     def heights(self, settings: Array) -> Array:
         """Return ln P(row 1 | row 0) for each setting."""
-        size, parts = max(1, _CHUNK_CELLS // max(1, self.cells)), []
+        cells = int(min(_CHUNK_CELLS, budget(self.memory) / _BYTES_PER_CELL))
+        size, parts = max(1, cells // max(1, self.cells)), []
         for start in range(0, len(settings), size):
             self.place(settings[start : start + size])
             given, together = self.run(self.setting)

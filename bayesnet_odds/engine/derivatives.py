@@ -4,6 +4,7 @@ For a marginal, a variable gets a *probe*: a child with one state, whose table i
 derivative of P(findings) by that table is P(findings, the variable's state).
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,7 +14,8 @@ from bayesnet_odds.engine.passes import backward, run_batch
 from bayesnet_odds.engine.plan import Plan
 from bayesnet_odds.engine.problem import Piece, Problem
 from bayesnet_odds.engine.quadrature import integrated
-from bayesnet_odds.engine.schedule import budget, first_plan, improved, is_costly, too_large
+from bayesnet_odds.engine.room import room_left
+from bayesnet_odds.engine.schedule import budget, first_plan, improved, is_costly
 from bayesnet_odds.model.frozen import Array
 
 
@@ -26,9 +28,11 @@ def log_derivatives(
     and outputs depend on are there.
     """
     batch = Prefixes([0] * count + [1] * (len(problem.observations) - count), 0, 1)
-    plan = improved(first_plan(Piece(integrated(problem, batch, memory), batch)))
-    if (need := plan.peak_bytes(backward=True)) > budget(memory):
-        raise too_large(need, budget(memory))
+    plan = improved(first_plan(Piece(integrated(problem, batch, memory, any_tables=True), batch)))
+    # Each derivative is filled out to its whole table, for every state of the outputs.
+    entries = sum(problem.tables[v].size for v in set(variables).intersection(plan.piece.kept))
+    whole = 8 * entries * math.prod(problem.sizes[output] for output in problem.outputs)
+    room_left(memory, plan.peak_bytes(backward=True) + 2 * whole, "varying every number")
     return _derivatives(plan, variables)
 
 

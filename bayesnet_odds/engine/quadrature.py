@@ -17,6 +17,8 @@ from bayesnet_odds.engine.batch import Batch
 from bayesnet_odds.engine.passes import run_batch
 from bayesnet_odds.engine.potential import LOGARITHMS
 from bayesnet_odds.engine.problem import Problem
+from bayesnet_odds.engine.room import room_left
+from bayesnet_odds.engine.schedule import budget
 from bayesnet_odds.model.distributions import Distribution
 from bayesnet_odds.model.errors import CaseError
 from bayesnet_odds.model.frozen import Array
@@ -24,7 +26,9 @@ from bayesnet_odds.model.frozen import Array
 _ORDER = 16
 _AIM, _GOOD_ENOUGH = 1e-8, 5e-7  # estimated relative errors of an integral
 _MOST_PANELS, _MOST_ROUNDS = 4000, 100
-_MOST_CELLS = 2**22
+_MOST_CELLS, _BYTES_PER_CELL = 2**23, 64
+_BYTES_PER_ENTRY = 16  # of a table, and of the one that it replaces
+_MOST_STATES = 256  # of the nodes that pick rows, for every combination to be checked
 
 
 def log_joint(problem: Problem, batch: Batch, memory: float | None = None) -> Array:
@@ -35,23 +39,30 @@ def log_joint(problem: Problem, batch: Batch, memory: float | None = None) -> Ar
     return run_batch(integrated(problem, batch, memory), batch, memory)
 
 
-def integrated(problem: Problem, batch: Batch, memory: float | None) -> Problem:
-    """Return a problem whose parameters have points enough for every row of a batch."""
+def integrated(
+    problem: Problem, batch: Batch, memory: float | None, any_tables: bool = False
+) -> Problem:
+    """Return a problem whose parameters have points enough for every row of a batch.
+
+    With `any_tables`, there are also enough for the states that the tables now make negligible.
+    """
     if problem.readings:
         problem = problem.copy()
-        settle(problem, batch, memory)
+        settle(problem, batch, memory, any_tables)
         problem.readings = {}
     return problem
 
 
-def settle(problem: Problem, batch: Batch, memory: float | None) -> list["Grid"]:
+def settle(
+    problem: Problem, batch: Batch, memory: float | None, any_tables: bool = False
+) -> list["Grid"]:
     """Refine and place the grid of each parameter on which some reading depends."""
     parameters = sorted({problem.parameter_of(variable) or 0 for variable in problem.readings})
     grids = [Grid(problem, parameter) for parameter in parameters]
     for round_ in range(_MOST_ROUNDS + 1):
         for grid in grids:
-            grid.place()
-        errors = [grid.errors(batch, memory) for grid in grids]
+            grid.place(memory)
+        errors = [grid.errors(batch, memory, any_tables) for grid in grids]
         rough = [
             (g, by_panel)
             for g, (total, by_panel) in zip(grids, errors, strict=True)
@@ -101,7 +112,7 @@ class Grid:
                     yield ((at[usable] // step + np.arange(-1, 3)[:, None]) * step).ravel()
                     yield readings if use.name == "uniform" else readings[:0]  # a jump
 
-    def place(self) -> None:
+    def place(self, memory: float | None) -> None:
         """Work out the points and weights, and put them in the problem."""
         low, high = self.cuts[:-1, None], self.cuts[1:, None]
         is_left, is_right = np.isin(low, self.poles), np.isin(high, self.poles)
@@ -141,21 +152,53 @@ class Grid:
             else:
                 line[next(spare)] = 0.0
         problem, parameter = self.problem, self.parameter
+        name = problem.network.nodes[parameter].name
+        room_left(memory, _BYTES_PER_ENTRY * self._entries(), f"integrating over {name}")
         problem.put(parameter, logs[problem.network.variables[parameter].owners], LOGARITHMS)
         for variable, readings in problem.readings.items():
             if problem.parameter_of(variable) == parameter:
                 table = problem.log_densities(variable, readings, self.points)
                 problem.put(variable, table, LOGARITHMS)
 
-    def errors(self, batch: Batch, memory: float | None) -> tuple[float, Array]:
+    def _entries(self) -> int:
+        """Return the size of the tables of the parameter and its readings, over all the points."""
+        problem, variables = self.problem, self.problem.network.variables
+        lines = variables[self.parameter].table.size + sum(
+            variables[variable].table.size * (1 + len(readings))
+            for variable, readings in problem.readings.items()
+            if problem.parameter_of(variable) == self.parameter
+        )
+        return lines * len(self.points)
+
+    def errors(self, batch: Batch, memory: float | None, any_tables: bool) -> tuple[float, Array]:
         """Estimate the worst relative error over the batch: in all, and in each panel."""
-        count = len(self.lengths)
-        if not count:
+        if not len(self.lengths):
             return 0.0, np.zeros(0)
-        if len(batch) > 1 and len(batch) * len(self.points) > _MOST_CELLS:
-            (a, by_a), (b, by_b) = (self.errors(half, memory) for half in batch.halves())
-            return max(a, b), np.maximum(by_a, by_b)
-        problem = self.problem.copy()
+        problems = [self.problem, *self._state_by_state()] if any_tables else [self.problem]
+        return _worst([self._errors(problem, batch, memory) for problem in problems])
+
+    def _state_by_state(self) -> Iterator[Problem]:
+        """Yield problems whose outputs are the nodes that pick the prior and the readings' rows."""
+        problem, network = self.problem.copy(), self.problem.network
+        users = [v for v in problem.readings if problem.parameter_of(v) == self.parameter]
+        families = [network.variables[v].family[:-1] for v in (self.parameter, *users)]
+        pickers = sorted(set().union(*families) - {self.parameter})
+        for picker in pickers:  # make every state possible
+            size = problem.sizes[picker]
+            problem.families[picker] = (picker,)
+            problem.put(picker, np.ones(size), 0.0)
+        if math.prod(problem.sizes[picker] for picker in pickers) <= _MOST_STATES:
+            families = [tuple(pickers)]
+        for family in dict.fromkeys(families):
+            problem.outputs = sorted({*families[0], *family} - {self.parameter})
+            yield problem.copy()
+
+    def _errors(self, problem: Problem, batch: Batch, memory: float | None) -> tuple[float, Array]:
+        count = len(self.lengths)
+        cells = len(batch) * len(self.points) * math.prod(problem.sizes[v] for v in problem.outputs)
+        if len(batch) > 1 and cells > min(_MOST_CELLS, budget(memory) / _BYTES_PER_CELL):
+            return _worst([self._errors(problem, half, memory) for half in batch.halves()])
+        problem = problem.copy()
         problem.outputs.append(self.parameter)
         logs = run_batch(problem, batch, memory).reshape(-1, len(self.points))[:, : count * _ORDER]
         top = logs.max(axis=1, keepdims=True)
@@ -191,6 +234,11 @@ class Grid:
             return False
         self.cuts = cuts
         return True
+
+
+def _worst(errors: list[tuple[float, Array]]) -> tuple[float, Array]:
+    totals, by_panel = zip(*errors, strict=True)
+    return float(np.max(totals)), np.max(by_panel, axis=0)
 
 
 def _balanced(cuts: Array) -> Array:

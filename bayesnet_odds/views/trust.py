@@ -124,15 +124,35 @@ def sensitivity(result: Sensitivity) -> Sheet:
 def interval_table(result: Uncertainty) -> Sheet:
     """One row for each step, if there are intervals."""
     rows: list[list[Cell]] = [
-        [*step_cells(result.case, name, number), *map(factor_cell, weights)]
-        for number, (name, *weights) in enumerate(result.steps if result.covered else (), 1)
+        [*step_cells(result.case, name, number), factor_cell(weight), *_end_cells(low, high)]
+        for number, (name, weight, low, high) in enumerate(result.steps, 1)
+        if result.covered
     ]
     rows = largest(rows, (step.weight for step in result.steps))
-    low, high = figures.factor(result.low), figures.factor(result.high)
-    total = f"The {100 * result.level:g}% interval of the total factor is from {low} to {high}."
-    total = f"Every draw {low}." if math.isinf(result.weight) else total
     columns = [*STEP_COLUMNS, *map(Column, ("Factor", "From", "To"))]
-    return Sheet(None, [], columns, rows, [total] if result.covered else [], result.notes)
+    total = [_total_interval(result)] if result.covered else []
+    return Sheet(None, [], columns, rows, total, result.notes)
+
+
+def _end_cells(low: float | None, high: float | None) -> list[Text]:
+    return [
+        Text("no limit") if end in (-math.inf, math.inf) and low != high else factor_cell(end)
+        for end in (low, high)
+    ]
+
+
+def _total_interval(result: Uncertainty) -> str:
+    low, high = figures.factor(result.low), figures.factor(result.high)
+    subject = f"The {100 * result.level:g}% interval of the total factor"
+    if result.low == result.high and math.isinf(result.weight):
+        return f"Every draw {low}."
+    if (result.low, result.high) == (-math.inf, math.inf):
+        return f"{subject} has no limit either way."
+    if result.high == math.inf:
+        return f"{subject} is from {low}, with no limit towards H1."
+    if result.low == -math.inf:
+        return f"{subject} is from {high}, with no limit towards H2."
+    return f"{subject} is from {low} to {high}."
 
 
 def uncertainty(result: Uncertainty) -> Sheet:

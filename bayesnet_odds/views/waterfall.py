@@ -83,7 +83,7 @@ class Cascade:
             else (
                 tick,
                 figures.odds(tick),
-                figures.trimmed(figures.percent(tick)) * self.has_chances,
+                figures.trimmed(figures.percent(tick)) if self.has_chances else "",
             )
             for tick in round_weights(low, high, most)
         ]
@@ -131,7 +131,7 @@ def waterfall(result: Decomposition | Uncertainty, path: PathLike | None = None)
     cascade = Cascade(chain, dossier.alone(chain, _SECONDS), ranges)
     caption = [" ".join(cascade.caption()), *(ranges.notes if ranges else ()), *chain.notes]
     if cascade.alone is None or (ranges is None and dossier.has_counts(chain)):
-        caption.append("Outlines or whiskers were left out, as they would take too long.")
+        caption.append("Outlines or whiskers were left out, to save time or memory.")
     lead = [wording.verdict(chain), *wording.sides(chain.case)]
     height = 1.2 + 0.42 * (len(cascade.falls) + 2)
     chart = Chart(partial(_paint, cascade), height, chain.case.title, lead, caption)
@@ -173,7 +173,12 @@ def _arrow(axes: Any, row: int, stretch: Stretch, half: float, **style: Any) -> 
 
 def _whisker(axes: Any, row: int, stretch: Stretch | None) -> None:
     if stretch:
-        axes.plot(stretch, [row, row], "|-", color=INK, linewidth=1.1, markersize=7)
+        low, high = axes.get_xlim()
+        ends = [min(max(x, low), high) for x in stretch]
+        axes.plot(ends, [row, row], color=INK, linewidth=1.1)
+        for x, end in zip(stretch, ends, strict=True):
+            tip = {-math.inf: "<", math.inf: ">"}.get(x, "|")  # an arrowhead where it has no limit
+            axes.plot(end, row, tip, color=INK, markersize=7 if tip == "|" else 5, clip_on=False)
 
 
 def _label(axes: Any, cascade: Cascade) -> None:
@@ -201,6 +206,6 @@ def _label(axes: Any, cascade: Cascade) -> None:
     if low < -prior < high:
         axes.axvline(-prior, color=FAINT, zorder=1)
     scale = "Bayes factor so far" if cascade.prior is None else "Odds of H1 to H2"
-    axes.set_xlabel(scale + ", and probability of H1" * cascade.has_chances)
+    axes.set_xlabel(f"{scale}, and probability of H1" if cascade.has_chances else scale)
     axes.set_title("◀ towards H2", loc="left", size=9.5, color=COLOURS[-1])
     axes.set_title("towards H1 ▶", loc="right", size=9.5, color=COLOURS[1])

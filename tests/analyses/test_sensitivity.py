@@ -130,11 +130,11 @@ def test_intervals_match_a_plain_loop():
     sizes = {"Alarm": 3000, "JohnCalls": 200}
     case = with_nodes(case, *[case.network[n].replace(sample_size=k) for n, k in sizes.items()])
     samples = []
-    for _ in range(2000):
+    for extra in [0, 1] * 1000:
         nodes = [
             case.network[name].replace(
                 table={
-                    key: rng.beta(k * float(p), k * (1 - float(p)))
+                    key: rng.beta(k * float(p) + extra, k * (1 - float(p)) + extra)
                     for key, p in case.network[name].written.items()
                 }
             )
@@ -150,18 +150,19 @@ def test_intervals_match_a_plain_loop():
 
 
 def test_a_constant_is_drawn_once_for_all_its_rows():
-    rng = np.random.default_rng(0)
-    a, b, transfer = (rng.beta(60 * p, 60 * (1 - p), 10**5) for p in (0.8, 0.4, 0.05))
+    rng, extra = np.random.default_rng(0), np.arange(10**5) % 2
+    a, b, transfer = (rng.beta(60 * p + extra, 60 * (1 - p) + extra) for p in (0.8, 0.4, 0.05))
     wanted = np.quantile(np.log10(a * b / transfer**2 * 0.4 / 0.999), [0.05, 0.95])
     found = bo.uncertainty(bo.read_case(EXAMPLES / "swabs.yaml"), draws=20_000)
     assert [found.low, found.high] == pytest.approx(wanted, abs=0.04)
 
 
-def test_a_draw_neither_makes_nor_undoes_an_exclusion():
+def test_an_exclusion_stands_only_where_it_is_exact():
     case = star([(0.5, 1e-6), (0, 0.5), (0.5, 0.1)])
-    found = bo.uncertainty(
-        with_nodes(case, *[n.replace(sample_size=5) for n in case.network.nodes])
-    )
+    counted = [node.replace(sample_size=5) for node in case.network.nodes]
+    found = bo.uncertainty(with_nodes(case, *counted))
+    assert (found.low, math.isfinite(found.high)) == (-math.inf, True)
+    found = bo.uncertainty(with_nodes(case, *counted[:2], counted[3]))
     assert math.isfinite(found.steps[0].high)
     assert [found.high, found.steps[1].low, found.steps[2].low] == [-math.inf, -math.inf, None]
 
