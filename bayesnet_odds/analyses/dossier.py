@@ -44,11 +44,17 @@ class Dossier:
         self.seconds = seconds = SECONDS if is_light else 0.0
 
         def part(command: str, words: str, is_apt: object, analyse: Callable[..., T]) -> T | None:
-            try:
-                found = within(seconds, lambda: analyse(case, memory=memory)) if is_apt else None
-            except (CaseError, ImpossibleEvidenceError):  # it needs a table that this case lacks
+            if not is_apt:
                 return None
-            if is_apt and found is None:
+            try:
+                found = within(seconds, lambda: analyse(case, memory=memory))
+            except ImpossibleEvidenceError:  # under the network's own priors
+                return None
+            except CaseError:
+                if case.network.without_prior:
+                    return None  # it needs a table that this case does without
+                found = None
+            if found is None:
                 self.left_out[words] = command
             return found
 
@@ -63,7 +69,7 @@ class Dossier:
         self.occam = part("occam", "the best fit", count and has_parameters(case.network), occam)
         self.outlook = part("next", "what to check next", True, next_evidence)
         self.alone = alone(result, seconds)
-        self.subsets = within(seconds, self._subsets) if 0 < count <= FREE_UP_TO else None
+        self.subsets = _if_possible(seconds, self._subsets) if 0 < count <= FREE_UP_TO else None
         self.orders: dict[str, list[int]] = {}
         self.chains: list[dict[str, Any]] = []
         if self.subsets is None and not result.samples and 0 < count <= REPLAYED_UP_TO:
@@ -117,13 +123,21 @@ class Dossier:
             ("Strongest first", strongest),
             ("Reversed", lambda: along(written[::-1])),
         ):
-            if found := within(self.seconds, work):
+            if found := _if_possible(self.seconds, work):
                 self.chains.append(found)
                 self.orders[name] = found["order"]
-        if without := within(2 * self.seconds, removals):
+        if without := _if_possible(2 * self.seconds, removals):
             self.chains += without
         else:
             self.left_out["switching findings off"] = "diagnose"
+
+
+def _if_possible(seconds: float, work: Callable[[], T]) -> T | None:
+    """Do optional work, unless it is too slow, too large, or cannot be done for this case."""
+    try:
+        return within(seconds, work)
+    except CaseError:
+        return None
 
 
 def has_counts(result: Decomposition) -> bool:
@@ -134,11 +148,11 @@ def alone(result: Decomposition, seconds: float) -> list[float] | None:
     """Return each step's weight by itself, unless that would take too long."""
     if result.samples:
         return None
-    return within(seconds, lambda: list(result.weigher().alone.tolist()))
+    return _if_possible(seconds, lambda: list(result.weigher().alone.tolist()))
 
 
 def intervals(result: Decomposition, seconds: float) -> Uncertainty | None:
     """Return the intervals, if the network has any and they would not take too long."""
     if result.samples or not has_counts(result):
         return None
-    return within(seconds, lambda: uncertainty(result.case, memory=result.memory))
+    return _if_possible(seconds, lambda: uncertainty(result.case, memory=result.memory))

@@ -75,7 +75,7 @@ class Samples:
 
     def draw(self, start: int, stop: int, rng: np.random.Generator) -> dict[int, Array]:
         """Return the lines of each variable in the draws from `start` to `stop`."""
-        network, adds_one = self.case.network, np.arange(start, stop) % 2.0
+        network, adds_one = self.case.network, (np.arange(start, stop) % 2).astype(float)
         lines = {i: sample.draw(adds_one, rng) for i, sample in self.tables.items()}
         for name, sample in self.constants.items():
             x = sample.draw(adds_one, rng)[:, 0, 0]

@@ -114,7 +114,7 @@ def _exact(weigher: Weigher, cluster: list[int]) -> Array:
     sizes = members.sum(axis=1)
     with_step, without_step = weights * chance[sizes - 1], weights * chance[sizes]
     both = with_step + without_step
-    return np.array([both @ members[:, step] for step in cluster]) - float(without_step.sum())
+    return np.array([both @ members[:, step] - without_step.sum() for step in cluster])
 
 
 def _sampled(weigher: Weigher, cluster: list[int], rng: np.random.Generator) -> tuple[Array, Array]:

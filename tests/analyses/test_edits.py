@@ -39,7 +39,7 @@ def test_the_ends_of_every_curve():
 
 
 def mixture(rng):
-    """Hidden nodes pick a prior and a way of reading, and some picks fit the readings very badly."""
+    """Hidden nodes pick a prior and a way of reading, and some picks fit the readings badly."""
 
     def chance():
         return rng.choice([0, 1, 1e-12, 0.3, 0.8, "k"])

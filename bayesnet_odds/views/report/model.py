@@ -12,6 +12,8 @@ from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
+from bayesnet_odds.model.regions import is_word
+from bayesnet_odds.model.variables import Variable
 from bayesnet_odds.views import figures, wording
 from bayesnet_odds.views.sheet import Cell, Column, Sheet, Text
 
@@ -46,16 +48,21 @@ def _rows(network: Network, node: Node) -> Iterator[list[Cell]]:
     position = network.names[node.name]
     extra = network.variables[len(network) :] if node.kind.startswith("noisy") else ()
     for variable in [v for v in extra if v.node == position] or [network.variables[position]]:
-        rows = variable.rows
+        rows, lines = variable.rows, variable.lines() if node.states else variable.table
         for line in range(math.prod(variable.table.shape[:-1]) if rows is None else len(rows)):
-            condition, word = network.condition(variable, line)
-            words = {"else": "otherwise", "leak": "no cause"}.get(word or "")
-            words = words or listing(wording.findings_words(network, condition))
+            words = _condition_words(network, variable, line)
             if not node.states:
                 yield [Text(words), Text(str(node.rows[line]))]
                 continue
-            numbers = variable.lines()[line, int(not node.is_discrete) :][:_MOST_STATES]
+            numbers = lines[line, int(not node.is_discrete) :][:_MOST_STATES]
             yield [Text(words), *[Text(figures.plain(number)) for number in numbers.tolist()]]
+
+
+def _condition_words(network: Network, variable: Variable, line: int) -> str:
+    for word, words in (("else", "otherwise"), ("leak", "no cause")):
+        if variable.rows and is_word(variable.rows[line].key, word):
+            return words
+    return listing(wording.findings_words(network, network.condition(variable, line)[0]))
 
 
 def case_file(case: Case) -> tuple[str, bool]:
