@@ -18,6 +18,7 @@ from bayesnet_odds.formats.files import read_case, read_network, write_case, wri
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.errors import (
     CaseError,
+    DataWarning,
     Error,
     FewObservationsWarning,
     ImpossibleEvidenceError,
@@ -39,6 +40,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Case",
     "CaseError",
+    "DataWarning",
     "Decisive",
     "Decomposition",
     "Diagnosis",

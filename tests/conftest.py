@@ -1,6 +1,9 @@
+import warnings
+
 import pytest
 from click.testing import CliRunner
 
+from bayesnet_odds import DataWarning
 from bayesnet_odds.cli import main
 from bayesnet_odds.engine import tiny
 
@@ -8,7 +11,13 @@ from bayesnet_odds.engine import tiny
 @pytest.fixture
 def run():
     """Run the command line in this process. An exception that escapes it fails the test."""
-    return lambda *words: CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
+
+    def invoke(*words, typed=None):
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", DataWarning)
+            return CliRunner().invoke(main, list(map(str, words)), typed, catch_exceptions=False)
+
+    return invoke
 
 
 @pytest.fixture

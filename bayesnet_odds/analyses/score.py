@@ -3,24 +3,32 @@
 import contextlib
 import functools
 import math
-import os
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, Unpack
 
 import numpy as np
 
-from bayesnet_odds.analyses.columns import finding_of, node_columns, read_cells, require_frame
 from bayesnet_odds.analyses.joint import Joint, missing_priors, require_tables, under_hypotheses
 from bayesnet_odds.analyses.occam import has_parameters
 from bayesnet_odds.analyses.paths import hypothesis_nodes
 from bayesnet_odds.analyses.result import require_case
 from bayesnet_odds.engine import Cases, Problem, log_joint
 from bayesnet_odds.engine.progress import track
-from bayesnet_odds.formats.frames import read_chunks
+from bayesnet_odds.formats.tabular.cells import Chunk
+from bayesnet_odds.formats.tabular.table import (
+    DataOptions,
+    Table,
+    headings_of,
+    note_on_markers,
+    warn,
+)
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.errors import CaseError, Error, TooLargeError
-from bayesnet_odds.model.findings import Finding
+from bayesnet_odds.model.findings import CaseParser, Finding, parse_finding
 from bayesnet_odds.model.frozen import Array
-from bayesnet_odds.model.names import fold
+from bayesnet_odds.model.inputs import is_frame
+from bayesnet_odds.model.names import listing, match, matching_nodes
 from bayesnet_odds.model.node import Node
 
 if TYPE_CHECKING:
@@ -30,37 +38,89 @@ _CHUNK_CELLS = 2**17  # rows times prefixes
 _MOST_READINGS = 256  # at a time, as each is weighed at every point of a parameter
 _MEMORY = 2**28  # a small budget suits a stream, unless one case needs more
 
+T = TypeVar("T")
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+"""The built-in ``map``, or one that runs on a cluster."""
 
-def score(case: Case, data: Any, *, memory: float | None = None) -> Any:
+
+def score(
+    case: Case, data: Any, *, memory: float | None = None, **options: Unpack[DataOptions]
+) -> Any:
     """Weigh each row of a table as a case, in place of the case's own evidence.
 
-    Columns named after nodes are findings, in column order, and a blank is unobserved. A column
-    for a `given` node replaces it. All others pass through, as do those of hypothesis nodes.
+    Columns named after nodes are findings, in column order, and a missing value is unobserved. A
+    column for a `given` node replaces it. All others pass through, as do those of hypothesis nodes.
 
     Parameters
     ----------
     data
-        A pandas frame, a Dask frame (for which the result is lazy), or a CSV or Parquet file.
+        A pandas frame, a Dask frame (for which the result is lazy), or the path of a CSV file, a
+        workbook, or a Parquet file or folder.
+    **options
+        `missing`, `decimal`, `encoding` and `sheet`, which say how to read the data.
 
     Returns
     -------
     A frame like `data`, with `weight`, `posterior`, ``weight_<node>`` for each finding, and
     `problem`: why a row could not be weighed. An undefined value is ``pandas.NA``.
+
+    Warns
+    -----
+    DataWarning
+        For columns that were not weighed, and for missing markers.
     """
     import pandas as pd
 
     require_case(case)
-    if isinstance(data, str | os.PathLike):
-        try:
-            chunks = read_chunks(data, case.network.names)
-            return pd.concat([score(case, c, memory=memory) for c in chunks], ignore_index=True)
-        except CaseError as error:
-            raise error if error.keys else error.at(os.fspath(data)) from None
-    require_frame(data)
     if hasattr(data, "map_partitions"):
-        one = functools.partial(score, case, memory=memory)
-        return data.map_partitions(one, meta=one(data._meta))
-    return Scorer(case, data, memory).frame()
+        one = functools.partial(_score_partition, case, memory, options)
+        return data.map_partitions(one, meta=score(case, data._meta, memory=memory, **options))
+    frames = list(stream(case, data, Scorer.frame, memory, options))
+    return frames[0] if is_frame(data) else pd.concat(frames, ignore_index=True)
+
+
+def _score_partition(
+    case: Case, memory: float | None, options: DataOptions, part: "pd.DataFrame"
+) -> "pd.DataFrame":
+    (chunk,) = _table(case, part, options).chunks()
+    # Where a partition does not show its decimal mark, another may.
+    chunk.marks = {position: mark or None for position, mark in chunk.marks.items()}
+    frame = Scorer(case, chunk, memory).frame()
+    warn(note_on_markers(chunk.marked))
+    return frame
+
+
+def stream(
+    case: Case,
+    data: Any,
+    work: Callable[["Scorer"], T],
+    memory: float | None,
+    options: DataOptions,
+    truth: str | None = None,
+    mapper: Mapper = map,
+) -> Iterator[T]:
+    """Do some work on each chunk of a table, and report what was set aside."""
+    _ = case.hypotheses  # a fault of the case, before any is laid on the data
+    table, marked = _table(case, data, options), Counter[tuple[str, str]]()
+    task = functools.partial(_run, case, work, memory, truth)
+    with table.located():
+        for count, (result, notes, markers) in enumerate(mapper(task, table.chunks())):
+            if not count:
+                warn([*table.notes, *notes])
+            marked += markers
+            yield result
+    warn(note_on_markers(marked))
+
+
+def _table(case: Case, data: Any, options: DataOptions) -> Table:
+    return Table(data, {node.name: node for node in case.network.nodes}, **options)
+
+
+def _run(
+    case: Case, work: Callable[["Scorer"], T], memory: float | None, truth: str | None, chunk: Chunk
+) -> tuple[T, list[str], Counter[tuple[str, str]]]:
+    scorer = Scorer(case, chunk, memory, truth)
+    return work(scorer), scorer.notes(), chunk.marked
 
 
 class Column(NamedTuple):
@@ -74,18 +134,17 @@ class Column(NamedTuple):
 class Scorer:
     """The columns of one frame, read as findings."""
 
-    def __init__(
-        self, case: Case, data: "pd.DataFrame", memory: float | None, truth: object = None
-    ):
-        self.case, self.data, self.memory = case, data, memory
+    def __init__(self, case: Case, chunk: Chunk, memory: float | None, truth: str | None = None):
+        self.case, self.chunk, self.data, self.memory = case, chunk, chunk.frame, memory
         network = case.network
-        self.problems = np.full(len(data), None, dtype=object)
-        answers = {node for event in case.hypotheses for node in event.conditions}
-        places = {
+        self.problems = np.full(len(self.data), None, dtype=object)
+        self.truth = None if truth is None else _position(truth, self.data)
+        answers = hypothesis_nodes(case)
+        self.places = places = {
             name: place
-            for name, place in node_columns(data, network.names).items()
+            for name, place in chunk.columns.items()
             if name in case.given or not (name in answers or _is_hidden(network[name]))
-            if data.columns[place] != truth
+            if place != self.truth
         }
         if places.keys() <= case.given.keys():
             raise CaseError("no column names a node that could be weighed; add some findings")
@@ -95,15 +154,34 @@ class Scorer:
         ]
         steps = [f"weight_{column.node}" for column in self.evidence]
         self.outputs = ["weight", "posterior", *steps, "problem"]
-        for clash in set(map(fold, self.outputs)).intersection(map(fold, map(str, data.columns))):
-            raise CaseError(f"the column {clash} clashes with one of the results; rename it")
+        self.renamed = _renamed(list(self.data.columns), self.outputs)
         self.background = case.without_findings({*case.evidence, *places})
         self.has_priors = self.priors_by_row()
 
+    def notes(self) -> list[str]:
+        """Say what is weighed and what is not, as a misspelt column would pass unnoticed."""
+        case, chunk = self.case, self.chunk
+        roles = [node.name for node in case.network.nodes if node.role == "evidence"]
+        absent = [n for n in dict.fromkeys([*case.evidence, *roles]) if n not in chunk.columns]
+        absent = [name for name in absent if name not in case.given]
+        used = {*self.places.values(), self.truth}
+        unused = [place for place in range(len(self.data.columns)) if place not in used]
+        clauses = []
+        if absent:
+            clauses.append(f"no column for {listing(absent, most=30)}")
+        if unused:
+            clauses.append(f"not weighing {headings_of(chunk, unused)}")
+        weighed = listing([column.node for column in self.evidence])
+        notes = ["; ".join([f"Weighing {weighed}", *clauses])] if clauses else []
+        for old, new in self.renamed.items():
+            notes.append(f"The column {old} is now {new}, as a result has its name")
+        return notes
+
     def column(self, name: str, place: int) -> Column:
-        node, decimal = self.case.network[name], self.data.attrs.get("decimal", ".")
-        read = functools.partial(finding_of, node=node, network=self.case.network, decimal=decimal)
-        codes, values = read_cells(self.data.iloc[:, place], read)
+        node, parser = self.case.network[name], CaseParser(self.case.network)
+        codes, values = self.chunk.cells(
+            place, node, lambda cell: parse_finding(cell, node, parser)
+        )
         is_bad = np.array([*(isinstance(value, Error) for value in values), False])
         for row in np.flatnonzero(is_bad[codes]).tolist():
             self.problems[row] = self.problems[row] or values[codes[row]].message
@@ -175,7 +253,8 @@ class Scorer:
         found = dict(
             zip(self.outputs, [*columns, pd.array(self.problems, dtype="string")], strict=True)
         )
-        return pd.concat([self.data, pd.DataFrame(found, index=self.data.index)], axis=1)
+        data = self.data.rename(columns=self.renamed) if self.renamed else self.data
+        return pd.concat([data, pd.DataFrame(found, index=self.data.index)], axis=1)
 
     def numbers(self) -> Array:
         """Return the total, the posterior and each step's weight; NaN if undefined."""
@@ -216,6 +295,25 @@ class Scorer:
         rows = self.run(np.concatenate(sets, axis=1), [0] * given + [1] * len(self.evidence))
         with np.errstate(invalid="ignore"):
             return np.asarray(rows.weights(rows)[1][places].sum(axis=0))
+
+
+def _position(heading: str, frame: "pd.DataFrame") -> int:
+    """Find a column as one for a node is found."""
+    headings = {str(column): place for place, column in enumerate(frame.columns)}
+    found = matching_nodes(heading, headings)
+    return headings[
+        found[0] if len(found) == 1 else match(heading, headings, "a column", CaseError)
+    ]
+
+
+def _renamed(headings: list[Any], outputs: list[str]) -> dict[str, str]:
+    """Return a new name for each column that has the name of a result."""
+    renamed: dict[str, str] = {}
+    for old in filter(headings.__contains__, outputs):
+        renamed[old] = f"input_{old}"
+        while renamed[old] in headings:
+            renamed[old] = f"input_{renamed[old]}"
+    return renamed
 
 
 def _is_hidden(node: Node) -> bool:

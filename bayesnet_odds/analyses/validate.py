@@ -7,30 +7,24 @@ are always 1 cost 1.
 
 import functools
 import operator
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import numpy as np
 
-from bayesnet_odds.analyses.columns import (
-    Cells,
-    plain_number,
-    read_cells,
-    require_clean,
-    require_frame,
-    state_of,
-)
 from bayesnet_odds.analyses.paths import hypothesis_nodes
 from bayesnet_odds.analyses.result import LN10, Result, json_log, require_case
-from bayesnet_odds.analyses.score import Scorer
-from bayesnet_odds.formats.frames import read_chunks
+from bayesnet_odds.analyses.score import Scorer, stream
+from bayesnet_odds.formats.tabular.table import DataOptions
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.errors import CaseError
+from bayesnet_odds.model.findings import CaseParser
 from bayesnet_odds.model.frozen import Array
-from bayesnet_odds.model.names import as_name, candidates, fold, match, shown
+from bayesnet_odds.model.names import candidates, shown
+from bayesnet_odds.model.node import YES_NO
 from bayesnet_odds.model.numbers import NOISE
+from bayesnet_odds.model.values import matching_states
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,7 +32,7 @@ if TYPE_CHECKING:
 WEIGHTS = np.arange(-1000, 1001) / 100
 """The centres of the bins in which weights are counted for the plots."""
 
-_SIDES = {"h1": 0, "yes": 0, "true": 0, "1": 0, "h2": 1, "no": 1, "false": 1, "0": 1}
+_SIDES = ("h1", "h2")
 
 
 class Tally(NamedTuple):
@@ -105,34 +99,36 @@ class Validation(Result):
         return {**counts, **methods, "notes": list(self.notes)}
 
 
-def validate(case: Case, data: Any, truth: str, *, memory: float | None = None) -> Validation:
-    """Score a pandas frame or a file, and judge the factors against the column `truth`.
+def validate(
+    case: Case,
+    data: Any,
+    truth: str,
+    *,
+    memory: float | None = None,
+    **options: Unpack[DataOptions],
+) -> Validation:
+    """Score a table as `score` does, and judge the factors against the column `truth`.
 
     That column holds states of the hypothesis node; or h1 and h2, yes and no, or 1 and 0.
     """
     require_case(case)
-    is_file = isinstance(data, str | os.PathLike)
-    chunks = read_chunks(data, case.network.names) if is_file else [data]
-    return summed(case, (scored(case, chunk, truth, memory)[1] for chunk in chunks))
+    chunks = stream(case, data, scored, memory, options, str(truth))
+    return summed(case, (tally for _, tally in chunks))
 
 
-def scored(
-    case: Case, data: "pd.DataFrame", truth: str, memory: float | None
-) -> tuple["pd.DataFrame", Tally]:
-    """Score one frame, and tally it against the truth."""
-    require_frame(data)
-    headings = {str(column): place for place, column in enumerate(data.columns)}
-    place = headings[match(truth, headings, "a column", CaseError)]
-    scorer = Scorer(case, data, memory, data.columns[place])
-    frame = scorer.frame()
-    read = functools.partial(_side, case=case, decimal=data.attrs.get("decimal", "."))
-    codes, values = read_cells(data.iloc[:, place], read)
-    require_clean(Cells(codes, values), data.iloc[:, place], f"in the column {truth}")
-    for node in candidates(data.columns[place], case.network.names):
-        if node not in hypothesis_nodes(case):
-            raise CaseError(
-                f"the column {truth} is a node outside the hypotheses; name the answers"
-            )
+def scored(scorer: Scorer) -> tuple["pd.DataFrame", Tally]:
+    """Score one chunk, and tally it against the truth."""
+    case, data, place, frame = scorer.case, scorer.data, scorer.truth or 0, scorer.frame()
+    names = hypothesis_nodes(case)
+    if any(place == i and node not in names for node, i in scorer.chunk.columns.items()):
+        raise CaseError(
+            f"the column {data.columns[place]} is a node outside the hypotheses; name the answers"
+        )
+    node = None if names[1:] else case.network[names[0]]
+    try:
+        codes, values = scorer.chunk.clean_cells(place, node, functools.partial(_side, case=case))
+    except CaseError as error:
+        raise error.under(context=f"in the column {data.columns[place]}") from None
     weights = frame["weight"].to_numpy(float, na_value=np.nan)
     sides = np.where(np.isnan(weights), -1, np.array([*values, -1])[codes])
     tally = Tally(len(data), np.zeros((2, 2, len(WEIGHTS))), np.zeros((2, 2)), np.zeros((2, 2)))
@@ -146,20 +142,18 @@ def scored(
     return frame, tally
 
 
-def _side(cell: Any, case: Case, decimal: str) -> int:
+def _side(cell: Any, case: Case) -> int:
     """Return 0 for h1, 1 for h2, and -1 for a state under which both or neither hold."""
     name, *others = hypothesis_nodes(case)
-    node = case.network[name]
-    word = fold(as_name(plain_number(cell, decimal), "a cell", CaseError))
-    if not others and (
-        word not in _SIDES or candidates(word, node.states) or candidates(cell, node.states)
-    ):
-        state = node.states[state_of(cell, node, decimal)]
+    sides = [*map(_SIDES.index, candidates(cell, _SIDES))]
+    sides += map(YES_NO.index, matching_states(cell, YES_NO))
+    if not others and (not sides or matching_states(cell, case.network.states(name))):
+        state = CaseParser(case.network).state(name, cell)
         h1, h2 = ((state in h.conditions[name]) != h.negated for h in case.hypotheses)
         return -1 if h1 == h2 else int(h2)
-    if word not in _SIDES:
+    if not sides:
         raise CaseError(f"{shown(cell)} does not say which hypothesis holds; write h1 or h2")
-    return _SIDES[word]
+    return sides[0]
 
 
 def summed(case: Case, tallies: Iterable[Tally]) -> Validation:

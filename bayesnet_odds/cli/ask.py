@@ -5,17 +5,22 @@ import itertools
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import click
 
 import bayesnet_odds as bo
 from bayesnet_odds.cli.options import CaseOptions, among_events, among_option, case_options
-from bayesnet_odds.cli.output import refuse_overwriting, say, show
+from bayesnet_odds.cli.output import is_same_file, say, show
 from bayesnet_odds.cli.program import main
-from bayesnet_odds.formats.files import check_writable
+from bayesnet_odds.formats.disk import read_text
+from bayesnet_odds.formats.documents import dump_yaml
+from bayesnet_odds.formats.files import check_writable, linked_files
+from bayesnet_odds.formats.native import case_document
 from bayesnet_odds.model.findings import FindingParser, finding_text, parse_findings
 from bayesnet_odds.model.names import candidates, fold, listing, shown
+from bayesnet_odds.model.values import is_missing_marker
 from bayesnet_odds.views import figures, outlook, ranking, wording
 from bayesnet_odds.views.sheet import Sheet
 
@@ -85,6 +90,8 @@ class Consultation:
             return False
         word, _, rest = reply.lstrip("/").partition(" ")
         state = _chosen(reply, choices)
+        if state is None and is_missing_marker(reply, ()):
+            word = "skip"
         command = fold(word) if state is None and fold(word) in _COMMANDS else None
         try:
             if command == "stop":
@@ -118,7 +125,7 @@ class Consultation:
 
     def observe(self, written: dict[str, object]) -> None:
         findings = parse_findings(written, self.case.network)
-        case = self.case.without_findings(findings.keys())
+        case = self.case.without_findings(written.keys())
         case = case.replace(evidence={**case.evidence, **findings})
         result = self.ranked(case)  # before it is kept, as it may be impossible
         question = case
@@ -129,9 +136,9 @@ class Consultation:
         self.history.append((case, self.history[-1][1]))
         self.keep()
         with contextlib.suppress(bo.ImpossibleEvidenceError):  # a leader that was already certain
-            steps = bo.decompose(question, memory=self.options.memory).steps[-len(findings) :]
+            steps = bo.decompose(question, memory=self.options.memory).steps
             claim = wording.event_words(case.network, question.hypotheses[0])
-            for step in steps:
+            for step in steps[len(steps) - len(findings) :]:
                 words = wording.step_words(case, step.name)[0]
                 _print([f"{words}  {figures.factor(step.weight)}  (H1 is “{claim}”)"])
         self.show_ranking(result)
@@ -154,10 +161,22 @@ class Consultation:
         if not path:
             raise bo.CaseError("name a file, as in: save case.yaml")
         check_writable(path, has_case=True)
-        refuse_overwriting(path, self.options.file)
+        if is_same_file(path, self.options.file):
+            self.require_rewritable(path)
+        elif not is_same_file(path, self.path or "") and Path(path).exists():
+            resume = shlex.join(["bayesnet-odds", "ask", path, "-o", path])
+            raise bo.Error(f"{path} exists; choose another name, or go on from it with: {resume}")
         bo.write_case(self.case, path)
         self.path = path
         say(f"Saving the case to {path}")
+
+    def require_rewritable(self, path: str) -> None:
+        """A saved consultation can be saved again. A file written by hand would lose something."""
+        encoding, rewritten = self.options.encoding, dump_yaml(case_document(self.options.filed))
+        has_comments = read_text(path, encoding).count("#") > rewritten.count("#")
+        if has_comments or linked_files(path, encoding)[1:]:
+            lost = "comments" if has_comments else "link to its network"
+            raise bo.Error(f"saving over {path} would lose its {lost}; choose another name")
 
     def keep(self) -> None:
         if self.path:
@@ -165,18 +184,20 @@ class Consultation:
 
     def close(self) -> None:
         """Print the command that takes the answers further, so that none is lost."""
-        start, case, options = self.history[0][0], self.case, self.options
+        case, options = self.case, self.options
         words = [self.path or options.file]
         if not self.path:
-            filed = bo.read_case(options.file) if options.evidence or options.given else start
             pairs = [
                 ("--h1", options.h1),
                 ("--h2", options.h2),
                 ("--prior-odds", options.prior_odds),
+                ("--encoding", options.encoding),
             ]
             for flag, key in (("--given", "given"), ("-e", "evidence")):
-                findings, old = getattr(case, key).items(), getattr(filed, key)
+                findings, old = getattr(case, key).items(), getattr(options.filed, key)
                 pairs += [(flag, finding_text(n, f)) for n, f in findings if old.get(n) != f]
+                gone = [n for n in old if n not in case.given and n not in case.evidence]
+                pairs += [(flag, f"{node}=?") for node in gone]
             words += [word for flag, value in pairs if value for word in (flag, value)]
         command = shlex.join(["bayesnet-odds", "explain" if case.h1 else "rank", *words])
         _print(["", "To see the whole case:", f"  {command}"])

@@ -2,18 +2,19 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
-import numpy as np
 
 import bayesnet_odds as bo
 from bayesnet_odds.analyses.smells import inference_cost, smells
+from bayesnet_odds.cli.options import data_options, encoding_option
 from bayesnet_odds.cli.output import refuse_overwriting, say
 from bayesnet_odds.cli.program import main
 from bayesnet_odds.formats.faults import errors_in
-from bayesnet_odds.formats.files import check_writable, lines_in, read_case_on, read_nodes
+from bayesnet_odds.formats.files import check_writable, lines_in, read_case_on
 from bayesnet_odds.model.errors import Faults
-from bayesnet_odds.model.names import counted, listing, match
+from bayesnet_odds.model.names import counted, match
 from bayesnet_odds.views.wording import printable
 
 
@@ -44,22 +45,24 @@ def example(name: str | None) -> None:
 
 @main.command()
 @click.argument("file")
-def check(file: str) -> None:
+@encoding_option
+def check(file: str, encoding: str | None) -> None:
     """List all of a file's errors, and then what looks like a slip.
 
     \b
     Example:
       bayesnet-odds check car.yaml
     """
-    if errors := errors_in(file):
+    if errors := errors_in(file, encoding):
         for error in errors:
             click.echo(printable(f"Error: {error}"))
         more = ", and perhaps more" if len(errors) >= Faults.MOST else ""
         click.echo(f"{counted(len(errors), 'error')}{more}.")
         sys.exit(2)
-    case = bo.read_case(file)
+    case = bo.read_case(file, encoding=encoding)
     doubts = smells(case)
-    for doubt, line in zip(doubts, lines_in(file, [doubt.keys for doubt in doubts]), strict=True):
+    lines = lines_in(file, [doubt.keys for doubt in doubts], encoding)
+    for doubt, line in zip(doubts, lines, strict=True):
         click.echo(printable(f"Doubt: {bo.Error(doubt.message).at(file, line)}"))
     click.echo(
         f"No errors in {counted(len(case.network), 'node')}; {counted(len(doubts), 'doubt')}."
@@ -72,8 +75,10 @@ def check(file: str) -> None:
 @click.argument("data")
 @click.option("-o", "--output", metavar="FILE", required=True, help="Where to write the result.")
 @click.option("--pseudo-count", default="1", help="Added to every count.  [default: 1]")
-def fit(file: str, data: str, output: str, pseudo_count: str) -> None:
-    """Learn the tables of FILE from DATA, a CSV file.
+@data_options
+@encoding_option
+def fit(file: str, data: str, output: str, pseudo_count: str, **options: Any) -> None:
+    """Learn the tables of FILE from DATA: CSV, Excel or Parquet.
 
     FILE's nodes need have no tables yet. Its case is kept.
 
@@ -82,20 +87,17 @@ def fit(file: str, data: str, output: str, pseudo_count: str) -> None:
       bayesnet-odds fit outline.yaml patients.csv -o fitted.yaml
     """
     check_writable(output)
-    refuse_overwriting(output, file, data)
-    network, written = bo.fit(file, data, pseudo_count), read_nodes(file)[0]
-    bo.write_case(read_case_on(file, network), output)
-    if kept := [
-        old.name for old in written if np.array_equal(old.written, network[old.name].written)
-    ]:
-        say(f"Not learned, for lack of a column or as it is no plain table: {listing(kept)}")
+    refuse_overwriting(output, file, options["encoding"], data)
+    network = bo.fit(file, data, pseudo_count, **options)
+    bo.write_case(read_case_on(file, network, options["encoding"]), output)
     say(f"Wrote {output}")
 
 
 @main.command()
 @click.argument("source", metavar="IN")
 @click.argument("output", metavar="OUT")
-def convert(source: str, output: str) -> None:
+@encoding_option
+def convert(source: str, output: str, encoding: str | None) -> None:
     """Write a network or case in another format.
 
     IN is .yaml, .json, .bif, .net, .xdsl, .xml or .dne. OUT is any but the last two.
@@ -105,8 +107,8 @@ def convert(source: str, output: str) -> None:
       bayesnet-odds convert pump.xdsl pump.yaml
     """
     check_writable(output)
-    refuse_overwriting(output, source)
-    bo.write_case(bo.read_case(source), output)
+    refuse_overwriting(output, source, encoding)
+    bo.write_case(bo.read_case(source, encoding=encoding), output)
     say(f"Wrote {output}")
 
 

@@ -11,6 +11,7 @@ import click
 
 from bayesnet_odds.analyses.contenders import contenders
 from bayesnet_odds.analyses.decompose import decompose
+from bayesnet_odds.cli.output import say
 from bayesnet_odds.formats.documents import load_yaml
 from bayesnet_odds.formats.files import located, read_case
 from bayesnet_odds.model.case import Case
@@ -51,6 +52,16 @@ def _once(context: click.Context, option: click.Parameter, texts: tuple[str, ...
 
 
 _event = functools.partial(click.option, metavar="EVENT", multiple=True, callback=_once)
+encoding_option = click.option(
+    "--encoding", metavar="NAME", help="Of files that are not UTF-8, such as cp1251 or gbk."
+)
+data_options: Callable[[Any], Any] = bundle(
+    click.option(
+        "--missing", metavar="TEXT", multiple=True, help="Marks a missing value, as NA and ? do."
+    ),
+    click.option("--decimal", type=click.Choice(".,"), help="The decimal mark, if it is in doubt."),
+    click.option("--sheet", metavar="NAME", help="Which sheet of a workbook."),
+)
 case_options: Callable[[Any], Any] = bundle(
     click.argument("file"),
     _event("--h1", help="The hypothesis on top, as in 'A=x|y, B=z'."),
@@ -65,6 +76,7 @@ case_options: Callable[[Any], Any] = bundle(
     click.option(
         "--memory", metavar="SIZE", callback=_bytes, help="The memory budget.  [default: 2G]"
     ),
+    encoding_option,
 )
 order_option = click.option(
     "--order", metavar="NAME,NAME,...", help="Put these steps first; or 'strongest'."
@@ -130,14 +142,20 @@ class CaseOptions:
     given: Sequence[str]
     prior_odds: str | None
     memory: float | None
+    encoding: str | None
     scale: str | None = None
     order: str | None = None
+
+    @functools.cached_property
+    def filed(self) -> Case:
+        """The case as the file has it."""
+        return read_case(self.file, encoding=self.encoding)
 
     @contextmanager
     def case(self) -> Iterator[Case]:
         """Supply the case, and point errors in its analysis to their place in the file."""
-        case = self._applied_to(read_case(self.file))
-        with located(self.file):
+        case = self._applied_to(self.filed)
+        with located(self.file, self.encoding):
             try:
                 yield self._in_order(case)
             except Error as error:
@@ -161,18 +179,21 @@ class CaseOptions:
             _findings("-e", self.evidence, case),
             _findings("--given", self.given, case),
         )
-        case = case.without_findings(evidence.keys() & case.given | given.keys() & case.evidence)
+        moved = evidence.keys() & case.given | given.keys() & case.evidence
+        case = case.without_findings(moved)
         changes = {key: getattr(self, key) for key in ("h1", "h2", "prior_odds", "scale")}
         changes = {key: value for key, value in changes.items() if value is not None}
-        if self.h1 is not None and isinstance(case.prior_odds, float):
-            changes.setdefault("prior_odds", None)
         with blame("the options"):
             changes |= {
                 key: _mapping_or_text(changes[key]) for key in changes.keys() & {"h1", "h2"}
             }
-            return case.replace(
+            case = case.without_findings({n for n, f in (evidence | given).items() if f is None})
+            changed = case.replace(
                 evidence={**case.evidence, **evidence}, given={**case.given, **given}, **changes
             )
+        if case.prior_odds is not None and changed.prior_odds is None:
+            say("Note: The file's prior odds are for other hypotheses, and are not used.")
+        return changed
 
 
 def _mapping_or_text(text: str) -> Any:
@@ -180,16 +201,18 @@ def _mapping_or_text(text: str) -> Any:
     return load_yaml(text) if re.fullmatch(r"\s*\{.*:.*\}\s*", text) else text
 
 
-def _findings(option: str, texts: Sequence[str], case: Case) -> dict[str, Finding]:
-    findings: dict[str, Finding] = {}
+def _findings(option: str, texts: Sequence[str], case: Case) -> dict[str, Finding | None]:
+    """Read findings. A missing marker gives ``None``, which takes the file's finding away."""
+    findings: dict[str, Finding | None] = {}
     for text in texts:
         with blame(f"option {option}"):
             name, _, value = text.partition("=")
             is_soft = isinstance(soft := _mapping_or_text(value), dict)
-            written = {name: soft} if is_soft else FindingParser(case.network).findings(text)
+            parser = FindingParser(case.network)
+            written = {parser.node(name): soft} if is_soft else parser.findings(text)
             found = parse_findings(written, case.network)
-            for node, finding in found.items():
-                if findings.setdefault(node, finding) != finding:
+            for node in written:
+                if findings.setdefault(node, found.get(node)) != found.get(node):
                     raise CaseError(f"{node} has two findings; for either one, write {node}=x|y")
     return findings
 

@@ -6,6 +6,7 @@ import shutil
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import click
 
@@ -13,8 +14,9 @@ from bayesnet_odds.analyses.decompose import Decomposition, Derived
 from bayesnet_odds.analyses.query import Posteriors
 from bayesnet_odds.analyses.rank import Ranking
 from bayesnet_odds.analyses.result import Result
-from bayesnet_odds.formats.disk import by_extension, read_text, write_file
+from bayesnet_odds.formats.disk import PathLike, by_extension, read_text, write_file
 from bayesnet_odds.formats.documents import load_json
+from bayesnet_odds.formats.files import linked_files
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.errors import Error
 from bayesnet_odds.model.names import fold
@@ -29,9 +31,17 @@ from bayesnet_odds.views.wording import printable
 _FORMATS = {**PAGE_FORMATS, **PICTURE_FORMATS, ".json": "json", ".csv": "csv", ".md": "markdown"}
 
 
+def echo(text: str, err: bool = False) -> None:
+    """Print some text. If its reader has gone, as after ``| head``, files are still written."""
+    try:
+        click.echo(text, nl=False, err=err)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), (sys.stderr if err else sys.stdout).fileno())
+
+
 def say(message: str) -> None:
     """Write one line to standard error."""
-    click.echo(printable(message), err=True)
+    echo(f"{printable(message)}\n", err=True)
 
 
 @dataclass(frozen=True)
@@ -55,7 +65,7 @@ class Output:
         if self.style == "table":
             show(sheet_with(result, remarks))
         else:
-            click.echo(export(result, self.style, remarks), nl=False)
+            echo(export(result, self.style, remarks))
         is_bare = self.style == "csv" or isinstance(result, Posteriors)  # with no room for notes
         for line in [*remarks, *result.notes * is_bare] if self.style in ("csv", "json") else ():
             say(f"Note: {line}")
@@ -82,9 +92,9 @@ def show(sheet: Sheet) -> None:
     """Print a sheet: to the width of a terminal and in colour, if there is one."""
     if sys.stdout.isatty():
         colour = not os.environ.get("NO_COLOR")
-        click.echo(sheet_text(sheet, shutil.get_terminal_size().columns, colour))
+        echo(sheet_text(sheet, shutil.get_terminal_size().columns, colour) + "\n")
     else:
-        click.echo(sheet_text(sheet))
+        echo(sheet_text(sheet) + "\n")
 
 
 def _holds_a_model(path: str) -> bool:
@@ -97,7 +107,20 @@ def _holds_a_model(path: str) -> bool:
     return isinstance(document, dict) and bool({"nodes", "network"} & set(map(fold, document)))
 
 
-def refuse_overwriting(path: str, *sources: str) -> None:
-    """Keep an output from replacing one of the files that it is made from."""
-    if os.path.realpath(path) in map(os.path.realpath, sources):
-        raise Error("that would overwrite an input; choose another name").at(path)
+def refuse_overwriting(path: str, model: str, encoding: str | None, *data: str) -> None:
+    """Keep an output from replacing a model, a network that it names, or data."""
+    target = Path(os.path.realpath(path))
+    sources = [*linked_files(model, encoding), *data] if os.path.exists(target) else data  # noqa: PTH110
+    for source in map(Path, map(os.path.realpath, sources)):
+        if source in target.parents:
+            raise Error("that is inside the folder of data; write it elsewhere").at(path)
+        if is_same_file(source, target):
+            raise Error("that would overwrite an input; choose another name").at(path)
+
+
+def is_same_file(a: PathLike, b: PathLike) -> bool:
+    """Tell whether two paths lead to one file, by any link or letter case."""
+    try:
+        return Path(a).samefile(b)
+    except (OSError, ValueError):
+        return False

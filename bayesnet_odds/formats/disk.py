@@ -1,24 +1,35 @@
 """Reading bytes within a limit, and writing them so that a failure leaves the old file whole."""
 
+import codecs
 import gzip
 import io
+import math
 import os
 import shutil
+import warnings
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TextIO, TypeVar, cast
 
-from bayesnet_odds.model.errors import Error, ModelError, TooLargeError
+from bayesnet_odds.model.errors import DataWarning, Error, ModelError, TooLargeError
 from bayesnet_odds.model.names import listing, shown
 
 MOST_BYTES = 256 * 2**20
 """In one file, after decompression."""
 
+MOST_EXAMINED = 32 * 2**20
+"""Bytes, past which a table is taken to be in the stated encoding, or else in UTF-8."""
+
 PathLike = str | os.PathLike[str]
 T = TypeVar("T")
-_NOT_UTF8 = "the text is not UTF-8; save the file again with that encoding"
+_WRONG_ENCODING = "the text cannot be decoded; name its encoding (--encoding), or save it as UTF-8"
+_OTHER_FORMATS = {
+    ".neta": "that is Netica's binary format; in Netica, save it as .dne",
+    ".hkb": "that is HUGIN's binary format; in HUGIN, save it as .net",
+    ".xls": "that is Excel's old format; in Excel, save it as .xlsx",
+}
 
 
 def by_extension(path: PathLike, choices: Mapping[str, T], error: type[Error] = Error) -> T:
@@ -26,6 +37,8 @@ def by_extension(path: PathLike, choices: Mapping[str, T], error: type[Error] = 
     if not _is_path(path):
         raise error(f"{shown(path)} is not a path; give a valid file name, as text or a Path")
     extension = os.path.splitext(os.fspath(path).lower().removesuffix(".gz"))[1]  # noqa: PTH122
+    if extension in _OTHER_FORMATS:
+        raise error(_OTHER_FORMATS[extension]).at(os.fspath(path))
     if extension not in choices:
         fault = f"a {extension} file will not do here" if extension else "there is no extension"
         raise error(f"{fault}; use {listing(list(choices), 'or')}").at(os.fspath(path))
@@ -48,16 +61,21 @@ def reading(path: PathLike) -> Iterator[BinaryIO]:
         fault = ModelError("the compressed data are cut off or damaged; get a whole copy")
     except OSError as error:
         fault = ModelError(f"the file cannot be read ({error.strerror}); check the path")
-    except UnicodeDecodeError:
-        fault = ModelError(_NOT_UTF8)
+    except UnicodeError:
+        fault = ModelError(_WRONG_ENCODING)
     raise fault.at(os.fspath(path))
 
 
 @contextmanager
-def open_text(path: PathLike) -> Iterator[TextIO]:
-    """Stream a UTF-8 file, with its line ends as they are."""
+def open_text(path: PathLike, encoding: str | None = None) -> Iterator[TextIO]:
+    """Stream a text file of any size, with its line ends as they are."""
     with reading(path) as file:
-        yield io.TextIOWrapper(file, "utf-8-sig", newline="")
+        if len(data := file.read(MOST_EXAMINED + 1)) <= MOST_EXAMINED:
+            encoding = _encoding_of(data, encoding, path)
+        del data
+        file.seek(0)
+        codec = "utf-8-sig" if _codec(encoding or "utf-8") == "utf-8" else encoding
+        yield io.TextIOWrapper(file, codec, newline="")
 
 
 def read_bytes(path: PathLike) -> bytes:
@@ -68,24 +86,44 @@ def read_bytes(path: PathLike) -> bytes:
         return data
 
 
-def read_text(path: PathLike, may_be_old: bool = False) -> str:
-    """Read a file with any kind of line end. It is UTF-8, unless it may be an old one."""
+def read_text(path: PathLike, encoding: str | None = None) -> str:
+    """Read a whole text file, with any kind of line end."""
     data = read_bytes(path)
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        if not may_be_old or not (text := _decoded(data)):
-            line = error.object.count(b"\n", 0, error.start) + 1
-            raise ModelError(_NOT_UTF8).at(os.fspath(path), line) from None
+    text = data.decode(_encoding_of(data, encoding, path)).removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def _decoded(data: bytes) -> str:
-    """A few accents cannot tell code pages apart, so choose among Western ones and any declared."""
+def _encoding_of(data: bytes, stated: str | None, path: PathLike) -> str:
+    """Return UTF-8 or UTF-16 if a file is in one; or else the stated, declared or Western one."""
     from charset_normalizer import from_bytes, utils
 
-    pages = [utils.any_specified_encoding(data) or "cp1252", "cp1252", "latin_1", "utf_16"]
-    return str(from_bytes(data, threshold=1, cp_isolation=pages).best() or "")
+    other = _codec(stated) if stated else utils.any_specified_encoding(data)
+    # A few accents cannot tell code pages apart, so the first that decodes every byte is taken.
+    found = from_bytes(
+        data,
+        cp_isolation=["utf_8", "utf_16", other or "cp1252"],
+        preemptive_behaviour=False,
+        threshold=math.inf,
+        steps=1,
+        chunk_size=1,
+    ).best()
+    if found is None:
+        raise ModelError(_WRONG_ENCODING).at(os.fspath(path))
+    if found.encoding == "cp1252" and not other:
+        warnings.warn(
+            f"{path} is not UTF-8, and was read as Western European; for another, give --encoding",
+            DataWarning,
+            stacklevel=1,
+        )
+    return found.encoding
+
+
+def _codec(encoding: str) -> str:
+    try:
+        return codecs.lookup(encoding).name
+    except LookupError:
+        message = f"{shown(encoding)} is not an encoding; name one such as cp1251 or gbk"
+        raise Error(message) from None
 
 
 @contextmanager

@@ -14,23 +14,23 @@ from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import KINDS, Node
 
 
-def errors_in(path: PathLike) -> list[Error]:
+def errors_in(path: PathLike, encoding: str | None = None) -> list[Error]:
     """Return a file's errors in the order of their lines, without those that follow from others."""
     found: dict[str, Error] = {}
 
     @contextlib.contextmanager
     def noting(muted: set[str]) -> Iterator[None]:
         try:
-            with located(path):
+            with located(path, encoding):
                 yield
         except Error as fault:
             errors = [error for error in fault.all if muted.isdisjoint(error.keys[1:2])]
             found.update({str(error): error for error in errors})
 
     with noting(set()):
-        read_case(path)
+        read_case(path, encoding=encoding)
     with contextlib.suppress(Error):  # nothing can be read past a slip in the syntax
-        document = parse(path) if found else None
+        document = parse(path, encoding) if found else None
         if isinstance(document, dict):
             fields = {fold(k): v for k, v in document.items() if fold(k) in native.FILE_KEYS and v}
             nodes, unsound, stateless = [], set[str](), set[str]()
@@ -43,7 +43,9 @@ def errors_in(path: PathLike) -> list[Error]:
             if nodes:
                 with noting(unsound):
                     Network(nodes, fields.get("constants"))
-            outline = Network(map(_outline, nodes)) if nodes else read_network(path)
+            outline = (
+                Network(map(_outline, nodes)) if nodes else read_network(path, encoding=encoding)
+            )
             with noting(stateless):
                 fields = {k: v for k, v in fields.items() if not (stateless and k in ("h1", "h2"))}
                 native.case_from(fields, outline)

@@ -38,42 +38,60 @@ _READERS: dict[str, Callable[[str], Any]] = {
     **_OURS,
     ".bif": parse_bif,
     **dict.fromkeys([".net", ".oobn"], parse_net),
-    **dict.fromkeys([".xdsl", ".xml", ".bifxml", ".xmlbif"], _parse_xml),
+    **dict.fromkeys([".xdsl", ".xml", ".bifxml", ".xmlbif", ".xbif"], _parse_xml),
     **dict.fromkeys([".dne", ".dnet"], parse_dne),
 }
 _DUMPERS = {".yaml": documents.dump_yaml, ".yml": documents.dump_yaml, ".json": documents.dump_json}
 _EXPORTERS = {".bif": dump_bif, ".net": dump_net, ".xdsl": xdsl.dump_xdsl}
 
 
-def read_network(path: PathLike) -> Network:
-    """Read the network in a file of ours, BIF, XMLBIF, HUGIN, GeNIe or Netica, by extension."""
-    with located(path):
-        return _network(parse(path), path, MOST_LINKS)
+def read_network(path: PathLike, *, encoding: str | None = None) -> Network:
+    """Read the network in a file of ours, BIF, XMLBIF, HUGIN, GeNIe or Netica, by extension.
+
+    `encoding` is that of any file that is not in UTF-8 or UTF-16.
+    """
+    with located(path, encoding):
+        return _network(parse(path, encoding), path, encoding)
 
 
-def read_case(path: PathLike) -> Case:
+def read_case(path: PathLike, *, encoding: str | None = None) -> Case:
     """Read a case. A file that holds only a network gives a case with no hypotheses."""
-    with located(path):
-        parsed = parse(path)
-        network = _network(parsed, path, MOST_LINKS)
+    with located(path, encoding):
+        parsed = parse(path, encoding)
+        network = _network(parsed, path, encoding)
         return Case(network) if parsed is network else native.case_from(parsed, network)
 
 
-def read_nodes(path: PathLike) -> tuple[Sequence[Node], Any]:
+def read_nodes(path: PathLike, encoding: str | None = None) -> tuple[Sequence[Node], Any]:
     """Read the nodes and constants of a file whose nodes need have no tables."""
-    with located(path):
-        parsed = parse(path)
-        if not isinstance(parsed, Network) and "nodes" in (fields := native.file_fields(parsed)):
+    *_, last = linked_files(path, encoding)
+    with located(last, encoding):
+        parsed = parse(last, encoding)
+        if not isinstance(parsed, Network) and "network" not in native.file_fields(parsed):
+            fields = native.file_fields(parsed)
             return native.nodes_from(fields), fields.get("constants")
-        network = _network(parsed, path, MOST_LINKS)
+        network = _network(parsed, last, encoding)
         return network.nodes, network.constants
 
 
-def read_case_on(path: PathLike, network: Network) -> Case:
+def read_case_on(path: PathLike, network: Network, encoding: str | None = None) -> Case:
     """Put the case of a file to another network."""
-    with located(path):
-        parsed = parse(path)
+    with located(path, encoding):
+        parsed = parse(path, encoding)
         return Case(network) if isinstance(parsed, Network) else native.case_from(parsed, network)
+
+
+def linked_files(path: PathLike, encoding: str | None = None) -> list[PathLike]:
+    """Return a file, the one that it names as its ``network``, and so on."""
+    paths = [path]
+    while len(paths) <= MOST_LINKS and _reader(paths[-1]) in _OURS.values():
+        with located(paths[-1], encoding):
+            fields = native.file_fields(parse(paths[-1], encoding))
+            name = None if "nodes" in fields else fields.get("network")
+        if not isinstance(name, str) or not os.path.isfile(linked := _beside(paths[-1], name)):  # noqa: PTH113
+            break
+        paths.append(linked)
+    return paths
 
 
 def write_network(network: Network | Any, path: PathLike) -> None:
@@ -94,23 +112,26 @@ def write_case(case: Case, path: PathLike) -> None:
 
 
 @contextmanager
-def located(path: PathLike) -> Iterator[None]:
+def located(path: PathLike, encoding: str | None = None) -> Iterator[None]:
     """Give errors about the contents of a file its name, and their line in it."""
     _reader(path)
     try:
         yield
     except Error as error:
         lost = [e for e in error.all if e.file is None and e.line is None]
-        for fault, line in zip(lost, lines_in(path, [e.keys for e in lost]), strict=True):
+        lines = lines_in(path, [fault.keys for fault in lost], encoding)
+        for fault, line in zip(lost, lines, strict=True):
             fault.line = line
         raise error.at(os.fspath(path)) from None
 
 
-def lines_in(path: PathLike, places: Sequence[Sequence[Hashable]]) -> list[int | None]:
+def lines_in(
+    path: PathLike, places: Sequence[Sequence[Hashable]], encoding: str | None = None
+) -> list[int | None]:
     """Return the line of each place, given by its keys, in a file of our own format."""
     if not places or _reader(path) not in _OURS.values():
         return [None] * len(places)
-    return documents.lines_of(read_text(path), places)
+    return documents.lines_of(read_text(path, encoding), places)
 
 
 def _refuse_swapped(value: object, path: object) -> None:
@@ -142,20 +163,23 @@ def _reader(path: PathLike) -> Callable[[str], Any]:
     return by_extension(path, _READERS, ModelError)
 
 
-def parse(path: PathLike) -> Any:
+def parse(path: PathLike, encoding: str | None = None) -> Any:
     """Return the network in a file or, for our own format, its document."""
-    reader = _reader(path)
-    return reader(read_text(path, may_be_old=reader not in _OURS.values()))
+    return _reader(path)(read_text(path, encoding))
 
 
-def _network(parsed: Any, path: PathLike, links: int) -> Network:
+def _beside(path: PathLike, name: str) -> Path:
+    return Path(path).parent / name.replace("\\", "/")
+
+
+def _network(parsed: Any, path: PathLike, encoding: str | None, links: int = MOST_LINKS) -> Network:
     def read_linked(name: str) -> Network:
-        linked = Path(path).parent / name.replace("\\", "/")
+        linked = _beside(path, name)
         if not links:
             raise ModelError("the network paths go round in a circle; name a file that has nodes")
         if not os.path.isfile(linked):  # noqa: PTH113, as Path.is_file raises on a long name
             raise ModelError(f"there is no file {linked}; give the path from this file's folder")
-        with located(linked):
-            return _network(parse(linked), linked, links - 1)
+        with located(linked, encoding):
+            return _network(parse(linked, encoding), linked, encoding, links - 1)
 
     return parsed if isinstance(parsed, Network) else native.network_from(parsed, read_linked)

@@ -20,6 +20,7 @@ from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import KINDS, YES_NO, Node
 from bayesnet_odds.model.numbers import odds_text
 from bayesnet_odds.model.regions import Parents
+from bayesnet_odds.model.values import is_blank
 
 FORMAT = 1
 FILE_KEYS = ("format", "network", "constants", "nodes", *CASE_KEYS)
@@ -63,6 +64,12 @@ def case_from(document: Any, network: Network) -> Case:
     """Build the case that a document holds."""
     fields = file_fields(document)
     arguments = {key: fields[key] for key in CASE_KEYS if key in fields}
+    for key in ("given", "evidence"):
+        # In YAML, an empty value usually comes from wrong indentation or a file that is cut off.
+        findings = arguments[key] if type(arguments.get(key)) is dict else {}
+        for node in [node for node, finding in findings.items() if is_blank(finding)]:
+            message = f"in {key}, the finding on {node} is empty; give a state, or remove the node"
+            raise CaseError(message, key, node)
     return Case(network, **arguments)
 
 

@@ -109,11 +109,19 @@ class Case(Frozen, Displayed):
         return self.h1, self.h2
 
     def replace(self, **changes: Any) -> "Case":
-        """Return a case with some arguments changed. A new `h1` alone is set against "not h1"."""
+        """Return a case with some arguments changed.
+
+        A new `h1` alone is set against "not h1". Numeric `prior_odds` belong to their two
+        hypotheses, and are dropped if either changes.
+        """
         kept: dict[str, Any] = {key: getattr(self, key) for key in ("network", *CASE_KEYS)}
         if "h1" in changes:
             del kept["h2"]
-        return Case(**kept | changes)
+        case = Case(**kept | changes)
+        has_old_odds = isinstance(case.prior_odds, float) and "prior_odds" not in changes
+        if has_old_odds and (case.h1, case.h2) != (self.h1, self.h2):
+            return case.replace(prior_odds=None)
+        return case
 
     def observe(self, node: str, finding: object) -> "Case":
         """Return a case with a finding replaced in place, or appended."""

@@ -113,12 +113,16 @@ class TooLargeError(Error):
         self.estimate = estimate
 
 
+class DataWarning(UserWarning):
+    """Part of the input was set aside or assumed: a column, a missing marker, an encoding."""
+
+
 class FewObservationsWarning(UserWarning):
     """Some fitted rows rest on few observations."""
 
 
 class LossWarning(UserWarning):
-    """A file was written in a format that cannot hold all of a network or case."""
+    """Part of a network or case was lost on its way to or from another tool's format."""
 
 
 class RescaledWarning(UserWarning):

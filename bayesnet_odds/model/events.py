@@ -1,14 +1,16 @@
 """Events: claims about the states of nodes, such as ``A=x|y, B=z``."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Protocol
 
 from bayesnet_odds.model.errors import Error
 from bayesnet_odds.model.frozen import FrozenDict
 from bayesnet_odds.model.inputs import is_list
 from bayesnet_odds.model.names import candidates, match, repeated, shown
+from bayesnet_odds.model.values import match_state, meaning
 
 _NEGATION = re.compile(r"^(?:not\b|[!~¬])\s*\(?|!(?==)|(?<==)\s*(?:not\b|!)", re.IGNORECASE)
 _MOST_COMMAS = 16  # within the names of one node and its states
@@ -110,15 +112,25 @@ class EventParser:
             raise self.error(f"{node} is a number, and has no states; name a discrete node")
         if isinstance(written, str) and written in states:
             return (states[states.index(written)],)
-        values: Iterable[object] = [written]
-        if is_list(written):
-            values = written
-        elif isinstance(written, str) and not candidates(written, states):
-            values = written.split("|")
-        chosen = {match(value, states, f"a state of {node}", self.error) for value in values}
+        values: list[object] = [written]
+        if is_list(written) and not candidates(written, states):
+            values = list(written)
+            _refuse_likelihoods(values, node, states, self.error)
+        elif isinstance(written, str) and "|" in written and not self._names_a_state(node, written):
+            values = list(written.split("|"))
+        chosen = [self.state(node, value) for value in values]
         if not chosen:
             raise self.error(f"no state of {node} is listed; name at least one")
+        if (twice := repeated(chosen)) is not None:
+            raise self.error(f"the state {shown(twice)} of {node} comes twice; list each once")
         return tuple([state for state in states if state in chosen])
+
+    def state(self, node: str, written: object) -> str:
+        """Match one state."""
+        return match_state(written, self.vocabulary.states(node), node, self.error)
+
+    def _names_a_state(self, node: str, written: str) -> bool:
+        return bool(candidates(written, self.vocabulary.states(node)))
 
     def _is_about_a_node_named_not(self, value: object) -> bool:
         return "not" in self.vocabulary.names and (
@@ -174,3 +186,19 @@ class EventParser:
                 except Error:
                     continue
         return None
+
+
+def _refuse_likelihoods(
+    values: list[object], node: str, states: tuple[str, ...], error: type[Error]
+) -> None:
+    """Refuse a list with a number for each state, which pyAgrum would take for likelihoods."""
+    if len(values) != len(states) or len(states) < 2:
+        return
+    if all(isinstance(value, str) for value in values) and set(values) == set(states):
+        return
+    if all(isinstance(meaning(value), Decimal) for value in values):
+        example = ", ".join(f"{s}: {v}" for s, v in zip(states[:3], values, strict=False))
+        raise error(
+            f"a list names states of {node}, each once, and this looks like a likelihood for each; "
+            f"write likelihoods by state, as in {{{example}{', ...' if states[3:] else ''}}}"
+        )

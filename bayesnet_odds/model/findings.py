@@ -1,18 +1,20 @@
 """Findings: a state, a set of states, a likelihood for every state, or a number."""
 
 import math
+import warnings
 from collections.abc import Mapping
 from typing import cast
 
-from bayesnet_odds.model.errors import CaseError, Error, Faults
+from bayesnet_odds.model.errors import CaseError, DataWarning, Error, Faults
 from bayesnet_odds.model.events import Event, EventParser
 from bayesnet_odds.model.frozen import FrozenDict
 from bayesnet_odds.model.inputs import from_series
-from bayesnet_odds.model.names import candidates, listing, shown
+from bayesnet_odds.model.names import candidates, listing, matching_nodes, shown
 from bayesnet_odds.model.network import A_NODE, Network
-from bayesnet_odds.model.node import Node
+from bayesnet_odds.model.node import YES_NO, Node
 from bayesnet_odds.model.numbers import parse_number
 from bayesnet_odds.model.rows import numbers_by_state
+from bayesnet_odds.model.values import is_blank, is_missing_marker, match_state, matching_states
 
 Finding = str | float | tuple[str, ...] | FrozenDict[str, float]
 Findings = FrozenDict[str, Finding]
@@ -35,9 +37,30 @@ class CaseParser(EventParser):
                 ) from None
             raise
 
+    def state(self, node: str, written: object) -> str:
+        return match_state_or_wording(written, self.network[node])
+
+    def _names_a_state(self, node: str, written: str) -> bool:
+        return bool(candidates(written, declared_names(self.network[node])))
+
     @property
     def network(self) -> Network:
         return cast(Network, self.vocabulary)
+
+
+def match_state_or_wording(written: object, node: Node) -> str:
+    """Return the one state that a value names, by its name or else by its wording."""
+    if node.wordings and not candidates(written, node.states):
+        found = candidates(written, set(node.wordings.values()))
+        worded = [state for state, wording in node.wordings.items() if wording in found]
+        if len(worded) == 1:
+            return worded[0]
+    return match_state(written, node.states, node.name, CaseError)
+
+
+def declared_names(node: Node) -> tuple[str, ...]:
+    """Return a node's states and their wordings, none of which is taken for a missing value."""
+    return (*node.states, *node.wordings.values())
 
 
 def parse_hypothesis(written: object, network: Network) -> Event:
@@ -50,7 +73,10 @@ def parse_hypothesis(written: object, network: Network) -> Event:
 
 
 def parse_findings(written: object, network: Network) -> Findings:
-    """Read a mapping from nodes to findings, spelling every name as the network does."""
+    """Read a mapping from nodes to findings, spelling every name as the network does.
+
+    A missing value is no finding.
+    """
     if written is None:
         return FrozenDict()
     written = from_series(written, CaseError)
@@ -58,31 +84,38 @@ def parse_findings(written: object, network: Network) -> Findings:
         raise CaseError(f"{shown(written)} is not a mapping; write each finding as NODE: STATE")
     parser = CaseParser(network)
     findings: dict[str, Finding] = {}
-    faults = Faults()
+    faults, marked = Faults(), []
     for key, finding in written.items():
         try:
-            node = network.nodes[network.names[parser.node(key)]]
+            found = matching_nodes(key, network.names)
+            node = network.nodes[network.names[found[0] if len(found) == 1 else parser.node(key)]]
             if node.name in findings:
                 raise CaseError(f"{node.name} has two findings; keep one")
-            plain = type(finding) is str and finding in node.states
-            findings[node.name] = finding if plain else parse_finding(finding, node, parser)
+            if type(finding) is str and finding in node.states:
+                findings[node.name] = finding
+            elif is_missing_marker(finding, declared_names(node)):
+                marked.append(f"{node.name} ({finding.strip()})")
+            elif not is_blank(finding):
+                findings[node.name] = parse_finding(finding, node, parser)
         except Error as error:
             with faults:
                 raise error.under(key) from None
     faults.raise_any()
+    if marked:
+        warnings.warn(f"Taken as unobserved: {listing(marked)}", DataWarning, stacklevel=4)
     return FrozenDict(findings)
 
 
 def parse_finding(written: object, node: Node, parser: EventParser) -> Finding:
     """Read one finding on a node."""
-    if written is None or (isinstance(written, str) and not written.strip()):
-        raise CaseError(f"the finding on {node.name} is empty; give a state, or remove the node")
     if node.kind == "parameter":
         raise CaseError(f"{node.name} is a parameter, and is not observed; give it a fixed prior")
     if node.kind == "measurement":
         return parse_reading(written, node)
-    if node.kind == "likelihood" and not candidates(written, node.states):
+    if node.kind == "likelihood" and matching_states(written, YES_NO) != ["yes"]:
         raise CaseError(f"only the ratio of {node.name} is known; write yes, or leave it out")
+    if node.kind == "likelihood":
+        return "yes"
     written = from_series(written, CaseError)
     if not isinstance(written, Mapping):
         states = parser.states(node.name, written)
@@ -135,7 +168,12 @@ class FindingParser(CaseParser):
     """Reads ``A=x, Glucose=7.1`` as findings: like an event, but a measurement has a number."""
 
     def states(self, node: str, written: object) -> tuple[str, ...]:
-        return super().states(node, written) if self.network[node].is_discrete else (str(written),)
+        about = self.network[node]
+        if is_blank(written):
+            raise CaseError(f"the finding on {node} is empty; give a state, or ? for none")
+        if about.is_discrete and not is_missing_marker(written, declared_names(about)):
+            return super().states(node, written)
+        return (str(written),)
 
     def findings(self, text: str) -> dict[str, object]:
         conditions = self.parse(text).conditions

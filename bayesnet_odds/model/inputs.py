@@ -21,12 +21,18 @@ def is_list(value: object) -> TypeGuard[Iterable[Any]]:
     )
 
 
+def is_frame(value: object) -> bool:
+    """Tell whether a value is a pandas or Dask data frame, without importing either."""
+    return hasattr(value, "columns") and hasattr(value, "iloc")
+
+
 def from_series(value: Any, error: type[Error]) -> Any:
     """Turn a pandas Series into a mapping by label, and leave anything else as it is."""
     if getattr(value, "ndim", None) != 1 or not hasattr(value, "items"):
         return value
     mapping = {}
-    for label, item in value.items():
+    is_single = value.dtype == "float32"  # whose 0.1 would turn into 0.10000000149 as a double
+    for label, item in zip(value.index, value.to_numpy() if is_single else value, strict=True):
         if label in mapping:
             raise error(f"the label {label} comes twice in the series; keep one")
         mapping[label] = item

@@ -2,8 +2,9 @@
 
 import difflib
 import itertools
+import re
 import unicodedata
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from enum import Enum
 from functools import cached_property
 from numbers import Number
@@ -16,6 +17,7 @@ from bayesnet_odds.model.inputs import text_of
 
 _TRUTHS = {True: ("yes", "true"), False: ("no", "false")}
 _NAME_LIKE = str | Number | Enum
+_BETWEEN_WORDS = re.compile(r"(?<![\d\s._-])[\s._-]++|(?<=\d)[\s._-]++(?!\d)")
 
 
 def as_name(value: object, what: str, error: type[Error]) -> str:
@@ -38,9 +40,9 @@ def candidates(value: object, names: Collection[str]) -> list[str]:
     """List the names that `value` could mean; exactly one is a match."""
     if isinstance(value, bool | np.bool_):
         return [name for name in names if fold(name) in _TRUTHS[bool(value)]]
-    if not isinstance(value, _NAME_LIKE):
+    if not isinstance(value, Hashable) or value is None:
         return []
-    text = text_of(value)
+    text = text_of(value)  # as in pgmpy, anything that can be a key can be a name
     for spelling in (text, text.strip()):
         if spelling in names:
             return [spelling]
@@ -48,6 +50,27 @@ def candidates(value: object, names: Collection[str]) -> list[str]:
     if isinstance(names, Names):
         return list(names.folded.get(folded, ()))
     return [name for name in names if fold(name) == folded]
+
+
+def matching_nodes(heading: object, names: Collection[str]) -> list[str]:
+    """List the nodes that a column's heading could mean; exactly one is a match.
+
+    Spaces, hyphens, underscores and dots do not hide a node, as programs swap one for another.
+
+    Examples
+    --------
+    >>> matching_nodes("john_calls", ["JohnCalls"]), matching_nodes("x1_1", ["x11"])
+    (['JohnCalls'], [])
+    """
+    if found := candidates(heading, names):
+        return found
+    names = names if isinstance(names, Names) else Names(names)
+    return list(names.squeezed.get(_squeeze(text_of(heading)), ()))
+
+
+def _squeeze(name: str) -> str:
+    """Drop what separates words. What separates digits stays, as x1_1 is not x11."""
+    return _BETWEEN_WORDS.sub("", fold(name)) or name
 
 
 def match(value: object, names: Collection[str], what: str, error: type[Error]) -> str:
@@ -90,9 +113,17 @@ class Names(FrozenDict[str, int]):
     @cached_property
     def folded(self) -> FrozenDict[str, tuple[str, ...]]:
         """The names that each folded spelling could mean."""
+        return self._by(fold)
+
+    @cached_property
+    def squeezed(self) -> FrozenDict[str, tuple[str, ...]]:
+        """The names that each spelling without spaces and punctuation could mean."""
+        return self._by(_squeeze)
+
+    def _by(self, spelling: Callable[[str], str]) -> FrozenDict[str, tuple[str, ...]]:
         alike: dict[str, list[str]] = {}
         for name in self:
-            alike.setdefault(fold(name), []).append(name)
+            alike.setdefault(spelling(name), []).append(name)
         return FrozenDict({key: tuple(names) for key, names in alike.items()})
 
 

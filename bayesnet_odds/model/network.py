@@ -140,8 +140,10 @@ class Network(Frozen, Displayed):
             if variable.owners is None:
                 places = [[int(i)] for i in np.unravel_index(line, variable.table.shape[:-1])]
             else:
-                cells = np.argwhere(variable.owners == line).T
-                places = [sorted(set(axis)) for axis in cells.tolist()]
+                owned = variable.owners == line
+                others = [np.moveaxis(owned, axis, -1) for axis in range(owned.ndim)]
+                used = [part.any(axis=tuple(range(owned.ndim - 1))) for part in others]
+                places = [np.flatnonzero(states).tolist() for states in used]
             pairs = zip(parents, places, strict=True)
             condition = {node.name: tuple([node.states[i] for i in some]) for node, some in pairs}
         return FrozenDict(condition), word

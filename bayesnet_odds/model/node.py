@@ -8,7 +8,8 @@ import numpy as np
 
 from bayesnet_odds.model.errors import Error, Faults, ModelError
 from bayesnet_odds.model.frozen import Frozen, FrozenDict, freeze
-from bayesnet_odds.model.inputs import is_list
+from bayesnet_odds.model.inputs import is_frame, is_list
+from bayesnet_odds.model.labelled_tables import rows_of_frame
 from bayesnet_odds.model.names import as_name, candidates, match, repeated, shown
 from bayesnet_odds.model.numbers import parse_number
 
@@ -111,11 +112,14 @@ class Node(Frozen):
             message = f"{name} has both {kind} and {others[0]}; keep one"
             faults.append(ModelError(message, "nodes", name, others[0]))
         names = read("states", lambda written: _states(written, kind), states)
+        above = read("parents", _parents, parents)
+        if names and above is not None and is_frame(table):
+            given["table"] = read("table", lambda t: rows_of_frame(t, name, names, above), table)
         vars(self).update(
             name=name,
             states=names,
             wordings=read("states", _wordings, states) if names else FrozenDict(),
-            parents=read("parents", _parents, parents),
+            parents=above,
             kind=kind,
             written=read(kind, freeze, given.get(kind)),
             sample_size=read("sample_size", freeze, sample_size),

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayesnet_odds.model.distributions import Distribution, parse_distribution, parse_prior
-from bayesnet_odds.model.errors import Error, ModelError
+from bayesnet_odds.model.errors import Error, ModelError, TooLargeError
 from bayesnet_odds.model.events import EventParser
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import Names, listing
@@ -20,6 +20,8 @@ from bayesnet_odds.model.numbers import parse_number
 from bayesnet_odds.model.regions import Owners, Parents, Row, assign, cells, read_rows
 from bayesnet_odds.model.rows import NAME, Constants, Numbers
 from bayesnet_odds.model.tables import (
+    MOST_ENTRIES,
+    MOST_PARENTS,
     checked_row,
     count_entries,
     extremes,
@@ -229,7 +231,11 @@ def _content(rows: Sequence[Row], owners: Owners | None = None) -> dict[str, Any
 def _whole_table(
     name: str, shape: tuple[int, ...], causes: list[tuple[list[int], Array]], gate: Array
 ) -> Array:
-    count_entries(name, [*shape, len(gate)], 0)
+    if len(shape) > MOST_PARENTS or math.prod(shape) * len(gate) > MOST_ENTRIES:
+        raise TooLargeError(
+            f"the whole table of {name}, with {len(shape)} parents, is past the limit of "
+            f"{MOST_ENTRIES:,} entries; keep it as a noisy node, which .yaml and .json can hold"
+        )
     end, tables = len(shape), []
     for axes, table in causes:
         table = table.reshape(*table.shape[:-1], *[1] * (end - len(axes)), -1)
@@ -239,13 +245,10 @@ def _whole_table(
 
 
 def _sample_size(node: Node, parents: Parents) -> float | Array:
-    """Read one number, or one for each row."""
+    """Read one number, or one for each row. There, 0 marks a row that is not from data."""
 
     def read(written: object) -> float:
-        number = float(parse_number(written, ModelError))
-        if not number and not node.pseudo_count:
-            raise ModelError("a row cannot rest on 0 observations; give a number above 0")
-        return number
+        return float(parse_number(written, ModelError))
 
     written: Any = node.sample_size
     if node.kind not in ("table", "noisy_or", "noisy_max") or node.written is None:
@@ -255,4 +258,6 @@ def _sample_size(node: Node, parents: Parents) -> float | Array:
         return np.array([row.value for row in rows])[owners]
     if node.kind == "table" and np.shape(np.array(written, dtype=object)) == parents.shape != ():
         return np.reshape(list(map(read, np.ravel(written).tolist())), parents.shape)
+    if not read(written) and not node.pseudo_count:
+        raise ModelError("a table cannot rest on 0 observations; give a number above 0")
     return read(written)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from bayesnet_odds.analyses.result import Result
 from bayesnet_odds.formats.documents import dump_json
-from bayesnet_odds.formats.spreadsheet import FORMULA
+from bayesnet_odds.formats.tabular.writing import FORMULA
 from bayesnet_odds.views.markup import sheet_markdown
 from bayesnet_odds.views.sheet import Sheet, sheet_of
 from bayesnet_odds.views.wording import printable

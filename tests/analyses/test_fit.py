@@ -54,9 +54,9 @@ def test_intervals_follow_the_posterior_of_the_counts():
     found = bo.uncertainty(bo.Case(network, {"H": True}, evidence={"E": True}), draws=40_000)
     rng = np.random.default_rng(0)
     ratios = rng.beta(8, 2, 10**5) / rng.beta(1, 5, 10**5)
-    assert [found.low, found.high] == pytest.approx(
-        np.log10(np.quantile(ratios, [0.05, 0.95])), abs=0.04
-    )
+    # In the other half of the draws, the count of 0 stays 0 and the factor is infinite.
+    assert found.low == pytest.approx(np.log10(np.quantile(ratios, 0.1)), abs=0.04)
+    assert found.high == np.inf
 
 
 def test_a_graph_takes_its_states_from_the_data():
@@ -77,7 +77,7 @@ def test_what_cannot_be_learned_stays_as_it_is():
     ("text", "words"),
     [
         ("Trial\n" + CLEAN + "8,007,yess", "line 10: 'yess' is not a state of Ill; did you mean"),
-        (CLEAN + "8,007,NA", "line 9.*leave the cell blank"),
+        (CLEAN + "8,007,null", "line 9.*--missing 'null'"),
         (CLEAN + "8,0,5,no", "line 9: the row has 4 cells"),
         (CLEAN + '8,"007,no', "not CSV"),
         ("Dose\nNone", "no column for Ill"),
@@ -113,3 +113,61 @@ def test_a_family_that_is_never_seen_whole_gets_even_rows():
         bo.fit([bo.Node("A"), bo.Node("B", parents="A")], data)["B"].table.tolist()
         == [[0.5, 0.5]] * 2
     )
+
+
+GENES = pd.DataFrame(
+    {"Ill": ["yes"] * 30 + ["no"] * 30, "Gene": ["aa"] * 27 + ["Aa"] * 3 + ["AA"] * 30}
+)
+
+
+def test_values_that_differ_only_in_letter_case_are_never_merged():
+    graph = nx.DiGraph([("Ill", "Gene")])
+    with pytest.raises(bo.CaseError, match="Gene has 'aa', 'Aa' and 'AA'"):
+        bo.fit(graph, GENES)
+    declared = [bo.Node("Ill"), bo.Node("Gene", ["AA", "Aa", "aa"], parents="Ill")]
+    for network in (bo.fit(declared, GENES), bo.fit(graph, GENES.astype("category"))):
+        case = bo.Case(network, "Ill=yes", evidence={"Gene": "aa"})
+        assert bo.decompose(case).bayes_factor == pytest.approx(28)
+
+
+@pytest.mark.parametrize(
+    ("column", "states"),
+    [
+        (["yes", "NA", "No", "?", "TRUE"], ("yes", "No")),
+        ([True, None], ("true", "false")),
+        ([10, -1, 2.5, 9.0], ("-1", "2.5", "9", "10")),
+        (["1,5", "10", "2"], ("1.5", "2", "10")),
+        (pd.Categorical(["10", "9"]), ("9", "10")),
+        (pd.Categorical(["NA", "EU"]), ("EU", "NA")),
+        (pd.Categorical(["mid"], ["low", "mid", "high"], ordered=True), ("low", "mid", "high")),
+        (pd.cut([1, 50], [0, 5, 10, 100]), ("(0, 5]", "(5, 10]", "(10, 100]")),
+        (["(10,100]", "(5,10]"], ("(5,10]", "(10,100]")),
+    ],
+)
+def test_the_states_of_a_column(column, states):
+    graph = nx.DiGraph()
+    graph.add_node("A")
+    assert bo.fit(graph, pd.DataFrame({"A": column}))["A"].states == states
+
+
+def test_missing_markers_are_counted_and_never_learned():
+    data = pd.DataFrame({"id": 1, "Flu": "yes", "Fever": ["yes", "NA", "NA", "dunno"]})
+    with pytest.warns(bo.DataWarning) as caught:
+        fever = bo.fit(nx.DiGraph([("Flu", "Fever")]), data, missing="dunno")["Fever"]
+    assert fever.table[0] == pytest.approx([2 / 3, 1 / 3])
+    assert [str(w.message) for w in caught if w.category is bo.DataWarning] == [
+        "Took 3 cells as unobserved: 2 'NA' in Fever and 1 'dunno' in Fever",
+        "Not learning from id",
+    ]
+
+
+@pytest.mark.parametrize("pseudo_count", [0, 1])
+def test_a_row_with_no_observations_keeps_its_numbers(pseudo_count):
+    table = {"A=yes": 0.9, "else": "rate"}
+    nodes = [bo.Node("A"), *[bo.Node(name, parents="A", table=table) for name in "BC"]]
+    before = bo.Network(nodes, {"rate": 0.02})
+    data = pd.DataFrame({"A": ["yes", "yes", "no"], "B": ["yes", "no", None], "C": None})
+    with pytest.warns(bo.DataWarning, match="Not learned.*: C$"):
+        after = bo.fit(before, data, pseudo_count)
+    assert (after["B"].table[:, 0].tolist(), after["C"].written) == ([0.5, 0.02], table)
+    assert after["B"].sample_size.tolist() == [2, 0]

@@ -13,7 +13,7 @@ import pytest
 
 import bayesnet_odds as bo
 from bayesnet_odds.cli import score as command
-from bayesnet_odds.formats import spreadsheet
+from bayesnet_odds.formats.tabular import header
 from tests.models import EXAMPLES, burglary, every_kind, sampled, star
 from tests.oracle import close, possible_puzzles
 
@@ -83,7 +83,7 @@ def test_the_answer_is_never_weighed_and_a_bad_cell_spoils_only_its_row():
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [("id\n1", "no column"), ("Burglary\nyes", "no column"), ("Alarm,Weight\nyes,70", "clashes")],
+    [("id\n1", "no column"), ("Burglary\nyes", "no column")],
 )
 def test_a_table_that_will_not_do_is_refused(run, file, tmp_path, text, words):
     done = run("score", BURGLARY, file(text, "a.csv"), "-o", tmp_path / "b.csv")
@@ -92,15 +92,15 @@ def test_a_table_that_will_not_do_is_refused(run, file, tmp_path, text, words):
 
 
 def test_files_stream_through_whole_and_inert(run, file, tmp_path, monkeypatch):
-    monkeypatch.setattr(spreadsheet, "CHUNK_CELLS", 6)
+    monkeypatch.setattr(header, "CHUNK_CELLS", 6)
     text = "Nights\r\n\r\nid;@x;JohnCalls\r\n007;=1+1;YES\r\nNA;-5;no\r\n\r\n3;-x;maybe\r\n4;;\r\n"
     done = run("score", BURGLARY, file(text, "a.csv"), "-o", tmp_path / "b.parquet")
     assert "4 rows" in done.stderr
     assert "1 could not be weighed" in done.stderr
     pd.read_parquet(tmp_path / "b.parquet").iloc[:, :3].to_parquet(tmp_path / "c.parquet")
     run("score", BURGLARY, tmp_path / "c.parquet", "-o", tmp_path / "d.csv")
-    header, *rows = csv.reader((tmp_path / "d.csv").read_text("utf-8").splitlines())
-    assert [row[:2] for row in (header, *rows)] == [
+    headings, *rows = csv.reader((tmp_path / "d.csv").read_text("utf-8").splitlines())
+    assert [row[:2] for row in (headings, *rows)] == [
         ["id", "'@x"],
         ["007", "'=1+1"],
         ["NA", "-5"],
@@ -113,11 +113,11 @@ def test_files_stream_through_whole_and_inert(run, file, tmp_path, monkeypatch):
 
 
 def test_an_interrupted_run_leaves_the_old_output(run, file, monkeypatch):
-    monkeypatch.setattr(spreadsheet, "CHUNK_CELLS", 1)
+    monkeypatch.setattr(header, "CHUNK_CELLS", 1)
     work = command._work
 
     def interrupted(*arguments):
-        if arguments[-1].index[0] > 2:
+        if arguments[-1].data.index[0] > 2:
             raise KeyboardInterrupt
         return work(*arguments)
 

@@ -151,7 +151,7 @@ def test_a_fault_gets_one_sentence_with_its_file_and_line(file, run, old, new, m
         ("", "a.yaml", "empty"),
         ("just words", "a.yaml", "write keys with values"),
         (TEXT, "a.txt", r"use \.yaml"),
-        ("title: caf\xe9".encode("latin-1"), "a.yaml", "line 1: .*UTF-8"),
+        (b"title: caf\x81", "a.yaml", "--encoding.*UTF-8"),
         (gzip.compress(TEXT.encode())[:-20], "a.yaml.gz", "cut off"),
         ("\nnetwork: gone.bif", "a.yaml", "line 2: there is no file"),
         ("network: a.yaml", "a.yaml", "circle"),

@@ -49,7 +49,6 @@ def test_events_spell_any_name(written, conditions):
         ({"h1": "Fever=yes, Cough=no", "h2": "Cough=no, Fever=yes"}, "h1 and h2 are both"),
         ({"evidence": {"Fever": "yes"}, "given": {"fever": "yes"}}, "both given and weighed"),
         ({"evidence": {"Fever": "yes", "FEVER": "no"}}, "two findings"),
-        ({"evidence": {"Fever": None}}, "empty"),
         ({"evidence": {"Fever": 0.5}}, "not a state"),
         ({"evidence": {"Fever": {"yes": 0.5}}}, "leaves out no"),
         ({"evidence": {"Fever": {"yes": 0, "no": 0}}}, "every likelihood"),
@@ -113,7 +112,7 @@ def test_changes_make_new_cases():
         ("kass-raftery", {2: "barely worth mentioning", 3: "positive", 20: "strong"}),
         ("kass-raftery", {150: "strong", 151: "very strong", math.inf: "very strong"}),
         ("enfsi", {9: "weak", 10: "moderate", 100: "moderately strong", 1e3: "strong"}),
-        ("enfsi", {1e4: "very strong", 1e6: "very strong", 2e6: "extremely strong"}),
+        ("enfsi", {1e4: "very strong", 999_999: "very strong", 1e6: "extremely strong"}),
         ({"10": "much", 2: "some"}, {1.5: "none", 2: "some", 10 - 1e-13: "much"}),
     ],
 )

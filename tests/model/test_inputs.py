@@ -50,7 +50,7 @@ def test_the_keys_of_a_mapping_make_a_group():
         (lambda: bo.Node("A", np.array("a")), "not a list"),
         (lambda: bo.Node("A", table=pd.Series([0.5, 0.5], ["no", "no"])), "of A.*twice"),
         (lambda: bo.Case(illness(), given=pd.Series(["no", "yes"], ["Fever"] * 2)), "twice"),
-        (lambda: bo.Case(illness(), evidence={"Fever": np.array("yes")}), "not a state"),
+        (lambda: bo.Case(illness(), evidence={"Fever": np.array("maybe")}), "not a state"),
         (lambda: bo.Case(illness(), evidence={"Fever": "yes"}).reorder(3), "3 is not a step"),
     ],
 )

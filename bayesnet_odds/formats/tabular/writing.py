@@ -1,43 +1,19 @@
-"""Tables of cases as streams of data frames, in CSV or Parquet."""
+"""Write a stream of data frames as one CSV or Parquet file."""
 
 import contextlib
 import os
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from bayesnet_odds.formats.disk import PathLike, by_extension, reading, replacing
-from bayesnet_odds.formats.spreadsheet import CHUNK_CELLS, FORMULA, read_csv
+from bayesnet_odds.formats.disk import PathLike, by_extension, replacing
 from bayesnet_odds.model.errors import CaseError
 
 if TYPE_CHECKING:
     import pandas as pd
 
 FRAME_FORMATS = {".csv": "csv", ".parquet": "parquet"}
-_READABLE = {**FRAME_FORMATS, ".tsv": "csv", ".txt": "csv", ".pq": "parquet"}
-
-
-def read_chunks(path: PathLike, names: Collection[str]) -> Iterator["pd.DataFrame"]:
-    """Yield a file's rows in one or more chunks. `names` are the nodes, to find a header by."""
-    is_csv = by_extension(path, _READABLE, CaseError) == "csv"
-    return read_csv(path, names) if is_csv else _read_parquet(path)
-
-
-def _read_parquet(path: PathLike) -> Iterator["pd.DataFrame"]:
-    import pandas as pd
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    with reading(path) as file:
-        try:
-            source, start = pq.ParquetFile(file, buffer_size=2**16, pre_buffer=False), 1
-            size = max(1, CHUNK_CELLS // max(1, len(source.schema_arrow)))
-            empty = [source.schema_arrow.empty_table()]
-            for batch in source.iter_batches(size) if source.metadata.num_rows else empty:
-                frame = batch.to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)
-                frame.index = range(start, start := start + len(frame))
-                yield frame
-        except pa.ArrowException as error:
-            raise CaseError(f"the file is not whole Parquet ({error}); get a good copy") from None
+FORMULA = r"\s*[-+=@]"
+"""How text starts that a spreadsheet would run."""
 
 
 @contextlib.contextmanager
@@ -51,10 +27,8 @@ def writing_chunks(path: PathLike) -> Iterator[Callable[["pd.DataFrame"], None]]
 
         def write(frame: "pd.DataFrame") -> None:
             names = pa.array(list(map(str, frame.columns)))
-            columns = [
-                pa.array(c, pa.string() if c.dtype == object else None) for _, c in frame.items()
-            ]
             try:
+                columns = [_arrow(column) for _, column in frame.items()]
                 if is_csv:
                     names, *columns = map(_inert, [names, *columns])
                 table = pa.table(columns, names.to_pylist())
@@ -69,6 +43,16 @@ def writing_chunks(path: PathLike) -> Iterator[Callable[["pd.DataFrame"], None]]
                 raise fault.at(os.fspath(path)) from None
 
         yield write
+
+
+def _arrow(column: "pd.Series[Any]") -> Any:
+    """Give a column a type that is the same in every chunk: text, unless it has one of its own."""
+    import pyarrow as pa
+
+    if column.dtype == object:
+        return pa.array(column.astype("string"), pa.string())
+    array = pa.array(column)
+    return array.cast(array.type.value_type) if pa.types.is_dictionary(array.type) else array
 
 
 def _inert(column: Any) -> Any:

@@ -1,0 +1,1 @@
+"""Tables of cases, from frames and from files as people save them."""
