@@ -1,0 +1,50 @@
+"""A short run of each command, which CI repeats on the lowest versions of our dependencies."""
+
+import shlex
+import shutil
+
+import pandas as pd
+import pytest
+
+from bayesnet_odds.cli import main
+from tests.models import EXAMPLES
+
+RUNS = {
+    "explain burglary.yaml -o a.html -o a.png --waterfall b.svg --verify": "397 times",
+    "explain burglary.yaml --samples 10000 --format json": '"h1": "Burglary=yes"',
+    "query burglary.yaml Burglary -o a.svg": "28.4%",
+    "diagnose burglary.yaml -o a.svg": "overstates the evidence 2.5 times",
+    "shapley burglary.yaml": "397 times",
+    "decisive burglary.yaml --threshold 30": "enough to have MaryCalls",
+    "rank chest_pain.yaml -o a.svg": "The most probable is",
+    "sensitivity swabs.yaml -o a.svg --curve b.svg": "90% interval",
+    "occam coin.yaml -o a.svg": "ratio of best fits is ×6.08",
+    "next car.yaml": "Observe",
+    "ask car.yaml -o monday.yaml": "Does the engine turn over?",
+    "fit burglary.yaml nights.csv -o a.yaml": "Wrote a.yaml",
+    "fit burglary.yaml nights.parquet -o a.yaml": "Wrote a.yaml",
+    "score burglary.yaml nights.xlsx -o a.parquet --truth Burglary --plot a.svg": "Scored 3 rows",
+    "score burglary.yaml nights -o a.csv": "Scored 3 rows",
+    "check car.yaml": "No errors",
+    "convert burglary.yaml a.xdsl": "Wrote a.xdsl",
+    "schema": '"nodes"',
+    "example burglary": "JohnCalls",
+}
+
+
+@pytest.mark.parametrize(("line", "words"), RUNS.items())
+def test_a_command_works(run, tmp_path, monkeypatch, line, words):
+    shutil.copytree(EXAMPLES, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    nights = pd.DataFrame({"Burglary": ["yes", "no", "no"], "JohnCalls": ["yes", "no", None]})
+    nights.assign(note="café").to_csv("nights.csv", sep=";", encoding="cp1252")
+    nights.to_excel("nights.xlsx")
+    nights.to_parquet("nights.parquet")
+    nights.to_parquet("nights", partition_cols=["Burglary"])
+    done = run(*shlex.split(line), typed="no\n")
+    assert (done.exit_code, words in done.output) == (0, True), done.output
+    assert "could not" not in done.output
+
+
+def test_no_command_is_left_out():
+    assert {line.split()[0] for line in RUNS} == set(main.commands)
