@@ -61,7 +61,8 @@ class Dossier:
         self.diagnosis = part("diagnose", "double counting", count > 1, diagnose)
         self.shares = part("shapley", "the Shapley shares", count > 1, shapley)
         self.decisive = part("decisive", "the decisive findings", count > 1, decisive)
-        self.ranking = part("rank", "the ranking", len(contenders(case, None)) > 2, rank)
+        ranked = within(SECONDS, lambda: contenders(case, None, memory))
+        self.ranking = part("rank", "the ranking", ranked is None or len(ranked) > 2, rank)
         self.sensitivity = part("sensitivity", "the sensitivity", count, sensitivity)
         self.intervals = part(
             "sensitivity", "the intervals", count and has_counts(result), uncertainty

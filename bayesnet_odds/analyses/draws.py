@@ -121,6 +121,8 @@ def _sample(network: Network, position: int) -> Sample:
         sizes, np.arange(len(cells)) if variable.owners is None else variable.owners.ravel(), cells
     )
     sizes[len(variable.rows or sizes) :] = np.inf  # lines that nobody wrote
+    if not node.pseudo_count:
+        sizes[sizes == 0] = np.inf  # rows that are not from data
     observed = np.where(np.isfinite(sizes), sizes, 1)[:, None]
     counts = lines * observed
     if pseudo := node.pseudo_count:

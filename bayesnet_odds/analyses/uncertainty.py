@@ -85,7 +85,8 @@ def uncertainty(
         raise CaseError(f"the level {shown(level)} is not between 0 and 1; write 0.9, or 90%")
     draws = whole_number(draws, "draws", 2, MOST_DRAWS)
     rng = np.random.default_rng(whole_number(seed, "seed"))
-    result, network = decompose(case, memory=memory), case.network
+    result = decompose(case, memory=memory)
+    case, network = result.case, case.network
     variables = in_play(case)
     owner = {i: network.nodes[network.variables[i].node] for i in variables}
     counted = [i for i in variables if owner[i].sample_size is not None]

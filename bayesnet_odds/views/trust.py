@@ -170,7 +170,7 @@ def occam_sentences(result: Occam) -> list[str]:
         return []
     lines = [
         f"The ratio of best fits is {figures.factor(result.best_fit_weight)}, "
-        f"and the Bayes factor is {figures.factor(result.weight)}."
+        f"and the Bayes factor is {figures.factor(result.weight, result.case.scale)}."
     ]
     for side, penalty in (("H1", result.penalty_h1), ("H2", result.penalty_h2)):
         if leaning(penalty):

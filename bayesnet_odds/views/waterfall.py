@@ -94,7 +94,7 @@ class Cascade:
         if self.prior is None:
             return [
                 ("Before the evidence", "×1"),
-                ("All the evidence", figures.factor(result.weight)),
+                ("All the evidence", figures.factor(result.weight, result.case.scale)),
             ]
         beliefs = (
             (self.prior, result.prior_logit),

@@ -50,7 +50,9 @@ def test_a_prior_that_is_not_named_does_not_change_the_factor():
     assert min(counts.values()) > 30
 
 
-@pytest.mark.parametrize("analyse", [bo.decompose, bo.diagnose, bo.shapley, bo.sensitivity])
+@pytest.mark.parametrize(
+    "analyse", [bo.decompose, bo.diagnose, bo.shapley, bo.sensitivity, bo.uncertainty]
+)
 def test_an_observed_root_needs_no_table(analyse):
     assert analyse(screening()).weight == close(math.log10(9))
 

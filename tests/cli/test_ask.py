@@ -64,7 +64,7 @@ def test_an_impossible_answer_is_asked_again(file):
 
 def test_readings_and_ratios_are_asked_last_and_saved_on_request(tmp_path):
     bo.write_case(every_kind().replace(evidence={"Sign": "yes"}), tmp_path / "a.yaml")
-    replies = ["skip", "no", "high", "1.5", "21", f"save {tmp_path / 'b.json'}", "11"]
+    replies = ["skip", "skip", "no", "high", "1.5", "21", f"save {tmp_path / 'b.json'}", "11"]
     consult(replies, tmp_path / "a.yaml")
     assert bo.read_case(tmp_path / "b.json") == every_kind().without("Tip")
 
