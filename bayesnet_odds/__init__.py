@@ -3,20 +3,18 @@
 from bayesnet_odds.analyses.decisive import Decisive, decisive
 from bayesnet_odds.analyses.decompose import Decomposition, Step, decompose
 from bayesnet_odds.analyses.diagnose import Diagnosis, diagnose
-from bayesnet_odds.analyses.fit import fit
+from bayesnet_odds.analyses.fit.counting import fit
 from bayesnet_odds.analyses.next_evidence import Outlook, next_evidence
 from bayesnet_odds.analyses.occam import Occam, occam
 from bayesnet_odds.analyses.query import Posteriors, query
-from bayesnet_odds.analyses.rank import Ranking, rank
+from bayesnet_odds.analyses.rank.ranking import Ranking, rank
 from bayesnet_odds.analyses.score import score
-from bayesnet_odds.analyses.sensitivity import Sensitivity, sensitivity
+from bayesnet_odds.analyses.sensitivity.analysis import Sensitivity, sensitivity
 from bayesnet_odds.analyses.shapley import Shares, shapley
-from bayesnet_odds.analyses.uncertainty import Uncertainty, uncertainty
+from bayesnet_odds.analyses.uncertainty.intervals import Uncertainty, uncertainty
 from bayesnet_odds.analyses.validate import Validation, validate
-from bayesnet_odds.analyses.verify import Verification, verify
-from bayesnet_odds.formats.files import read_case, read_network, write_case, write_network
-from bayesnet_odds.model.case import Case
-from bayesnet_odds.model.errors import (
+from bayesnet_odds.analyses.verify.verification import Verification, verify
+from bayesnet_odds.errors import (
     CaseError,
     DataWarning,
     Error,
@@ -27,13 +25,15 @@ from bayesnet_odds.model.errors import (
     RescaledWarning,
     TooLargeError,
 )
+from bayesnet_odds.formats.files import read_case, read_network, write_case, write_network
+from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.pgmpy_bridge import from_pgmpy, to_pgmpy
+from bayesnet_odds.views.charts.waterfall import waterfall
 from bayesnet_odds.views.drawing import draw
 from bayesnet_odds.views.picture import Picture
 from bayesnet_odds.views.report import Report, report
-from bayesnet_odds.views.waterfall import waterfall
 
 __version__ = "0.1.0"
 

@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayesnet_odds.analyses.decompose import Derived, decompose
-from bayesnet_odds.analyses.result import json_log
-from bayesnet_odds.analyses.subsets import Weigher
 from bayesnet_odds.engine.progress import track
+from bayesnet_odds.errors import CaseError, Error
+from bayesnet_odds.inference.result import json_log
+from bayesnet_odds.inference.subsets import Weigher
 from bayesnet_odds.model.case import Case
-from bayesnet_odds.model.errors import CaseError, Error
 from bayesnet_odds.model.frozen import FrozenList
 from bayesnet_odds.model.names import shown
 from bayesnet_odds.model.numbers import NOISE, direction, parse_number

@@ -12,8 +12,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from bayesnet_odds.analyses.estimates import EXACT_NOTE, EXACT_SECONDS, Estimator
-from bayesnet_odds.analyses.joint import (
+from bayesnet_odds.engine import within
+from bayesnet_odds.inference.active_paths import hypothesis_nodes
+from bayesnet_odds.inference.estimates import EXACT_NOTE, EXACT_SECONDS, Estimator
+from bayesnet_odds.inference.joint import (
     Joint,
     chain,
     joint,
@@ -22,15 +24,14 @@ from bayesnet_odds.analyses.joint import (
     require_tables,
     with_roots_given,
 )
-from bayesnet_odds.analyses.notes import (
+from bayesnet_odds.inference.notes import (
     DecompositionNotes,
     finding_notes,
     hypothesis_notes,
     ratio_steps,
 )
-from bayesnet_odds.analyses.order import strongest_first
-from bayesnet_odds.analyses.paths import hypothesis_nodes
-from bayesnet_odds.analyses.result import (
+from bayesnet_odds.inference.order import strongest_first
+from bayesnet_odds.inference.result import (
     Result,
     defined,
     json_log,
@@ -38,8 +39,7 @@ from bayesnet_odds.analyses.result import (
     probability,
     require_case,
 )
-from bayesnet_odds.analyses.subsets import Weigher
-from bayesnet_odds.engine import within
+from bayesnet_odds.inference.subsets import Weigher
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import fold, listing
 from bayesnet_odds.model.numbers import direction, power10

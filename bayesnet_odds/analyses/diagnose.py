@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayesnet_odds.analyses.decompose import Decomposition, Derived, from_chain
-from bayesnet_odds.analyses.independence import separator
-from bayesnet_odds.analyses.joint import Joint, missing_priors, require_tables, with_roots_given
-from bayesnet_odds.analyses.result import defined, json_log, require_case
-from bayesnet_odds.analyses.subsets import Numbers, Steps
+from bayesnet_odds.errors import TooLargeError
+from bayesnet_odds.inference.d_separation import separator
+from bayesnet_odds.inference.joint import Joint, missing_priors, require_tables, with_roots_given
+from bayesnet_odds.inference.result import defined, json_log, require_case
+from bayesnet_odds.inference.subsets import Numbers, Steps
 from bayesnet_odds.model.case import Case
-from bayesnet_odds.model.errors import TooLargeError
 from bayesnet_odds.model.frozen import Array, FrozenList
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.numbers import NOISE, direction

@@ -8,21 +8,28 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesnet_odds.analyses.contenders import contenders
 from bayesnet_odds.analyses.decompose import decompose
-from bayesnet_odds.analyses.joint import (
+from bayesnet_odds.analyses.query import discrete_nodes, log_posteriors, stated_shares
+from bayesnet_odds.analyses.rank.hypotheses import contenders
+from bayesnet_odds.analyses.rank.ranking import rank
+from bayesnet_odds.engine import Problem, log_marginals
+from bayesnet_odds.errors import CaseError
+from bayesnet_odds.inference.active_paths import Paths, Visit, hypothesis_nodes
+from bayesnet_odds.inference.joint import (
     missing_priors,
     require_tables,
     under_hypotheses,
     with_roots_given,
 )
-from bayesnet_odds.analyses.paths import Paths, Visit, hypothesis_nodes
-from bayesnet_odds.analyses.query import discrete_nodes, log_posteriors, stated_shares
-from bayesnet_odds.analyses.rank import rank
-from bayesnet_odds.analyses.result import LN10, Result, defined, json_log, probability, require_case
-from bayesnet_odds.engine import Problem, log_marginals
+from bayesnet_odds.inference.result import (
+    LN10,
+    Result,
+    defined,
+    json_log,
+    probability,
+    require_case,
+)
 from bayesnet_odds.model.case import Case
-from bayesnet_odds.model.errors import CaseError
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import listing

@@ -15,14 +15,14 @@ from typing import Any
 import numpy as np
 
 from bayesnet_odds.analyses.decompose import Derived, decompose
-from bayesnet_odds.analyses.independence import clusters
-from bayesnet_odds.analyses.joint import ends, problem_of, zero_priors
-from bayesnet_odds.analyses.notes import finding_notes
-from bayesnet_odds.analyses.result import LN10, ByName, defined, json_log, require_case
 from bayesnet_odds.engine import BestFit, maximised
+from bayesnet_odds.errors import CaseError, Error
+from bayesnet_odds.inference.d_separation import clusters
+from bayesnet_odds.inference.joint import ends, problem_of, zero_priors
+from bayesnet_odds.inference.notes import finding_notes
+from bayesnet_odds.inference.result import LN10, ByName, defined, json_log, require_case
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.distributions import Distribution
-from bayesnet_odds.model.errors import CaseError, Error
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.network import Network

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from bayesnet_odds.analyses.decompose import Decomposition, decompose
-from bayesnet_odds.analyses.estimates import EXACT_NOTE, EXACT_SECONDS, Estimator
-from bayesnet_odds.analyses.joint import impossible, impossible_outright, problem_of, zero_priors
-from bayesnet_odds.analyses.paths import Paths, Visit
-from bayesnet_odds.analyses.result import LN10, ByName, Result, as_list, logits_of
 from bayesnet_odds.engine import Problem, log_marginals, within
+from bayesnet_odds.errors import CaseError
+from bayesnet_odds.inference.active_paths import Paths, Visit
+from bayesnet_odds.inference.estimates import EXACT_NOTE, EXACT_SECONDS, Estimator
+from bayesnet_odds.inference.joint import impossible, impossible_outright, problem_of, zero_priors
+from bayesnet_odds.inference.result import LN10, ByName, Result, as_list, logits_of
 from bayesnet_odds.model.case import Case
-from bayesnet_odds.model.errors import CaseError
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import CaseParser
 from bayesnet_odds.model.frozen import Array

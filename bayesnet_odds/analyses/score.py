@@ -9,12 +9,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, Unpack
 
 import numpy as np
 
-from bayesnet_odds.analyses.joint import Joint, missing_priors, require_tables, under_hypotheses
 from bayesnet_odds.analyses.occam import has_parameters
-from bayesnet_odds.analyses.paths import hypothesis_nodes
-from bayesnet_odds.analyses.result import require_case
 from bayesnet_odds.engine import Cases, Problem, log_joint
 from bayesnet_odds.engine.progress import track
+from bayesnet_odds.errors import CaseError, Error, TooLargeError
 from bayesnet_odds.formats.tabular.cells import Chunk
 from bayesnet_odds.formats.tabular.table import (
     DataOptions,
@@ -23,8 +21,10 @@ from bayesnet_odds.formats.tabular.table import (
     note_on_markers,
     warn,
 )
+from bayesnet_odds.inference.active_paths import hypothesis_nodes
+from bayesnet_odds.inference.joint import Joint, missing_priors, require_tables, under_hypotheses
+from bayesnet_odds.inference.result import require_case
 from bayesnet_odds.model.case import Case
-from bayesnet_odds.model.errors import CaseError, Error, TooLargeError
 from bayesnet_odds.model.findings import CaseParser, Finding, parse_finding
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.inputs import is_frame

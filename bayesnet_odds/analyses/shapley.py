@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from bayesnet_odds.analyses.decompose import Derived, decompose
-from bayesnet_odds.analyses.result import ByName, json_log, whole_number
-from bayesnet_odds.analyses.subsets import Numbers, Weigher
 from bayesnet_odds.engine.allowance import paced
 from bayesnet_odds.engine.progress import track
 from bayesnet_odds.engine.room import room_left
+from bayesnet_odds.inference.result import ByName, json_log, whole_number
+from bayesnet_odds.inference.subsets import Numbers, Weigher
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array, FrozenList
 from bayesnet_odds.model.names import counted, listing

@@ -15,14 +15,15 @@ from bayesnet_odds.cli.options import CaseOptions, among_events, among_option, c
 from bayesnet_odds.cli.output import is_same_file, say, show
 from bayesnet_odds.cli.program import main
 from bayesnet_odds.formats.disk import read_text
-from bayesnet_odds.formats.documents import dump_yaml
 from bayesnet_odds.formats.files import check_writable, linked_files
-from bayesnet_odds.formats.native import case_document
+from bayesnet_odds.formats.native.document import case_document
+from bayesnet_odds.formats.native.syntax import dump_yaml
 from bayesnet_odds.model.findings import FindingParser, finding_text, parse_findings
 from bayesnet_odds.model.names import candidates, fold, listing, shown
 from bayesnet_odds.model.values import is_missing_marker
-from bayesnet_odds.views import figures, outlook, ranking, wording
-from bayesnet_odds.views.sheet import Sheet
+from bayesnet_odds.views import formatting, wording
+from bayesnet_odds.views.tables import next_evidence, ranking
+from bayesnet_odds.views.tables.sheet import Sheet
 
 _COMMANDS = ("skip", "undo", "why", "save", "stop")
 _HELP = "Answer, or type skip, undo, why, save FILE or stop. NODE=VALUE enters any other finding."
@@ -69,7 +70,9 @@ class Consultation:
         self.show_ranking(self.ranked(self.case))
         while True:
             future = bo.next_evidence(self.case, among=self.among, memory=self.options.memory)
-            useful = [c.node for c in future.candidates if c.information >= outlook.NEGLIGIBLE]
+            useful = [
+                c.node for c in future.candidates if c.information >= next_evidence.NEGLIGIBLE
+            ]
             left = [name for name in (*useful, *future.unranked) if name not in self.history[-1][1]]
             if not left:
                 _print(["", "No question that is left would tell much by itself."])
@@ -140,7 +143,7 @@ class Consultation:
             claim = wording.event_words(case.network, question.hypotheses[0])
             for step in steps[len(steps) - len(findings) :]:
                 words = wording.step_words(case, step.name)[0]
-                _print([f"{words}  {figures.factor(step.weight)}  (H1 is “{claim}”)"])
+                _print([f"{words}  {formatting.factor(step.weight)}  (H1 is “{claim}”)"])
         self.show_ranking(result)
 
     def undo(self) -> None:
@@ -245,7 +248,9 @@ def _why(node: bo.Node, future: bo.Outlook) -> None:
     if left:
         show(
             replace(
-                outlook.outlook(replace(future, candidates=left), _LEADERS), title=None, notes=()
+                next_evidence.outlook(replace(future, candidates=left), _LEADERS),
+                title=None,
+                notes=(),
             )
         )
     else:

@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 import bayesnet_odds as bo
-from bayesnet_odds.analyses.dossier import alone
 from bayesnet_odds.analyses.query import discrete_nodes
+from bayesnet_odds.analyses.report.report_analyses import alone
 from bayesnet_odds.cli.options import (
     among_events,
     among_option,
@@ -23,7 +23,7 @@ from bayesnet_odds.cli.output import Output, say
 from bayesnet_odds.cli.program import case_command
 from bayesnet_odds.model.frozen import FrozenDict
 from bayesnet_odds.model.numbers import NOISE
-from bayesnet_odds.views.double_counting import error_sentence
+from bayesnet_odds.views.tables.double_counting import error_sentence
 
 _SECONDS_FOR_A_REMARK = 10.0
 

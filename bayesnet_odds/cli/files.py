@@ -7,13 +7,13 @@ from typing import Any
 import click
 
 import bayesnet_odds as bo
-from bayesnet_odds.analyses.smells import inference_cost, smells
+from bayesnet_odds.analyses.check import inference_cost, smells
 from bayesnet_odds.cli.options import data_options, encoding_option
 from bayesnet_odds.cli.output import refuse_overwriting, say
 from bayesnet_odds.cli.program import main
-from bayesnet_odds.formats.faults import errors_in
+from bayesnet_odds.errors import Faults
 from bayesnet_odds.formats.files import check_writable, lines_in, read_case_on
-from bayesnet_odds.model.errors import Faults
+from bayesnet_odds.formats.native.all_errors import errors_in
 from bayesnet_odds.model.names import counted, match
 from bayesnet_odds.views.wording import printable
 
@@ -120,4 +120,7 @@ def schema() -> None:
     Example:
       bayesnet-odds schema > bayesnet-odds.schema.json
     """
-    click.echo((Path(bo.__file__).parent / "formats" / "schema.json").read_text("utf-8"), nl=False)
+    click.echo(
+        (Path(bo.__file__).parent / "formats" / "native" / "schema.json").read_text("utf-8"),
+        nl=False,
+    )

@@ -9,18 +9,18 @@ from typing import Any, TypeVar
 
 import click
 
-from bayesnet_odds.analyses.contenders import contenders
 from bayesnet_odds.analyses.decompose import decompose
+from bayesnet_odds.analyses.rank.hypotheses import contenders
 from bayesnet_odds.cli.output import say
-from bayesnet_odds.formats.documents import load_yaml
+from bayesnet_odds.errors import CaseError, Error
 from bayesnet_odds.formats.files import located, read_case
+from bayesnet_odds.formats.native.syntax import load_yaml
 from bayesnet_odds.model.case import Case
-from bayesnet_odds.model.errors import CaseError, Error
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import Finding, FindingParser, parse_findings
 from bayesnet_odds.model.names import candidates, fold, shown
 from bayesnet_odds.model.scales import SCALES
-from bayesnet_odds.views.export import EXPORTS
+from bayesnet_odds.views.tables.export import EXPORTS
 
 F = TypeVar("F", bound=Callable[..., Any])
 

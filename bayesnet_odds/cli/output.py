@@ -12,20 +12,20 @@ import click
 
 from bayesnet_odds.analyses.decompose import Decomposition, Derived
 from bayesnet_odds.analyses.query import Posteriors
-from bayesnet_odds.analyses.rank import Ranking
-from bayesnet_odds.analyses.result import Result
+from bayesnet_odds.analyses.rank.ranking import Ranking
+from bayesnet_odds.errors import Error
 from bayesnet_odds.formats.disk import PathLike, by_extension, read_text, write_file
-from bayesnet_odds.formats.documents import load_json
 from bayesnet_odds.formats.files import linked_files
+from bayesnet_odds.formats.native.syntax import load_json
+from bayesnet_odds.inference.result import Result
 from bayesnet_odds.model.case import Case
-from bayesnet_odds.model.errors import Error
 from bayesnet_odds.model.names import fold
 from bayesnet_odds.views.drawing import draw
-from bayesnet_odds.views.export import EXPORTS, export, sheet_with
 from bayesnet_odds.views.picture import PICTURE_FORMATS
 from bayesnet_odds.views.report import PAGE_FORMATS, report
-from bayesnet_odds.views.sheet import Sheet
-from bayesnet_odds.views.terminal import sheet_text
+from bayesnet_odds.views.tables.export import EXPORTS, export, sheet_with
+from bayesnet_odds.views.tables.sheet import Sheet
+from bayesnet_odds.views.tables.terminal import sheet_text
 from bayesnet_odds.views.wording import printable
 
 _FORMATS = {**PAGE_FORMATS, **PICTURE_FORMATS, ".json": "json", ".csv": "csv", ".md": "markdown"}

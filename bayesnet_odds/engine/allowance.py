@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from typing import TypeVar
 
-from bayesnet_odds.model.errors import TooLargeError
+from bayesnet_odds.errors import TooLargeError
 
 T = TypeVar("T")
 _left: ContextVar[list[float] | None] = ContextVar("left", default=None)

@@ -19,8 +19,8 @@ from bayesnet_odds.engine.potential import LOGARITHMS
 from bayesnet_odds.engine.problem import Problem
 from bayesnet_odds.engine.room import room_left
 from bayesnet_odds.engine.schedule import budget
+from bayesnet_odds.errors import CaseError
 from bayesnet_odds.model.distributions import Distribution
-from bayesnet_odds.model.errors import CaseError
 from bayesnet_odds.model.frozen import Array
 
 _ORDER = 16

@@ -1,7 +1,7 @@
 """The memory budget for arrays that an analysis makes outside any plan."""
 
 from bayesnet_odds.engine.schedule import budget
-from bayesnet_odds.model.errors import TooLargeError
+from bayesnet_odds.errors import TooLargeError
 from bayesnet_odds.model.numbers import bytes_text
 
 

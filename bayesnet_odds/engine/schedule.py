@@ -11,7 +11,7 @@ import numpy as np
 from bayesnet_odds.engine.batch import Batch
 from bayesnet_odds.engine.plan import Plan
 from bayesnet_odds.engine.problem import Piece, Problem
-from bayesnet_odds.model.errors import CaseError, TooLargeError
+from bayesnet_odds.errors import CaseError, TooLargeError
 from bayesnet_odds.model.names import shown
 from bayesnet_odds.model.numbers import bytes_text
 

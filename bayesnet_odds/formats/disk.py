@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TextIO, TypeVar, cast
 
-from bayesnet_odds.model.errors import DataWarning, Error, ModelError, TooLargeError
+from bayesnet_odds.errors import DataWarning, Error, ModelError, TooLargeError
 from bayesnet_odds.model.names import listing, shown
 
 MOST_BYTES = 256 * 2**20

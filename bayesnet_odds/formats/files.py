@@ -7,15 +7,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from bayesnet_odds.formats import documents, native, xdsl, xmlbif
-from bayesnet_odds.formats.bif import dump_bif, parse_bif
+from bayesnet_odds.errors import CaseError, Error, LossWarning, ModelError
 from bayesnet_odds.formats.disk import PathLike, by_extension, read_text, write_file
-from bayesnet_odds.formats.dne import parse_dne
-from bayesnet_odds.formats.drafts import Drafts
-from bayesnet_odds.formats.net import dump_net, parse_net
-from bayesnet_odds.formats.trees import read_tree
+from bayesnet_odds.formats.foreign import genie, xmlbif
+from bayesnet_odds.formats.foreign.bif import dump_bif, parse_bif
+from bayesnet_odds.formats.foreign.drafts import Drafts
+from bayesnet_odds.formats.foreign.hugin import dump_net, parse_net
+from bayesnet_odds.formats.foreign.netica import parse_dne
+from bayesnet_odds.formats.foreign.xml_tree import read_tree
+from bayesnet_odds.formats.native import document, syntax
 from bayesnet_odds.model.case import Case
-from bayesnet_odds.model.errors import CaseError, Error, LossWarning, ModelError
 from bayesnet_odds.model.names import listing, shown
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
@@ -28,11 +29,11 @@ def _parse_xml(text: str) -> Network:
     root = read_tree(text)
     if root.tag not in ("bif", "smile"):
         raise ModelError("this XML is neither XMLBIF nor GeNIe's; save the network as one of them")
-    build = xmlbif.network_from if root.tag == "bif" else xdsl.network_from
+    build = xmlbif.network_from if root.tag == "bif" else genie.network_from
     return build(root, Drafts(text, int))
 
 
-_OURS = {".yaml": documents.load_yaml, ".yml": documents.load_yaml, ".json": documents.load_json}
+_OURS = {".yaml": syntax.load_yaml, ".yml": syntax.load_yaml, ".json": syntax.load_json}
 # A reader returns a network or, for our own format, a document.
 _READERS: dict[str, Callable[[str], Any]] = {
     **_OURS,
@@ -41,8 +42,8 @@ _READERS: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys([".xdsl", ".xml", ".bifxml", ".xmlbif", ".xbif"], _parse_xml),
     **dict.fromkeys([".dne", ".dnet"], parse_dne),
 }
-_DUMPERS = {".yaml": documents.dump_yaml, ".yml": documents.dump_yaml, ".json": documents.dump_json}
-_EXPORTERS = {".bif": dump_bif, ".net": dump_net, ".xdsl": xdsl.dump_xdsl}
+_DUMPERS = {".yaml": syntax.dump_yaml, ".yml": syntax.dump_yaml, ".json": syntax.dump_json}
+_EXPORTERS = {".bif": dump_bif, ".net": dump_net, ".xdsl": genie.dump_xdsl}
 
 
 def read_network(path: PathLike, *, encoding: str | None = None) -> Network:
@@ -59,7 +60,7 @@ def read_case(path: PathLike, *, encoding: str | None = None) -> Case:
     with located(path, encoding):
         parsed = parse(path, encoding)
         network = _network(parsed, path, encoding)
-        return Case(network) if parsed is network else native.case_from(parsed, network)
+        return Case(network) if parsed is network else document.case_from(parsed, network)
 
 
 def read_nodes(path: PathLike, encoding: str | None = None) -> tuple[Sequence[Node], Any]:
@@ -67,9 +68,9 @@ def read_nodes(path: PathLike, encoding: str | None = None) -> tuple[Sequence[No
     *_, last = linked_files(path, encoding)
     with located(last, encoding):
         parsed = parse(last, encoding)
-        if not isinstance(parsed, Network) and "network" not in native.file_fields(parsed):
-            fields = native.file_fields(parsed)
-            return native.nodes_from(fields), fields.get("constants")
+        if not isinstance(parsed, Network) and "network" not in document.file_fields(parsed):
+            fields = document.file_fields(parsed)
+            return document.nodes_from(fields), fields.get("constants")
         network = _network(parsed, last, encoding)
         return network.nodes, network.constants
 
@@ -78,7 +79,7 @@ def read_case_on(path: PathLike, network: Network, encoding: str | None = None) 
     """Put the case of a file to another network."""
     with located(path, encoding):
         parsed = parse(path, encoding)
-        return Case(network) if isinstance(parsed, Network) else native.case_from(parsed, network)
+        return Case(network) if isinstance(parsed, Network) else document.case_from(parsed, network)
 
 
 def linked_files(path: PathLike, encoding: str | None = None) -> list[PathLike]:
@@ -86,7 +87,7 @@ def linked_files(path: PathLike, encoding: str | None = None) -> list[PathLike]:
     paths = [path]
     while len(paths) <= MOST_LINKS and _reader(paths[-1]) in _OURS.values():
         with located(paths[-1], encoding):
-            fields = native.file_fields(parse(paths[-1], encoding))
+            fields = document.file_fields(parse(paths[-1], encoding))
             name = None if "nodes" in fields else fields.get("network")
         if not isinstance(name, str) or not os.path.isfile(linked := _beside(paths[-1], name)):  # noqa: PTH113
             break
@@ -131,7 +132,7 @@ def lines_in(
     """Return the line of each place, given by its keys, in a file of our own format."""
     if not places or _reader(path) not in _OURS.values():
         return [None] * len(places)
-    return documents.lines_of(read_text(path, encoding), places)
+    return syntax.lines_of(read_text(path, encoding), places)
 
 
 def _refuse_swapped(value: object, path: object) -> None:
@@ -149,12 +150,12 @@ def _write(case: Case, path: PathLike) -> None:
     write = by_extension(path, writers)
     try:
         if write in _DUMPERS.values():
-            write_file(path, write(native.case_document(case)))
+            write_file(path, write(document.case_document(case)))
             return
         write_file(path, write(case.network))
     except Error as error:
         raise error.at(os.fspath(path)) from None
-    if lost := list(native.case_fields(case)):
+    if lost := list(document.case_fields(case)):
         message = f"the file holds only the network, and not the case's {listing(lost)}"
         warnings.warn(message, LossWarning, stacklevel=3)
 
@@ -182,4 +183,4 @@ def _network(parsed: Any, path: PathLike, encoding: str | None, links: int = MOS
         with located(linked, encoding):
             return _network(parse(linked, encoding), linked, encoding, links - 1)
 
-    return parsed if isinstance(parsed, Network) else native.network_from(parsed, read_linked)
+    return parsed if isinstance(parsed, Network) else document.network_from(parsed, read_linked)

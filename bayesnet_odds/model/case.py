@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Set
 from typing import Any, TypeVar
 
+from bayesnet_odds.errors import CaseError, Error, Faults
 from bayesnet_odds.model.display import Displayed
-from bayesnet_odds.model.errors import CaseError, Error, Faults
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import CaseParser, Findings, parse_findings, parse_hypothesis
 from bayesnet_odds.model.frozen import Frozen, FrozenDict

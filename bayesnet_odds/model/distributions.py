@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bayesnet_odds.model.errors import ModelError
+from bayesnet_odds.errors import ModelError
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import candidates, counted, fold, listing, match, shown
 from bayesnet_odds.model.numbers import parse_number

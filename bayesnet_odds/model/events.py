@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Protocol
 
-from bayesnet_odds.model.errors import Error
+from bayesnet_odds.errors import Error
 from bayesnet_odds.model.frozen import FrozenDict
 from bayesnet_odds.model.inputs import is_list
 from bayesnet_odds.model.names import candidates, match, repeated, shown

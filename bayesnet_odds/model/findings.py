@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Mapping
 from typing import cast
 
-from bayesnet_odds.model.errors import CaseError, DataWarning, Error, Faults
+from bayesnet_odds.errors import CaseError, DataWarning, Error, Faults
 from bayesnet_odds.model.events import Event, EventParser
 from bayesnet_odds.model.frozen import FrozenDict
 from bayesnet_odds.model.inputs import from_series
@@ -13,7 +13,7 @@ from bayesnet_odds.model.names import candidates, listing, matching_nodes, shown
 from bayesnet_odds.model.network import A_NODE, Network
 from bayesnet_odds.model.node import YES_NO, Node
 from bayesnet_odds.model.numbers import parse_number
-from bayesnet_odds.model.rows import numbers_by_state
+from bayesnet_odds.model.rows.row import numbers_by_state
 from bayesnet_odds.model.values import is_blank, is_missing_marker, match_state, matching_states
 
 Finding = str | float | tuple[str, ...] | FrozenDict[str, float]

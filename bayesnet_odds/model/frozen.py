@@ -6,7 +6,7 @@ from typing import Any, NoReturn, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from bayesnet_odds.model.errors import ModelError
+from bayesnet_odds.errors import ModelError
 from bayesnet_odds.model.inputs import from_series
 
 Array = NDArray[np.float64]

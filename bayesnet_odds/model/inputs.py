@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from enum import Enum
 from typing import Any, TypeGuard
 
-from bayesnet_odds.model.errors import Error
+from bayesnet_odds.errors import Error
 
 
 def text_of(value: object) -> str:

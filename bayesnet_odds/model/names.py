@@ -11,7 +11,7 @@ from numbers import Number
 
 import numpy as np
 
-from bayesnet_odds.model.errors import Error
+from bayesnet_odds.errors import Error
 from bayesnet_odds.model.frozen import FrozenDict
 from bayesnet_odds.model.inputs import text_of
 

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bayesnet_odds.errors import Error, Faults, ModelError, RescaledWarning
 from bayesnet_odds.model.display import Displayed
-from bayesnet_odds.model.errors import Error, Faults, ModelError, RescaledWarning
 from bayesnet_odds.model.frozen import Frozen, FrozenDict
 from bayesnet_odds.model.inputs import is_list
 from bayesnet_odds.model.names import Names, counted, listing, match, repeated, shown
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.numbers import parse_number
-from bayesnet_odds.model.regions import Row, is_word
-from bayesnet_odds.model.rows import NAME
+from bayesnet_odds.model.rows.conditions import Row, is_word
+from bayesnet_odds.model.rows.row import NAME
 from bayesnet_odds.model.variables import Expander, Variable
 
 if TYPE_CHECKING:

@@ -6,12 +6,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from bayesnet_odds.model.errors import Error, Faults, ModelError
+from bayesnet_odds.errors import Error, Faults, ModelError
 from bayesnet_odds.model.frozen import Frozen, FrozenDict, freeze
 from bayesnet_odds.model.inputs import is_frame, is_list
-from bayesnet_odds.model.labelled_tables import rows_of_frame
 from bayesnet_odds.model.names import as_name, candidates, match, repeated, shown
 from bayesnet_odds.model.numbers import parse_number
+from bayesnet_odds.model.rows.frames import rows_of_frame
 
 YES_NO = ("yes", "no")
 KINDS = ("table", "noisy_or", "noisy_max", "likelihood", "measurement", "parameter")

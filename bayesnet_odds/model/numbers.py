@@ -7,7 +7,7 @@ from decimal import Context, Decimal
 from fractions import Fraction
 from numbers import Real
 
-from bayesnet_odds.model.errors import CaseError, Error
+from bayesnet_odds.errors import CaseError, Error
 from bayesnet_odds.model.names import fold, shown
 
 NOISE = 1e-9

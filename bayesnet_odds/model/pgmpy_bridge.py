@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesnet_odds.model.errors import ModelError
+from bayesnet_odds.errors import ModelError
 from bayesnet_odds.model.inputs import text_of
 from bayesnet_odds.model.names import as_name, listing, shown
 from bayesnet_odds.model.network import Network

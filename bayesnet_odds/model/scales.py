@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from bayesnet_odds.model.errors import CaseError, Error
+from bayesnet_odds.errors import CaseError, Error
 from bayesnet_odds.model.frozen import FrozenDict
 from bayesnet_odds.model.names import as_name, match, shown
 from bayesnet_odds.model.numbers import direction, parse_number

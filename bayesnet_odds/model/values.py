@@ -10,7 +10,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from bayesnet_odds.model.errors import Error
+from bayesnet_odds.errors import Error
 from bayesnet_odds.model.inputs import is_list, text_of
 from bayesnet_odds.model.names import candidates, fold, match
 

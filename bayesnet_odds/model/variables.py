@@ -10,16 +10,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bayesnet_odds.errors import Error, ModelError, TooLargeError
 from bayesnet_odds.model.distributions import Distribution, parse_distribution, parse_prior
-from bayesnet_odds.model.errors import Error, ModelError, TooLargeError
 from bayesnet_odds.model.events import EventParser
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import Names, listing
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.numbers import parse_number
-from bayesnet_odds.model.regions import Owners, Parents, Row, assign, cells, read_rows
-from bayesnet_odds.model.rows import NAME, Constants, Numbers
-from bayesnet_odds.model.tables import (
+from bayesnet_odds.model.rows.conditions import Owners, Parents, Row, assign, cells, read_rows
+from bayesnet_odds.model.rows.row import NAME, Constants, Numbers
+from bayesnet_odds.model.rows.tables import (
     MOST_ENTRIES,
     MOST_PARENTS,
     checked_row,

@@ -1,30 +1,30 @@
 """Tables and drawings. They read results, and leave all computing to the analyses."""
 
 from bayesnet_odds.model.display import as_html, as_text
-from bayesnet_odds.views import (
-    credit,
+from bayesnet_odds.views.tables import (
+    attribution,
     double_counting,
     ledger,
-    outlook,
+    next_evidence,
     ranking,
+    sensitivity,
     summaries,
-    trust,
     validation,
 )
-from bayesnet_odds.views.markup import sheet_html
-from bayesnet_odds.views.sheet import sheet_of
-from bayesnet_odds.views.terminal import sheet_text
+from bayesnet_odds.views.tables.markup import sheet_html
+from bayesnet_odds.views.tables.sheet import sheet_of
+from bayesnet_odds.views.tables.terminal import sheet_text
 
 for _view in (
     ledger.ledger,
     double_counting.diagnosis,
-    credit.shares,
-    credit.decisive,
+    attribution.shares,
+    attribution.decisive,
     ranking.ranking,
-    outlook.outlook,
-    trust.sensitivity,
-    trust.uncertainty,
-    trust.occam,
+    next_evidence.outlook,
+    sensitivity.sensitivity,
+    sensitivity.uncertainty,
+    sensitivity.occam,
     validation.validation,
     summaries.posteriors,
     summaries.network,

@@ -5,25 +5,28 @@ from typing import Any
 
 from bayesnet_odds.analyses.decompose import Decomposition
 from bayesnet_odds.analyses.diagnose import Diagnosis
-from bayesnet_odds.analyses.entries import Entry
 from bayesnet_odds.analyses.occam import Occam
-from bayesnet_odds.analyses.paths import hypothesis_nodes
 from bayesnet_odds.analyses.query import Posteriors
-from bayesnet_odds.analyses.rank import Ranking
-from bayesnet_odds.analyses.relevance import excerpt_of_network, excerpt_of_result
-from bayesnet_odds.analyses.result import Result
-from bayesnet_odds.analyses.sensitivity import Sensitivity
+from bayesnet_odds.analyses.rank.ranking import Ranking
+from bayesnet_odds.analyses.report.excerpt import excerpt_of_network, excerpt_of_result
+from bayesnet_odds.analyses.sensitivity.analysis import Sensitivity
+from bayesnet_odds.analyses.sensitivity.entries import Entry
 from bayesnet_odds.analyses.validate import Validation
+from bayesnet_odds.errors import CaseError, TooLargeError
 from bayesnet_odds.formats.disk import PathLike
+from bayesnet_odds.inference.active_paths import hypothesis_nodes
+from bayesnet_odds.inference.result import Result
 from bayesnet_odds.model.case import Case
-from bayesnet_odds.model.errors import CaseError, TooLargeError
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.pgmpy_bridge import as_network
-from bayesnet_odds.views import cards, figures, ranking, trust_charts, validation, wording
-from bayesnet_odds.views.annotated import Annotated, Linked
-from bayesnet_odds.views.canvas import Canvas
-from bayesnet_odds.views.cards import MUTED, PALE, WHITE, stack, text
+from bayesnet_odds.views import formatting, wording
+from bayesnet_odds.views.charts import sensitivity_charts
+from bayesnet_odds.views.network import cards
+from bayesnet_odds.views.network.annotated import Annotated, Linked
+from bayesnet_odds.views.network.canvas import Canvas
+from bayesnet_odds.views.network.cards import MUTED, PALE, WHITE, stack, text
 from bayesnet_odds.views.picture import Picture
+from bayesnet_odds.views.tables import ranking, validation
 
 MOST_DRAWN = 1200
 """Nodes, past which Graphviz takes minutes to lay out a whole network."""
@@ -80,17 +83,17 @@ def _diagnosis(result: Diagnosis, whole: bool) -> Picture:
 
 @_picture.register
 def _sensitivity(result: Sensitivity, whole: bool) -> Picture:
-    return trust_charts.tornado(result)
+    return sensitivity_charts.tornado(result)
 
 
 @_picture.register
 def _entry(entry: Entry, whole: bool) -> Picture:
-    return trust_charts.curve(entry)
+    return sensitivity_charts.curve(entry)
 
 
 @_picture.register
 def _occam(result: Occam, whole: bool) -> Picture:
-    return trust_charts.razor(result)
+    return sensitivity_charts.razor(result)
 
 
 @_picture.register
@@ -128,7 +131,7 @@ def _ranking(result: Ranking, whole: bool) -> Picture:
         for name, states in event.conditions.items():
             value = wording.value_words(network[name], states)
             value = value if len(event.conditions) == 1 else wording.event_words(network, event)
-            share = "" if logit is None else f": {figures.percent(logit)}"
+            share = "" if logit is None else f": {formatting.percent(logit)}"
             if len(lines.setdefault(name, [])) < _MOST_RANKED:
                 lines[name].append(text(f"#{place} {value}{share}", 12, WHITE, place == 1, 36))
     marks = {

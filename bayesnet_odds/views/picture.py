@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 
+from bayesnet_odds.errors import Error
 from bayesnet_odds.formats.disk import PathLike, by_extension, write_file
-from bayesnet_odds.model.errors import Error
 
 PICTURE_FORMATS = {".svg": "svg", ".png": "png", ".pdf": "pdf", ".dot": "dot"}
 

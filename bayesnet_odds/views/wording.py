@@ -11,7 +11,7 @@ from bayesnet_odds.model.findings import Finding
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
-from bayesnet_odds.views import figures
+from bayesnet_odds.views import formatting
 
 _BREAKS = re.compile(r"[\t-\r\x85\u2028\u2029]+")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -131,7 +131,7 @@ def _verdict(result: Decomposition, names: Sequence[str]) -> str:
     if math.isinf(result.weight):
         return f"The evidence is impossible under {loser} but not {winner}: it rules out {loser}."
     return (
-        f"The evidence is {figures.times(result.weight, result.case.scale)} times more probable "
+        f"The evidence is {formatting.times(result.weight, result.case.scale)} times more probable "
         f"under {winner} than under {loser}: {result.strength}."
     )
 
@@ -141,8 +141,8 @@ def movement(result: Decomposition) -> list[str]:
     before, after = result.log10_prior_odds, result.log10_posterior_odds
     if after is None or not result.steps:
         return []
-    sentence = f"The odds of H1 to H2 go from {figures.odds(before)} to {figures.odds(after)}"
+    sentence = f"The odds of H1 to H2 go from {formatting.odds(before)} to {formatting.odds(after)}"
     if result.posterior_logit is not None:
-        prior, posterior = map(figures.percent, (result.prior_logit, result.posterior_logit))
+        prior, posterior = map(formatting.percent, (result.prior_logit, result.posterior_logit))
         sentence += f", and P(H1) from {prior} to {posterior}"
     return [sentence + "."]

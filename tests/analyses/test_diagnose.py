@@ -9,7 +9,7 @@ import networkx as nx
 import pytest
 
 import bayesnet_odds as bo
-from bayesnet_odds.views.double_counting import pair_sentence
+from bayesnet_odds.views.tables.double_counting import pair_sentence
 from tests.misleading import linked
 from tests.models import EXAMPLES, burglary, illness, star
 from tests.oracle import close, log10, possible_puzzles

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import bayesnet_odds as bo
-from bayesnet_odds.analyses.second_engine import pgmpy_weight
+from bayesnet_odds.analyses.verify.second_engine import pgmpy_weight
 from tests.models import burglary, star
 from tests.oracle import possible_puzzles
 

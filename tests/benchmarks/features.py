@@ -14,7 +14,7 @@ import warnings
 from pathlib import Path
 
 import bayesnet_odds as bo
-from bayesnet_odds.views.export import export
+from bayesnet_odds.views.tables.export import export
 from tests.benchmarks.cases import suite
 from tests.benchmarks.harness import machine, milliseconds, print_row
 from tests.models import sampled

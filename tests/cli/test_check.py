@@ -75,5 +75,5 @@ def test_zeros_are_traced_to_every_hypothesis_or_it_says_so(run, file, monkeypat
     faults = "".join(f"  F{i}: {{role: hypothesis, table: 0.1}}\n" for i in range(40))
     path = file(f"nodes:\n{faults}  Sign: {{parents: [F39], table: {{F39=yes: 0, else: 0.5}}}}\n")
     assert "Sign=yes alone would rule out F39=yes" in run("check", path).stdout
-    monkeypatch.setattr("bayesnet_odds.analyses.smells._SECONDS", 0)
+    monkeypatch.setattr("bayesnet_odds.analyses.check._SECONDS", 0)
     assert "not traced to the 40 hypotheses" in run("check", path).stdout

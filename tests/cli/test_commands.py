@@ -163,7 +163,7 @@ def test_verify_agrees(run):
 
 @pytest.mark.parametrize(("reply", "status"), [(2.6, 1), ("it stopped", 0)])
 def test_only_a_disagreement_exits_with_1(run, monkeypatch, reply, status):
-    monkeypatch.setattr("bayesnet_odds.analyses.verify._ask_pgmpy", lambda *_: reply)
+    monkeypatch.setattr("bayesnet_odds.analyses.verify.verification._ask_pgmpy", lambda *_: reply)
     assert run("explain", BURGLARY, "--verify").exit_code == status
 
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import bayesnet_odds as bo
-from bayesnet_odds.analyses.joint import chain, problem_of
 from bayesnet_odds.engine import Subsets, log_joint
 from bayesnet_odds.engine.plan import Plan
 from bayesnet_odds.engine.problem import Piece
+from bayesnet_odds.inference.joint import chain, problem_of
 from tests.models import grid, hidden_chain, star
 from tests.oracle import log10, random_puzzle
 

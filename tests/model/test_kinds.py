@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 import bayesnet_odds as bo
-from bayesnet_odds.formats.native import FILE_KEYS, NODE_KEYS
+from bayesnet_odds.formats.native.document import FILE_KEYS, NODE_KEYS
 from tests.models import EXAMPLES, every_kind
 from tests.oracle import close
 

@@ -9,9 +9,9 @@ import re
 import pytest
 
 import bayesnet_odds as bo
-from bayesnet_odds.analyses import dossier
+from bayesnet_odds.analyses.report import report_analyses
 from bayesnet_odds.model.scales import strength
-from bayesnet_odds.views import figures
+from bayesnet_odds.views import formatting
 from tests.manual import BROWSER
 from tests.models import EXAMPLES, HOSTILE, burglary, every_kind, hostile, star
 from tests.oracle import possible_puzzles
@@ -101,7 +101,11 @@ def test_the_script_keeps_a_factor_in_its_band_as_python_does(visit, scale, boun
     weights = [math.log10(1 + (bound - 1) * (1 + nudge)) for bound in bounds for nudge in NUDGES]
     script = "(weights) => weights.map((w) => [factor(-w), times(w), strength(w)])"
     assert visit(case).evaluate(script, weights) == [
-        [figures.factor(-w, case.scale), figures.times(w, case.scale), strength(w, case.scale)]
+        [
+            formatting.factor(-w, case.scale),
+            formatting.times(w, case.scale),
+            strength(w, case.scale),
+        ]
         for w in weights
     ]
 
@@ -167,7 +171,7 @@ def test_sections_with_nothing_to_say_are_left_out():
 
 
 def test_what_would_take_too_long_is_left_out_and_named(monkeypatch):
-    monkeypatch.setattr(dossier, "SECONDS", 1e-9)
+    monkeypatch.setattr(report_analyses, "SECONDS", 1e-9)
     page = bo.report(burglary()).html
     assert "397 times" in page
     assert "Is anything counted twice?" not in page

@@ -7,10 +7,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 import bayesnet_odds as bo
-from bayesnet_odds.views import figures
-from bayesnet_odds.views.export import EXPORTS, export
-from bayesnet_odds.views.sheet import sheet_of
-from bayesnet_odds.views.terminal import sheet_text
+from bayesnet_odds.views import formatting
+from bayesnet_odds.views.tables.export import EXPORTS, export
+from bayesnet_odds.views.tables.sheet import sheet_of
+from bayesnet_odds.views.tables.terminal import sheet_text
 from tests.models import EXAMPLES, HOSTILE, burglary, hostile, star
 
 
@@ -56,15 +56,15 @@ def test_a_narrow_terminal_wraps_words_and_keeps_numbers():
 @pytest.mark.parametrize(
     ("write", "value", "text"),
     [
-        (figures.number, math.log10(9.996), "10.0"),
-        (figures.number, math.log10(999_600), "1.0e+6"),
-        (figures.number, math.log10(0.00012), "0.000120"),
-        (figures.times, math.log10(1.0004), "1.0004"),
-        (figures.chance, math.log10(0.9999), ">0.999"),
-        (figures.chance, -400, "1.0e-400"),
-        (figures.percent, math.log10(9999.1), ">99.99%"),
-        (figures.percent, math.log10(1 / 9999), "0.01%"),
-        (figures.odds, -2, "1:100"),
+        (formatting.number, math.log10(9.996), "10.0"),
+        (formatting.number, math.log10(999_600), "1.0e+6"),
+        (formatting.number, math.log10(0.00012), "0.000120"),
+        (formatting.times, math.log10(1.0004), "1.0004"),
+        (formatting.chance, math.log10(0.9999), ">0.999"),
+        (formatting.chance, -400, "1.0e-400"),
+        (formatting.percent, math.log10(9999.1), ">99.99%"),
+        (formatting.percent, math.log10(1 / 9999), "0.01%"),
+        (formatting.odds, -2, "1:100"),
     ],
 )
 def test_numbers_at_their_boundaries(write, value, text):

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bayesnet_odds.errors import CaseError, Error
 from bayesnet_odds.formats.tabular.decimals import plain_number
-from bayesnet_odds.model.errors import CaseError, Error
 from bayesnet_odds.model.findings import declared_names
 from bayesnet_odds.model.names import candidates, fold, shown
 from bayesnet_odds.model.node import Node

@@ -7,7 +7,7 @@ has to tell.
 import re
 from collections.abc import Iterable, Set
 
-from bayesnet_odds.model.errors import CaseError
+from bayesnet_odds.errors import CaseError
 from bayesnet_odds.model.names import shown
 
 _GAPS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}"

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from bayesnet_odds.errors import CaseError
 from bayesnet_odds.formats.disk import PathLike, open_text
 from bayesnet_odds.formats.tabular.header import (
     ROWS_EXAMINED,
@@ -16,7 +17,6 @@ from bayesnet_odds.formats.tabular.header import (
     no_columns,
     note_on_title,
 )
-from bayesnet_odds.model.errors import CaseError
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+from bayesnet_odds.errors import CaseError, TooLargeError
 from bayesnet_odds.formats.disk import PathLike, reading
 from bayesnet_odds.formats.tabular.header import (
     ROWS_EXAMINED,
@@ -18,7 +19,6 @@ from bayesnet_odds.formats.tabular.header import (
     no_columns,
     note_on_title,
 )
-from bayesnet_odds.model.errors import CaseError, TooLargeError
 from bayesnet_odds.model.names import listing, match, shown
 
 if TYPE_CHECKING:

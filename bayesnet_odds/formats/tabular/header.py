@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from bayesnet_odds.model.errors import CaseError, Error
+from bayesnet_odds.errors import CaseError, Error
 from bayesnet_odds.model.names import Names, counted, listing, matching_nodes
 from bayesnet_odds.model.values import is_blank
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from bayesnet_odds.errors import CaseError
 from bayesnet_odds.formats.disk import PathLike, reading
 from bayesnet_odds.formats.tabular import header
-from bayesnet_odds.model.errors import CaseError
 
 if TYPE_CHECKING:
     import pandas as pd

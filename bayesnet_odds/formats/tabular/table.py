@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
+from bayesnet_odds.errors import CaseError, DataWarning, Error
 from bayesnet_odds.formats.disk import by_extension
 from bayesnet_odds.formats.tabular import decimals
 from bayesnet_odds.formats.tabular.cells import Chunk, distinct_cells, holds_numbers
@@ -16,7 +17,6 @@ from bayesnet_odds.formats.tabular.delimited import read_delimited
 from bayesnet_odds.formats.tabular.excel import read_excel
 from bayesnet_odds.formats.tabular.header import Nodes, no_columns
 from bayesnet_odds.formats.tabular.parquet import read_parquet
-from bayesnet_odds.model.errors import CaseError, DataWarning, Error
 from bayesnet_odds.model.findings import declared_names
 from bayesnet_odds.model.inputs import is_frame, is_list, text_of
 from bayesnet_odds.model.names import Names, candidates, counted, listing, matching_nodes, shown

@@ -5,8 +5,8 @@ import os
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from bayesnet_odds.errors import CaseError
 from bayesnet_odds.formats.disk import PathLike, by_extension, replacing
-from bayesnet_odds.model.errors import CaseError
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bayesnet_odds.analyses.decompose import Decomposition, decompose
-from bayesnet_odds.analyses.dossier import Dossier
+from bayesnet_odds.analyses.report.report_analyses import Dossier
 from bayesnet_odds.formats.disk import PathLike, by_extension, write_file
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.views.report.contents import contents

@@ -9,17 +9,33 @@ from typing import Any
 import bayesnet_odds
 from bayesnet_odds.analyses.decompose import Decomposition
 from bayesnet_odds.analyses.diagnose import Diagnosis
-from bayesnet_odds.analyses.dossier import Dossier
-from bayesnet_odds.analyses.notes import ratio_steps
-from bayesnet_odds.analyses.result import json_log, probability
+from bayesnet_odds.analyses.report.report_analyses import Dossier
+from bayesnet_odds.inference.notes import ratio_steps
+from bayesnet_odds.inference.result import json_log, probability
 from bayesnet_odds.model.scales import bands_of
-from bayesnet_odds.views import credit, double_counting, figures, outlook, ranking, trust, wording
-from bayesnet_odds.views.ledger import ledger
-from bayesnet_odds.views.markup import table_html
+from bayesnet_odds.views import formatting, wording
+from bayesnet_odds.views.charts.waterfall import Cascade, Stretch
 from bayesnet_odds.views.report import model
 from bayesnet_odds.views.report.network import Live
-from bayesnet_odds.views.sheet import COLOURS, SIDES, Cell, Column, Gauge, Sheet, Text, leaning
-from bayesnet_odds.views.waterfall import Cascade, Stretch
+from bayesnet_odds.views.tables import (
+    attribution,
+    double_counting,
+    next_evidence,
+    ranking,
+    sensitivity,
+)
+from bayesnet_odds.views.tables.ledger import ledger
+from bayesnet_odds.views.tables.markup import table_html
+from bayesnet_odds.views.tables.sheet import (
+    COLOURS,
+    SIDES,
+    Cell,
+    Column,
+    Gauge,
+    Sheet,
+    Text,
+    leaning,
+)
 
 _HOTTEST = 12  # steps in the heat map
 _SLIDE = 6  # powers of ten either side of even odds
@@ -35,7 +51,7 @@ def contents(dossier: Dossier) -> dict[str, Any]:
     slide = _slide(cascade) if is_live else None
     case_file, has_network = model.case_file(case)
     return {
-        "figures": figures,
+        "formatting": formatting,
         "wording": wording,
         "text": wording.printable,
         "table": table_html,
@@ -96,10 +112,14 @@ def _ticks(cascade: Cascade, limits: Stretch, slide: Stretch | None) -> list[dic
 
 def _sheets(dossier: Dossier) -> dict[str, Sheet | None]:
     diagnosis, occam, future = dossier.diagnosis, dossier.occam, dossier.outlook
-    decisive = credit.decisive_sentences(dossier.decisive) if dossier.decisive else []
+    decisive = attribution.decisive_sentences(dossier.decisive) if dossier.decisive else []
     doubled = double_counting.diagnosis(diagnosis, dossier.shares) if diagnosis else None
     swings, ranges, doubts = dossier.sensitivity, dossier.intervals, dossier.decisive
-    razor = replace(trust.occam(occam), conclusion=trust.occam_sentences(occam)) if occam else None
+    razor = (
+        replace(sensitivity.occam(occam), conclusion=sensitivity.occam_sentences(occam))
+        if occam
+        else None
+    )
     best = future.candidates[0].information if future and future.candidates else 0
     return {
         "diagnosis": doubled,
@@ -107,10 +127,12 @@ def _sheets(dossier: Dossier) -> dict[str, Sheet | None]:
         if doubts and decisive
         else None,
         "ranking": ranking.ranking(dossier.ranking) if dossier.ranking else None,
-        "tornado": trust.tornado(swings) if swings and swings.entries else None,
-        "intervals": trust.interval_table(ranges) if ranges and ranges.covered else None,
+        "tornado": sensitivity.tornado(swings) if swings and swings.entries else None,
+        "intervals": sensitivity.interval_table(ranges) if ranges and ranges.covered else None,
         "occam": razor,
-        "outlook": outlook.outlook(future, 6) if future and best >= outlook.NEGLIGIBLE else None,
+        "outlook": next_evidence.outlook(future, 6)
+        if future and best >= next_evidence.NEGLIGIBLE
+        else None,
         "priors": _priors(dossier.result),
     }
 
@@ -125,8 +147,8 @@ def _priors(result: Decomposition) -> Sheet | None:
         cells = [
             f"{a}:{b:,}",
             f"{100 * a / (a + b):g}%",
-            figures.odds(after),
-            figures.percent(after),
+            formatting.odds(after),
+            formatting.percent(after),
         ]
         rows.append([*map(Text, cells), Gauge(probability(after) or 0)])
     columns = [
@@ -148,7 +170,7 @@ def _heat(diagnosis: Diagnosis) -> list[dict[str, Any]] | None:
 
     def cell(size: float | None) -> tuple[str, str]:
         shade = f"{COLOURS[leaning(size)]}{round(20 + 110 * min(1, abs(size or 0) / top)):02x}"
-        return (figures.factor(size), shade) if size else ("", "#F5F6F8")
+        return (formatting.factor(size), shade) if size else ("", "#F5F6F8")
 
     shown = [step for step in steps if step in hottest]
     return [
@@ -180,7 +202,7 @@ def _data(
         "hasLogits": result.prior_logit is not None,
         "isEitherOr": result.is_either_or,
         "bands": [band._asdict() for band in bands_of(scale)],
-        "guardedBands": [band._asdict() for band in figures.guarded_bands(scale)],
+        "guardedBands": [band._asdict() for band in formatting.guarded_bands(scale)],
         "limits": limits,
         "cutoff": json_log(cascade.cutoff),
     }

@@ -1,4 +1,4 @@
-// Numbers and verdicts as views/figures.py and views/wording.py write them; a test compares them.
+// Numbers and verdicts as views/formatting.py and views/wording.py write them; a test compares them.
 // Everything is a log10, and NaN is undefined.
 const data = JSON.parse(one("#data").textContent);
 const parse = (value) => ({ inf: Infinity, "-inf": -Infinity })[value] ?? value ?? NaN;

@@ -4,18 +4,18 @@ import itertools
 import math
 from collections.abc import Iterator
 
-from bayesnet_odds.analyses.independence import ancestors
-from bayesnet_odds.analyses.paths import hypothesis_nodes
-from bayesnet_odds.formats.documents import dump_yaml
-from bayesnet_odds.formats.native import case_document, case_fields
+from bayesnet_odds.formats.native.document import case_document, case_fields
+from bayesnet_odds.formats.native.syntax import dump_yaml
+from bayesnet_odds.inference.active_paths import hypothesis_nodes
+from bayesnet_odds.inference.d_separation import ancestors
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
-from bayesnet_odds.model.regions import is_word
+from bayesnet_odds.model.rows.conditions import is_word
 from bayesnet_odds.model.variables import Variable
-from bayesnet_odds.views import figures, wording
-from bayesnet_odds.views.sheet import Cell, Column, Sheet, Text
+from bayesnet_odds.views import formatting, wording
+from bayesnet_odds.views.tables.sheet import Cell, Column, Sheet, Text
 
 MOST_NODES, _MOST_ROWS, _MOST_STATES = 80, 24, 12
 _MOST_COPIED = 30_000  # numbers
@@ -55,7 +55,7 @@ def _rows(network: Network, node: Node) -> Iterator[list[Cell]]:
                 yield [Text(words), Text(str(node.rows[line]))]
                 continue
             numbers = lines[line, int(not node.is_discrete) :][:_MOST_STATES]
-            yield [Text(words), *[Text(figures.plain(number)) for number in numbers.tolist()]]
+            yield [Text(words), *[Text(formatting.plain(number)) for number in numbers.tolist()]]
 
 
 def _condition_words(network: Network, variable: Variable, line: int) -> str:

@@ -1,0 +1,1 @@
+"""Many hypotheses at once, best first."""

@@ -1,0 +1,1 @@
+"""What a report or a drawing shows beside the decomposition itself."""

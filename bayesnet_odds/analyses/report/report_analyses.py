@@ -1,0 +1,159 @@
+"""Everything that a report shows, as far as it can be had without holding up the page."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from bayesnet_odds.analyses.decisive import decisive
+from bayesnet_odds.analyses.decompose import Decomposition, decompose
+from bayesnet_odds.analyses.diagnose import diagnose
+from bayesnet_odds.analyses.next_evidence import next_evidence
+from bayesnet_odds.analyses.occam import has_parameters, occam
+from bayesnet_odds.analyses.rank.hypotheses import contenders
+from bayesnet_odds.analyses.rank.ranking import rank
+from bayesnet_odds.analyses.sensitivity.analysis import sensitivity
+from bayesnet_odds.analyses.shapley import shapley
+from bayesnet_odds.analyses.uncertainty.intervals import Uncertainty, uncertainty
+from bayesnet_odds.engine import within
+from bayesnet_odds.errors import CaseError, ImpossibleEvidenceError
+from bayesnet_odds.inference.joint import Joint, chain, joint
+from bayesnet_odds.inference.order import strongest_first
+from bayesnet_odds.inference.result import defined, json_log
+
+T = TypeVar("T")
+SECONDS = 0.6
+"""Allowed for each part, by the estimates of its plans."""
+
+FREE_UP_TO = 12
+"""Steps, of which every subset is worked out."""
+
+REPLAYED_UP_TO = 120
+
+
+class Dossier:
+    """A decomposition and the analyses round it. `left_out` has the command for those missing."""
+
+    def __init__(self, result: Decomposition) -> None:
+        self.result, self.left_out = result, dict[str, str]()
+        case, memory, count = result.case, result.memory, len(result.steps)
+        # Every part runs at least the chain again.
+        is_light = not result.samples
+        is_light = is_light and within(SECONDS, lambda: decompose(case, memory=memory)) is not None
+        self.seconds = seconds = SECONDS if is_light else 0.0
+
+        def part(command: str, words: str, is_apt: object, analyse: Callable[..., T]) -> T | None:
+            if not is_apt:
+                return None
+            try:
+                found = within(seconds, lambda: analyse(case, memory=memory))
+            except ImpossibleEvidenceError:  # under the network's own priors
+                return None
+            except CaseError:
+                if case.network.without_prior:
+                    return None  # it needs a table that this case does without
+                found = None
+            if found is None:
+                self.left_out[words] = command
+            return found
+
+        self.diagnosis = part("diagnose", "double counting", count > 1, diagnose)
+        self.shares = part("shapley", "the Shapley shares", count > 1, shapley)
+        self.decisive = part("decisive", "the decisive findings", count > 1, decisive)
+        ranked = within(SECONDS, lambda: contenders(case, None, memory))
+        self.ranking = part("rank", "the ranking", ranked is None or len(ranked) > 2, rank)
+        self.sensitivity = part("sensitivity", "the sensitivity", count, sensitivity)
+        self.intervals = part(
+            "sensitivity", "the intervals", count and has_counts(result), uncertainty
+        )
+        self.occam = part("occam", "the best fit", count and has_parameters(case.network), occam)
+        self.outlook = part("next", "what to check next", True, next_evidence)
+        self.alone = alone(result, seconds)
+        self.subsets = _if_possible(seconds, self._subsets) if 0 < count <= FREE_UP_TO else None
+        self.orders: dict[str, list[int]] = {}
+        self.chains: list[dict[str, Any]] = []
+        if self.subsets is None and not result.samples and 0 < count <= REPLAYED_UP_TO:
+            self._chains()
+
+    def _columns(self, rows: Joint) -> dict[str, list[Any]]:
+        """Return the log likelihoods and the network's logit of h1, for JSON."""
+        start = self.result.weigher().rows
+        with np.errstate(invalid="ignore"):
+            logits = rows.true_h1 - rows.true_not_h1
+        columns = {"h1": rows.h1 - start.h1[0], "h2": rows.h2 - start.h2[0], "logit": logits}
+        return {
+            key: [json_log(defined(number)) for number in column.tolist()]
+            for key, column in columns.items()
+        }
+
+    def _subsets(self) -> dict[str, list[Any]]:
+        """Run every subset. Step i is bit i of a subset's place."""
+        count = len(self.result.steps)
+        members = (np.arange(2**count)[:, None] >> np.arange(count) & 1).astype(bool)
+        return self._columns(self.result.weigher().run(members))
+
+    def _chains(self) -> None:
+        """Run a few orders, and the written one with each step left out."""
+        case, weigher = self.result.case, self.result.weigher()
+        written = list(range(len(weigher.names)))
+
+        def along(order: Sequence[int]) -> dict[str, Any]:
+            rows = joint(case, chain(case, [weigher.names[i] for i in order]), weigher.memory)
+            return {"order": order, **self._columns(rows)}
+
+        def strongest() -> dict[str, Any]:
+            first = list(map(weigher.names.index, strongest_first(weigher)))
+            return along(list(dict.fromkeys([*first, *written])))
+
+        def removals() -> list[dict[str, Any]]:
+            count = len(written)
+            off, last = np.triu_indices(count)
+            members = (last[:, None] >= written) & (off[:, None] != written)
+            columns, rows = self._columns(weigher.run(members)), self.chains[0]
+            starts = [0, *itertools.accumulate(range(count, 0, -1))]
+            return [
+                {"order": written[:i] + written[i + 1 :]}
+                | {k: rows[k][:i] + c[starts[i] : starts[i + 1]] for k, c in columns.items()}
+                for i in written
+            ]
+
+        self.chains = [{"order": written, **self._columns(weigher.rows)}]
+        self.orders = {"As written": written}
+        for name, work in (
+            ("Strongest first", strongest),
+            ("Reversed", lambda: along(written[::-1])),
+        ):
+            if found := _if_possible(self.seconds, work):
+                self.chains.append(found)
+                self.orders[name] = found["order"]
+        if without := _if_possible(2 * self.seconds, removals):
+            self.chains += without
+        else:
+            self.left_out["switching findings off"] = "diagnose"
+
+
+def _if_possible(seconds: float, work: Callable[[], T]) -> T | None:
+    """Do optional work, unless it is too slow, too large, or cannot be done for this case."""
+    try:
+        return within(seconds, work)
+    except CaseError:
+        return None
+
+
+def has_counts(result: Decomposition) -> bool:
+    return any(node.sample_size is not None for node in result.case.network.nodes)
+
+
+def alone(result: Decomposition, seconds: float) -> list[float] | None:
+    """Return each step's weight by itself, unless that would take too long."""
+    if result.samples:
+        return None
+    return _if_possible(seconds, lambda: list(result.weigher().alone.tolist()))
+
+
+def intervals(result: Decomposition, seconds: float) -> Uncertainty | None:
+    """Return the intervals, if the network has any and they would not take too long."""
+    if result.samples or not has_counts(result):
+        return None
+    return _if_possible(seconds, lambda: uncertainty(result.case, memory=result.memory))

@@ -1,0 +1,1 @@
+"""How far the weight moves when one number of the model does."""

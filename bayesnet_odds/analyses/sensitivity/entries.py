@@ -1,0 +1,230 @@
+"""The entries of a sensitivity analysis, which are built only when someone looks at them."""
+
+import bisect
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, overload
+
+import numpy as np
+
+from bayesnet_odds.analyses.decompose import Decomposition
+from bayesnet_odds.analyses.sensitivity.curves import Curves, Numbers, curves_of, log_odds
+from bayesnet_odds.engine.allowance import spend
+from bayesnet_odds.engine.room import room_left
+from bayesnet_odds.errors import CaseError
+from bayesnet_odds.inference.result import defined, json_log
+from bayesnet_odds.inference.versions import Edit, in_play, with_numbers
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.frozen import Array, FrozenDict
+from bayesnet_odds.model.names import shown
+from bayesnet_odds.model.numbers import parse_number
+from bayesnet_odds.model.variables import Variable
+
+SLIP = 0.001
+"""How far an entry of exactly 0 or 1 moves."""
+
+_PAGE = 32  # entries built together
+_MOST_PAGES = 32  # kept once built
+# For each number of the tables: to list it, and to find its curve if the case can depend on it.
+_BYTES_TO_LIST, _BYTES_PER_CURVE = 64, 512
+_SECONDS_PER_CURVE = 5e-7
+_HUGE = 1e6  # stands for an infinite weight in a swing
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One number as it was written. For a constant, `node` is its name and `state` is ``None``.
+
+    `low` and `high` are the least and greatest weight as the number goes over `span`. `row` is
+    ``"else"`` or ``"leak"`` for those rows, and ``None`` where `condition` says it all.
+    """
+
+    node: str
+    state: str | None
+    condition: FrozenDict[str, tuple[str, ...]]
+    row: str | None
+    value: float
+    span: tuple[float, float]
+    low: float
+    high: float
+    tipping: float | None
+    most: float  # that the number can be
+    case: Case = field(repr=False)
+    weights: Callable[[Array], Array] = field(repr=False, compare=False)
+
+    def weight_at(self, x: float | str) -> float | None:
+        """Return the total weight with this number edited to x.
+
+        It is ``None`` if that makes the evidence impossible, or a hypothesis beforehand.
+        """
+        number = float(parse_number(x, CaseError))
+        if number > self.most:
+            raise CaseError(f"{shown(x)} is above {self.most:g}; give a probability that fits")
+        return defined(self.weights(np.array([number])).item())
+
+    @property
+    def swing(self) -> float:
+        return float(swings(np.array(self.low), np.array(self.high)))
+
+    def to_dict(self) -> dict[str, Any]:
+        condition = {parent: list(states) for parent, states in self.condition.items()}
+        place = {"node": self.node, "state": self.state, "condition": condition, "row": self.row}
+        return place | {k: json_log(getattr(self, k)) for k in ("value", "low", "high", "tipping")}
+
+
+def swings(low: Array, high: Array) -> Array:
+    """Return what entries are sorted by. An exclusion counts by how far it can be undone."""
+    return np.asarray((np.clip(high, -_HUGE, _HUGE) - np.clip(low, -_HUGE, _HUGE)).round(11))
+
+
+def spans(z: Array, spread: float, is_ratio: Any = False) -> tuple[Array, Array]:
+    """Return `span_of` in log odds, which keep the digits of a number near 1."""
+    slip, reach = np.log(np.where(is_ratio, SLIP, SLIP / (1 - SLIP))), math.log(spread)
+    return np.where(z == np.inf, -slip, z - reach), np.where(z == -np.inf, slip, z + reach)
+
+
+def span_of(x: float, spread: float, is_ratio: bool = False) -> tuple[float, float]:
+    """Return the least and greatest value that is tried for one number."""
+    if is_ratio or x in (0, 1):
+        return (0.0, SLIP) if not x else (x / spread, x * spread) if is_ratio else (1 - SLIP, 1.0)
+    return x / (x + (1 - x) * spread), x * spread / (x * spread + 1 - x)
+
+
+def to_log_odds(x: Array, is_ratio: bool = False) -> Array:
+    with np.errstate(divide="ignore"):
+        return np.log(x) - (0 if is_ratio else np.log1p(-x))
+
+
+def from_log_odds(z: Array, is_ratio: Any = False) -> Array:
+    with np.errstate(over="ignore"):
+        return np.where(is_ratio, np.exp(z), 1 / (1 + np.exp(-z)))
+
+
+def _constant(weight: float, x: Array) -> Array:
+    return np.full(len(x), weight)
+
+
+class Entries(Sequence[Entry]):
+    """Every entry, widest swing first.
+
+    The numbers in the lines of all the variables form one series, with those in play first. Some
+    of them are `listed` as entries, after the constants.
+    """
+
+    def __init__(
+        self, result: Decomposition, spread: float, threshold: float, constants: Sequence[Entry]
+    ) -> None:
+        case, self.network, self.constants = result.case, result.case.network, constants
+        self.case, self.memory = case, result.memory
+        self.weight, self.spread, self.threshold = result.weight, spread, threshold
+        playing = in_play(case)
+        positions = dict.fromkeys([*playing, *with_numbers(self.network)])
+        self.positions = list(positions)
+        self.variables = [self.network.variables[position] for position in positions]
+        self.lines = [variable.lines() for variable in self.variables]
+        self.starts = [0, *itertools.accumulate(lines.size for lines in self.lines)]
+        curves = self.starts[len(playing)]
+        need = _BYTES_TO_LIST * self.starts[-1] + _BYTES_PER_CURVE * curves
+        room = room_left(result.memory, need, f"varying {self.starts[-1]:,} numbers")
+        spend(_SECONDS_PER_CURVE * curves)
+        listed = list(map(_listed, self.variables, self.starts))
+        self.listed = np.concatenate([np.empty(0, dtype=np.intp), *listed])
+        moving = self.listed[: sum(map(len, listed[: len(playing)]))]
+        self.curves, self.z = Curves(np.empty((4, 2, 0))), np.empty(0)
+        if len(moving):
+            self.curves = curves_of(case, playing, room).take(moving)
+            self.z = log_odds(self.lines[: len(playing)])[moving]
+        kinds = [not self.network.nodes[variable.node].is_discrete for variable in self.variables]
+        self.is_ratio = np.array(kinds, dtype=bool).repeat(list(map(len, listed)))
+        ends = spans(self.z, spread, self.is_ratio[: len(moving)])
+        self.low, self.high = self.curves.extremes(*ends)
+        sizes = np.zeros(len(self))
+        sizes[: len(constants)] = [entry.swing for entry in constants]
+        sizes[len(constants) :][: len(moving)] = swings(self.low, self.high)
+        (wide,), (flat,) = sizes.nonzero(), (sizes == 0).nonzero()
+        self.order = np.concatenate([wide[(-sizes[wide]).argsort(kind="stable")], flat])
+        self._pages: dict[int, list[Entry]] = {}
+
+    def __len__(self) -> int:
+        return len(self.listed) + len(self.constants)
+
+    @overload
+    def __getitem__(self, place: int) -> Entry: ...
+    @overload
+    def __getitem__(self, place: slice) -> list[Entry]: ...
+    def __getitem__(self, place: int | slice) -> Entry | list[Entry]:
+        if isinstance(place, slice):
+            return [self[i] for i in range(len(self))[place]]
+        page, line = divmod(range(len(self))[place], _PAGE)
+        if page not in self._pages:
+            if len(self._pages) == _MOST_PAGES:
+                self._pages.popitem()
+            places = self.order[page * _PAGE :][:_PAGE] - len(self.constants)
+            tippings = self._tippings(places[(places >= 0) & (places < len(self.z))])
+            self._pages[page] = [
+                self.constants[i] if i < 0 else self._entry(i, tippings.get(i))
+                for i in places.tolist()
+            ]
+        return self._pages[page][line]
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} entries>"
+
+    def _tippings(self, places: Numbers) -> dict[int, float | None]:
+        crossings = self.curves.take(places).crossings(math.log10(self.threshold))
+        now, a, b = from_log_odds(np.array([self.z[places], *crossings]), self.is_ratio[places])
+        nearest = np.where(np.isnan(a) | (np.abs(b - now) < np.abs(a - now)), b, a)
+        return dict(zip(places.tolist(), map(defined, nearest.tolist()), strict=True))
+
+    def _weights(self, place: int, block: int, cell: tuple[int, int], x: Array) -> Array:
+        """Read weights off a curve. At 0 or 1 it holds only a limit, so edit the table there."""
+        z = to_log_odds(x, bool(self.is_ratio[place]))
+        weights = self.curves.take([place]).at(z)
+        if (is_end := np.isinf(z)).any():
+            mask = np.zeros_like(self.lines[block])
+            mask[cell] = 1
+            weights[is_end] = Edit(self.case, {self.positions[block]: mask}, self.memory)(x[is_end])
+        return weights
+
+    def _entry(self, place: int, tipping: float | None) -> Entry:
+        number, is_ratio = self.listed.item(place), bool(self.is_ratio[place])
+        block = bisect.bisect(self.starts, number) - 1
+        variable, lines = self.variables[block], self.lines[block]
+        line, state = divmod(number - self.starts[block], lines.shape[1])
+        node, value = self.network.nodes[variable.node], lines.item(line, state)
+        low = high = self.weight
+        weights = partial(_constant, self.weight)
+        if place < len(self.z):
+            low, high = self.low.item(place), self.high.item(place)
+            weights = partial(self._weights, place, block, (line, state))
+        return Entry(
+            node.name,
+            node.states[state - is_ratio],
+            *self.network.condition(variable, line),
+            value,
+            span_of(value, self.spread, is_ratio),
+            low,
+            high,
+            tipping,
+            math.inf if is_ratio else 1.0,
+            self.case,
+            weights,
+        )
+
+
+def _listed(variable: Variable, start: int) -> Numbers:
+    """Return the numbers that are entries: of two states only one, and never a constant."""
+    count = variable.table.shape[-1]
+    if variable.rows is None:
+        stop = start + variable.table.size * (count > 1)
+        return np.arange(start, stop, 2 if count == 2 else 1)
+    numbers = [
+        start + line * count + state
+        for line, (_, row, _) in enumerate(variable.rows)
+        for state in (range(count) if count > 2 else [row.stated] * (count - 1))
+        if not row.constants or (count > 2 and state not in row.constants)
+    ]
+    return np.array(numbers, dtype=np.intp)

@@ -1,0 +1,1 @@
+"""Intervals for the weights, from how many observations each row rests on."""

@@ -1,0 +1,1 @@
+"""Check a total against a second engine."""

@@ -1,0 +1,1 @@
+"""Other tools' formats, one module each, and what their readers and writers share."""

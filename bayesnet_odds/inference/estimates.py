@@ -1,0 +1,143 @@
+"""A chain and marginals by sampling, with their standard errors. Only ever on request."""
+
+import functools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from bayesnet_odds.engine import Prefixes, Problem, log_joint, within
+from bayesnet_odds.engine.problem import Piece
+from bayesnet_odds.engine.progress import track
+from bayesnet_odds.engine.sampling import Estimate, estimate
+from bayesnet_odds.engine.schedule import budget
+from bayesnet_odds.errors import CaseError
+from bayesnet_odds.inference.active_paths import hypothesis_nodes
+from bayesnet_odds.inference.joint import (
+    Joint,
+    chain,
+    impossible,
+    overlap_and_gap,
+    problem_of,
+    zero_priors,
+)
+from bayesnet_odds.inference.result import LN10, whole_number
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.events import Event
+from bayesnet_odds.model.frozen import Array, FrozenDict
+from bayesnet_odds.model.network import Network
+from bayesnet_odds.model.node import Node
+
+EXACT_SECONDS = 10.0
+"""A question that would take less than this is answered exactly, even if samples are asked for."""
+
+EXACT_NOTE = "This is exact, not an estimate: it was cheap enough to need no samples."
+
+_EXACT_PREFIX_SECONDS = 0.2
+_LEAST_WORTH = 10  # draws at the bound, below which what was missed could rival what was found
+_LEAST_HITS = 10  # on a state, below which it gets draws of its own
+_FEW_DRAWS = 1000
+
+
+class Estimator:
+    """Draws up to `samples` times for each probability that it is asked for."""
+
+    def __init__(self, samples: object, seed: object, memory: float | None) -> None:
+        self.draws = whole_number(samples, "samples", 1, 10**10)
+        self.rng = np.random.default_rng(whole_number(seed, "seed"))
+        self.memory = budget(memory)
+        self.has_drawn = False
+        self.error = 0.0  # the largest standard error of a marginal so far
+
+    def chain(self, case: Case) -> tuple[Joint, list[float], float]:
+        """Return a chain's rows, and the standard errors of each step's weight and the total."""
+        h1, h2 = case.hypotheses
+        first, second = self._under(case, h1, "H1"), self._under(case, h2, "H2")
+        logs = np.array([first[0], second[0]])
+        if logs[:, 0].min() > -np.inf and logs[:, -1].max() == -np.inf:
+            raise impossible(case, [*case.given, *case.evidence], " under either hypothesis")
+        true = [
+            np.full_like(log, -np.inf) if zero_priors(case.network, event) else log
+            for log, event in zip(logs, (h1, h2), strict=True)
+        ]
+        # Judged from the states alone, as a sample cannot show that something is impossible.
+        bare = Network([Node(name, case.network.states(name)) for name in hypothesis_nodes(case)])
+        both, neither = overlap_and_gap(Case(bare), [h1, h2], None)
+        not_h1 = true[1]
+        if both or neither:
+            not_h1 = self._under(case, h1.complement(case.network), "not H1", ())[0]
+        relations = (np.full(len(not_h1), flag) for flag in (both, neither))
+        errors = np.hypot(first[1], second[1])  # as each prefix has draws of its own
+        is_open = np.isfinite(logs).all(axis=0)  # an exclusion is proved, and has no error
+        steps = np.where(is_open[1:], np.hypot(errors[1:], errors[:-1]), 0).tolist()
+        total = math.hypot(errors[0], errors[-1]) if steps and is_open[-1] else 0.0
+        return Joint._make([*logs, *true, not_h1, *relations]), steps, total
+
+    def _under(
+        self, case: Case, event: Event, name: str, flat: Sequence[str] | None = None
+    ) -> Array:
+        """Return log10 P(event, each prefix), and below them their standard errors."""
+        flat = zero_priors(case.network, event) if flat is None else flat
+        problem, first_rows = problem_of(case, flat), [*chain(case).first_rows, 0]
+        problem.observe_state(problem.add_event(event), 0)
+        places = ["before the evidence", *[f"at {step}" for step in case.steps]]
+        found, is_cheap = np.zeros((2, len(places))), True
+        for row in track(range(len(places)), f"Sampling under {name}"):
+            prefix = Prefixes(first_rows, row, row + 1)
+            exact = functools.partial(log_joint, problem, prefix, self.memory)
+            if is_cheap and (logs := within(_EXACT_PREFIX_SECONDS, exact)) is not None:
+                found[0, row] = logs.item()
+                continue
+            is_cheap = False  # and nor will a longer prefix be
+            # The total rests on the two ends alone, so the prefixes between them share their draws.
+            sharers = 1 if row in (0, len(places) - 1) else len(places) - 2
+            result = self._estimate(Piece(problem, prefix), f"under {name} {places[row]}", sharers)
+            found[:, row] = result.log, result.error
+        return found / LN10
+
+    def marginals(self, problem: Problem, variables: Sequence[int]) -> list[Array]:
+        """Return ln P(state, the findings) for each variable."""
+        piece = _all_on(problem, variables)
+        whole = self._estimate(piece, "of these findings", wanted=variables)
+        with np.errstate(divide="ignore"):
+            found = [np.log(whole.shares[variable]) + whole.log for variable in variables]
+        self.error = max(self.error, whole.error)
+        rare = [
+            (logs, variable, state)
+            for logs, variable in zip(found, variables, strict=True)
+            for state in np.flatnonzero(whole.hits[variable] < _LEAST_HITS).tolist()
+            if whole.log > -np.inf and variable not in piece.fixed
+        ]
+        for logs, variable, state in track(rare, "Sampling rare states"):
+            node, part = problem.network.nodes[variable], problem.copy()
+            holds = part.add_event(Event(FrozenDict({node.name: (node.states[state],)})))
+            part.observe_state(holds, 0)
+            own = self._estimate(_all_on(part), f"of {node.name} = {node.states[state]}", len(rare))
+            logs[state] = own.log
+        return found
+
+    def _estimate(
+        self, piece: Piece, place: str, sharers: int = 1, wanted: Sequence[int] = ()
+    ) -> Estimate:
+        """Estimate from a share of the draws, or from them all if that is too few; or refuse."""
+        if not piece.problem.readings.keys().isdisjoint(piece.kept):
+            raise CaseError("a parameter is integrated exactly, and is never sampled; drop samples")
+        self.has_drawn = True
+        share = min(self.draws, max(self.draws // sharers, _FEW_DRAWS))
+        for draws in sorted({share, self.draws}):
+            found = estimate(piece, draws, self.rng, self.memory, wanted)
+            if found.worth >= _LEAST_WORTH:
+                return found
+        more = self.draws * 3 * _LEAST_WORTH / max(found.worth, 1e-300)
+        advice = f"try {float(f'{more:.1g}'):,.0f}" if more < 1e9 else "drop findings"
+        raise CaseError(
+            f"the {self.draws:,} samples {place} are too few to rule out an explanation that they "
+            f"missed; {advice}, or drop samples and raise the budget (--memory)"
+        )
+
+
+def _all_on(problem: Problem, wanted: Sequence[int] = ()) -> Piece:
+    """Return the piece with every finding on, in which the wanted variables are drawn."""
+    problem = problem.copy()
+    probes = [problem.add((v,), np.ones((problem.sizes[v], 1))) for v in wanted]
+    return Piece(problem, Prefixes([0] * len(problem.observations), 0, 1), probes)

@@ -1,0 +1,256 @@
+"""P(findings, hypothesis) for a batch of subsets of a case's steps: what analyses build on."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bayesnet_odds.engine import Batch, Prefixes, Problem, log_joint
+from bayesnet_odds.errors import CaseError, ImpossibleEvidenceError
+from bayesnet_odds.inference.active_paths import Paths, background_roots
+from bayesnet_odds.inference.result import LN10
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.events import Event
+from bayesnet_odds.model.findings import finding_text
+from bayesnet_odds.model.frozen import Array
+from bayesnet_odds.model.names import listing
+from bayesnet_odds.model.network import Network
+
+# Over (how many held so far, this one holds, how many now), counting 0, 1 and "more".
+_COUNT = np.eye(3)[[[1, 0], [2, 1], [2, 2]]]
+
+Solver = Callable[[Problem], Array]
+
+
+class Joint(NamedTuple):
+    """log10 P(given, the findings on in a row, ...), for each row of a batch.
+
+    `h1` and `h2` are for likelihoods: each is right up to a constant, and disregards a prior of 0
+    on a root that the hypothesis fixes. The `true_` ones use the network's own priors.
+    """
+
+    h1: Array
+    h2: Array
+    true_h1: Array
+    true_h2: Array
+    true_not_h1: Array
+    both: NDArray[np.bool_]  # can hold
+    neither: NDArray[np.bool_]
+
+    @property
+    def overlap(self) -> bool:
+        """Whether, in the first row, both hypotheses can hold."""
+        return bool(self.both[0])
+
+    @property
+    def gap(self) -> bool:
+        """Whether, in the first row, neither need hold."""
+        return bool(self.neither[0])
+
+    @property
+    def total(self) -> Array:
+        """log10 P(given, the findings on in a row), under the network's own priors."""
+        return log10_sum(self.true_h1, self.true_not_h1)
+
+    def weights(self, start: "Joint") -> Array:
+        """Return each row's weight, where the first row of `start` has only `given` on."""
+        return np.asarray((self.h1 - start.h1[0]) - (self.h2 - start.h2[0]))
+
+    def head(self, count: int) -> "Joint":
+        """Return the first rows."""
+        return Joint._make([column[:count].copy() for column in self])
+
+    @classmethod
+    def stacked(cls, parts: Sequence["Joint"]) -> "Joint":
+        """Return the rows of several batches as one."""
+        return cls._make(map(np.concatenate, zip(*parts, strict=True))) if parts[1:] else parts[0]
+
+
+def log10_sum(a: Array, b: Array) -> Array:
+    """Return ``log10(10**a + 10**b)``."""
+    return np.asarray(np.logaddexp(a * LN10, b * LN10) / LN10)
+
+
+def problem_of(case: Case, flat: Iterable[str] = ()) -> Problem:
+    """Return the engine's problem for a case, with the given findings first."""
+    problem = Problem(case.network, flat)
+    problem.observe(case.given)
+    problem.observe(case.evidence)
+    return problem
+
+
+def chain(case: Case, order: Sequence[str] | None = None) -> Prefixes:
+    """Return the batch whose row k has the first k steps on: the case's, or those of `order`."""
+    steps = case.steps if order is None else order
+    rows = {node: row for row, step in enumerate(steps, 1) for node in case.steps[step]}
+    stop = len(steps) + 1
+    return Prefixes(
+        [0] * len(case.given) + [rows.get(node, stop) for node in case.evidence], 0, stop
+    )
+
+
+def ends(case: Case) -> Prefixes:
+    """Return the batch of two rows: the background alone, and with all the evidence."""
+    return Prefixes([0] * len(case.given) + [1] * len(case.evidence), 0, 2)
+
+
+def joint(case: Case, batch: Batch, memory: float | None = None) -> Joint:
+    """Run a batch under both hypotheses."""
+    return under_hypotheses(case, lambda problem: log_joint(problem, batch, memory))
+
+
+def under_hypotheses(case: Case, solve: Solver) -> Joint:
+    """Split by hypothesis what `solve` finds: natural logarithms with axes (row, outputs...)."""
+    h1, h2 = case.hypotheses
+    events = [h1] if h2 == h1.complement(case.network) else [h1, h2]
+    cells = _cells(case, (), events, solve)
+    if len(events) == 1:
+        true_h1, true_h2 = cells.T
+        never = np.zeros(len(cells), dtype=bool)
+        rest = true_h2, never, never
+    else:
+        true_h1, not_h1 = log10_sum(cells[..., 0], cells[..., 1]).T
+        true_h2 = log10_sum(cells[:, 0, 0], cells[:, 1, 0])
+        lifted = [root for event in events for root in zero_priors(case.network, event)]
+        if lifted and isinstance(case.prior_odds, float):  # which replace those priors of 0
+            cells = _cells(case, lifted, events, solve)
+        rest = not_h1, cells[:, 0, 0] > -np.inf, cells[:, 1, 1] > -np.inf
+    first, second = (
+        _cells(case, roots, [event], solve)[:, 0]
+        if (roots := zero_priors(case.network, event))
+        else true
+        for event, true in ((h1, true_h1), (h2, true_h2))
+    )
+    return Joint(first, second, true_h1, true_h2, *rest)
+
+
+def _cells(case: Case, flat: Iterable[str], events: list[Event], solve: Solver) -> Array:
+    problem = problem_of(case, flat)
+    problem.outputs = [problem.add_event(event) for event in events]
+    return solve(problem) / LN10
+
+
+def overlap_and_gap(case: Case, events: list[Event], memory: float | None) -> tuple[bool, bool]:
+    """Tell whether, after `given`, several of the events can hold, and whether none need."""
+    background = case.replace(evidence=None, groups=None)
+    problem = problem_of(
+        background, [root for e in events for root in zero_priors(case.network, e)]
+    )
+    count = problem.add((), np.array([1.0, 0.0, 0.0]))
+    for event in events:
+        count = problem.add((count, problem.add_event(event)), _COUNT)
+    problem.outputs = [count]
+    none, _, several = (log_joint(problem, chain(background), memory)[0] > -np.inf).tolist()
+    return several, none
+
+
+def zero_priors(network: Network, event: Event) -> list[str]:
+    """Return the roots that an event fixes to a state whose prior is 0."""
+    nodes = [(network.nodes[network.names[name]], state) for name, state in event.fixed.items()]
+    return [
+        node.name
+        for node, state in nodes
+        if not node.parents and node.table is not None and not node.table[node.states.index(state)]
+    ]
+
+
+def with_roots_given(case: Case, events: Iterable[Event] = ()) -> tuple[Case, list[str]]:
+    """Move to `given` the findings on roots with no table, where that keeps the total factor.
+
+    `events` are hypotheses beside the case's own. Returns the case, and a note if it has changed.
+    """
+    if not case.network.without_prior:
+        return case, []
+    hypotheses = [*events, *(case.hypotheses if case.h1 else ())]
+    roots = background_roots(case, case.network.without_prior, hypotheses)
+    if not roots:
+        return case, []
+    given = {**case.given, **{root: case.evidence[root] for root in roots}}
+    note = (
+        f"Taken as given, having no table and no weight alone: {listing(roots, most=5)}. "
+        "The total is the same with any table."
+    )
+    return case.without_findings(set(roots)).replace(given=given), [note]
+
+
+def require_tables(case: Case, hypotheses: Iterable[Event], more: Sequence[str] = ()) -> None:
+    """Refuse a case whose likelihoods, or those of `more` nodes, need a table that is missing."""
+    for event in hypotheses:
+        for root in missing_priors(case, [*case.evidence, *more], event):
+            raise CaseError(
+                f"{root} has no table, and the evidence under {event} depends on it; "
+                "give it a table, or fix its state in given or in every hypothesis",
+                *("nodes", root),
+            )
+
+
+def missing_priors(case: Case, nodes: Iterable[str], event: Event | None = None) -> list[str]:
+    """Return the roots with no table on which the probabilities of some nodes depend."""
+    roots = case.network.without_prior
+    return Paths(case.network, case.given, event).missing_priors(roots, nodes) if roots else []
+
+
+def require_possible(case: Case, rows: Joint, memory: float | None) -> None:
+    """Refuse a hypothesis that is ruled out in the first row, or both in the last."""
+    if min(rows.h1.item(-1), rows.h2.item(-1)) > -np.inf:
+        return
+
+    def ruled_out(*sides: int) -> Callable[[Case], Array]:
+        def most_probable(part: Case) -> Array:
+            both = joint(part, chain(part), memory)[:2]
+            return np.asarray(np.max([both[side] for side in sides], axis=0))
+
+        return most_probable
+
+    for side, event in enumerate(case.hypotheses):
+        if (rows.h1, rows.h2)[side][0] == -np.inf:
+            findings = clash(case.replace(evidence=None, groups=None), ruled_out(side))
+            cause = f"given {_listed(case, findings)}" if findings else "in this network"
+            raise ImpossibleEvidenceError(
+                f"h{side + 1} ({event}) has probability 0 {cause}, before any evidence; "
+                "change the hypothesis, or the zeros in the tables",
+                f"h{side + 1}",
+                findings=findings,
+            )
+    if rows.h1[-1] == rows.h2[-1] == -np.inf:
+        raise impossible(case, clash(case, ruled_out(0, 1)), " under either hypothesis")
+
+
+def impossible_outright(case: Case, memory: float | None) -> ImpossibleEvidenceError:
+    """Return the error for findings that have probability 0, with no hypothesis in question."""
+    findings = clash(case, lambda part: log_joint(problem_of(part), chain(part), memory))
+    return impossible(case, findings)
+
+
+def impossible(case: Case, findings: list[str], condition: str = "") -> ImpossibleEvidenceError:
+    """Return the error for findings that clash."""
+    fault = "cannot all be true" if findings[1:] else "cannot be true"
+    return ImpossibleEvidenceError(
+        f"{_listed(case, findings)} {fault}{condition}; check the findings, "
+        "or the zeros in the tables",
+        *("evidence" if findings[-1] in case.evidence else "given", findings[-1]),
+        findings=findings,
+    )
+
+
+def clash(case: Case, log_chain: Callable[[Case], Array]) -> list[str]:
+    """Shrink a case's findings to a set that is impossible, and from which none can be dropped.
+
+    The finding at which the chain first reaches 0 is needed. It joins the background, and the
+    search goes on among the findings before it.
+    """
+    findings = {**case.given, **case.evidence}
+    needed: list[str] = []
+    rest = list(findings)
+    while True:
+        given, evidence = ({node: findings[node] for node in part} for part in (needed, rest))
+        row = int(log_chain(case.replace(given=given, evidence=evidence, groups=None)).argmin())
+        if row == 0:
+            return needed
+        needed, rest = [rest[row - 1], *needed], rest[: row - 1]
+
+
+def _listed(case: Case, nodes: list[str]) -> str:
+    findings = {**case.given, **case.evidence}
+    return listing([finding_text(node, findings[node]) for node in nodes])

@@ -1,0 +1,96 @@
+"""Sentences on how to read the numbers that a case gives."""
+
+from bayesnet_odds.inference.active_paths import background_roots, bearing_tables, hypothesis_nodes
+from bayesnet_odds.inference.joint import Joint
+from bayesnet_odds.inference.result import Result
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.names import listing
+from bayesnet_odds.model.node import Node
+
+
+def hypothesis_notes(case: Case, rows: Joint) -> list[str]:
+    notes = []
+    possible = {"can both be true": rows.overlap, "can both be false": rows.gap}
+    if relations := [words for words, holds in possible.items() if holds]:
+        notes.append(
+            f"H1 and H2 {listing(relations)}, so the probability of H1 is not odds / (1 + odds)."
+        )
+    named = zip(("H1", "H2"), case.hypotheses, strict=True)
+    if lumped := [name for name, event in named if len(event.fixed) < len(event.conditions)]:
+        subject = "Each hypothesis" if lumped[1:] else lumped[0]
+        notes.append(f"{subject} lumps several states, so the factor depends on their priors.")
+    return notes
+
+
+class DecompositionNotes:
+    """The notes of a decomposition, to which the one on priors is added when they are read.
+
+    Tracing the priors takes nearly as long as a small decomposition, and most callers never look.
+    """
+
+    def __set__(self, result: Result, notes: tuple[str, ...]) -> None:
+        vars(result)["notes"] = notes
+
+    def __get__(self, result: Result | None, owner: type) -> tuple[str, ...]:
+        if result is None:
+            return ()
+        return tuple(dict.fromkeys([*vars(result)["notes"], *_prior_notes(result.case)]))
+
+
+def _prior_notes(case: Case) -> list[str]:
+    if case.prior_odds is None or not (priors := _priors_in_factor(case)):
+        return []
+    return [
+        "Whatever the prior odds, the factor depends on the network's "
+        f"{'priors' if priors[1:] else 'prior'} for {listing(priors, most=8)}."
+    ]
+
+
+def _priors_in_factor(case: Case) -> list[str]:
+    """Return the nodes whose priors the total factor needs, though the prior odds are set aside.
+
+    A prior is the table of a root, of a parameter, or of a hypothesis node with parents. The
+    states that a hypothesis lumps have a note of their own.
+    """
+    claimed = hypothesis_nodes(case)
+    priors = [
+        node.name
+        for node in case.network.nodes
+        if bool(node.parents) == (node.name in claimed) or node.kind == "parameter"
+    ]
+    if not priors:
+        return []
+    roots = [name for name in priors if name not in claimed]
+    background = {r: case.evidence[r] for r in background_roots(case, roots, case.hypotheses)}
+    weighed = [node for node in case.evidence if node not in background]
+    tables = bearing_tables(case, {**case.given, **background}, weighed)
+    return [name for name in priors if name in tables]
+
+
+def finding_notes(case: Case) -> list[str]:
+    """Say where what is shown for a step is not plainly a probability."""
+    notes = []
+    soft = [node for node, finding in case.evidence.items() if isinstance(finding, dict)]
+    if soft:
+        notes.append(
+            f"The likelihoods of soft findings ({listing(soft, most=3)}) are used as written: "
+            "their scale moves both probabilities of the step, but not its factor."
+        )
+    if ratios := list(_of_kind(case, "likelihood")):
+        notes.append(f"Only a ratio is known for {listing(ratios, most=3)}, and no probability.")
+    measured = _of_kind(case, "measurement").items()
+    if densities := [name for name, node in measured if not node.rows[0].family.is_count]:
+        notes.append(f"For {listing(densities, most=3)}, densities stand in for probabilities.")
+    return notes
+
+
+def ratio_steps(case: Case) -> list[int]:
+    """Return the places of the steps that have a factor but no probabilities."""
+    ratios = _of_kind(case, "likelihood")
+    steps = enumerate(case.steps.values()) if ratios else ()
+    return [place for place, nodes in steps if not ratios.keys().isdisjoint(nodes)]
+
+
+def _of_kind(case: Case, kind: str) -> dict[str, Node]:
+    nodes, names = case.network.nodes, case.network.names
+    return {name: node for name in case.evidence if (node := nodes[names[name]]).kind == kind}

@@ -1,0 +1,152 @@
+"""One row of a table: a distribution over a node's states, in any of its written forms."""
+
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, cast
+
+import numpy as np
+
+from bayesnet_odds.errors import Error, ModelError
+from bayesnet_odds.model.names import counted, listing, match, shown
+from bayesnet_odds.model.node import Node
+from bayesnet_odds.model.numbers import EXACT, parse_number
+
+ROUNDING = 1e-12
+"""What adding up doubles may leave over."""
+
+NAME = re.compile(r"\s*[^\W\d][\w .-]*")
+"""What can name a constant."""
+
+_AFTER_A_COMMA = re.compile(r"0\d\d")
+
+
+Constants = Mapping[str, str]
+"""Each constant's number, in the digits in which it was written."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Numbers:
+    """A row's number for each state, with what a sensitivity analysis must know of its form."""
+
+    values: list[float]
+    stated: int = 0  # of two states, the one whose number was written
+    constants: Mapping[int, str] | None = None  # by the position of the state
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Numbers) and np.allclose(self.values, other.values, 1e-15, 0)
+
+
+def read_numbers(written: object, node: Node, constants: Constants) -> Numbers:
+    """Read a row that may name constants."""
+    named: dict[object, str] = {}
+
+    def number(place: object, entry: object) -> object:
+        if not isinstance(entry, str) or not NAME.fullmatch(entry):
+            return entry
+        if not constants:
+            raise ModelError(
+                f"{shown(entry)} is not a number or a constant; "
+                "write one as in 0.25, 1/200 or 0.5%, or add it to 'constants'"
+            )
+        named[place] = match(entry, constants, "a constant", ModelError)
+        return constants[named[place]]
+
+    def position(state: object) -> int:
+        return node.states.index(match(state, node.states, "a state", ModelError))
+
+    if isinstance(written, list | tuple):
+        if len(written) == len(node.states) and (values := _ordinary(written)):
+            return Numbers(values)
+        values = parse_row([number(*pair) for pair in enumerate(written)], node)
+        return Numbers(values, 0, {cast(int, i): name for i, name in named.items()})
+    if isinstance(written, np.ndarray) and written.ndim:
+        return Numbers(parse_row(written, node))
+    if isinstance(written, Mapping):
+        values = parse_row({key: number(key, entry) for key, entry in written.items()}, node)
+        first = next(iter(written))
+    else:
+        values, first = parse_row(number(node.yes, written), node), node.yes
+    return Numbers(values, position(first), {position(key): name for key, name in named.items()})
+
+
+def _ordinary(written: Sequence[Any]) -> list[float] | None:
+    """Read a list by the short way, if it holds only ordinary probabilities."""
+    try:
+        values = [float(entry) for entry in written if isinstance(entry, str | float)]
+    except ValueError:
+        return None
+    pairs = zip(values, written, strict=False)
+    fine = all(sys.float_info.min <= v <= 1 or entry in ("0", "0.0", 0.0) for v, entry in pairs)
+    return list(map(abs, values)) if fine and len(values) == len(written) else None
+
+
+def parse_row(written: object, node: Node) -> list[float]:
+    """Return one number per state. A full row's sum is left for the table to judge."""
+    if isinstance(written, np.ndarray):
+        written = written.tolist()
+    if written is None or (isinstance(written, Mapping | list | tuple) and not written):
+        raise ModelError(
+            "the row is empty; give its probabilities, and inside { } quote a key with a comma"
+        )
+    if isinstance(written, Mapping):
+        return _by_state(written, node)
+    if isinstance(written, list | tuple):
+        for entry in written:
+            if type(entry) is str and _AFTER_A_COMMA.match(entry):
+                raise ModelError(
+                    f"{shown(entry)} looks like the end of a number that a comma cut in two; "
+                    "write numbers with no thousands separator, as in 1/1000 or 0.001"
+                )
+        if len(written) != len(node.states):
+            raise ModelError(
+                f"the row has {counted(len(written), 'number')}; "
+                f"give one for each of {listing(node.states)}"
+            )
+        return [parse_entry(entry) for entry in written]
+    if (yes := node.yes) is None:
+        raise ModelError(
+            f"{shown(written)} alone does not say which state it is for; "
+            f"list one number for each of {listing(node.states)}, or give them by state"
+        )
+    return _by_state({yes: written}, node)
+
+
+def parse_entry(entry: object) -> float:
+    """Read one number of a list."""
+    return (_ordinary([entry]) or [float(parse_number(entry, ModelError))])[0]
+
+
+def numbers_by_state(
+    written: Mapping[object, object], node: Node, error: type[Error]
+) -> dict[str, Decimal]:
+    """Read a mapping from some of a node's states to numbers."""
+    numbers: dict[str, Decimal] = {}
+    for key, value in written.items():
+        try:
+            state = match(key, node.states, f"a state of {node.name}", error)
+            if state in numbers:
+                raise error(f"the state {shown(state)} comes twice; keep one")
+            numbers[state] = parse_number(value, error)
+        except Error as fault:
+            raise fault.under(key) from None
+    return numbers
+
+
+def _by_state(written: Mapping[object, object], node: Node) -> list[float]:
+    numbers = numbers_by_state(written, node, ModelError)
+    missing = [state for state in node.states if state not in numbers]
+    if missing and len(node.states) == 2:
+        (number,) = numbers.values()
+        if number > 1:
+            raise ModelError(f"{number:.12g} is above 1; write a probability, as in 0.25 or 25%")
+        # In decimal, so that the rest of 0.999999999999 is 1e-12 to the last digit.
+        numbers[missing[0]] = parse_number(EXACT.subtract(1, number), ModelError)
+    elif missing and abs((total := float(sum(numbers.values()))) - 1) > ROUNDING:
+        raise ModelError(
+            f"the row leaves out {listing(missing)} and sums to {total:.12g}; "
+            "give every state its number, or make those given sum to 1"
+        )
+    return [float(numbers.get(state, 0)) for state in node.states]

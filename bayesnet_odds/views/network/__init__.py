@@ -1,0 +1,1 @@
+"""Drawings of a network, laid out by Graphviz."""

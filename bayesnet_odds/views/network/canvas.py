@@ -1,0 +1,198 @@
+"""Put cards and arrows on a Graphviz graph, with a legend of the marks that were used."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from bayesnet_odds.analyses.report.excerpt import Arrow, Excerpt
+from bayesnet_odds.model.names import counted
+from bayesnet_odds.model.network import Network
+from bayesnet_odds.views.network.cards import (
+    FAINT,
+    MUTED,
+    PLUM,
+    TINTS,
+    WHITE,
+    cell,
+    stack,
+    table,
+    text,
+)
+from bayesnet_odds.views.network.graph import Graph
+from bayesnet_odds.views.tables.sheet import COLOURS, SIDES
+
+_FONT = "Helvetica,Arial,sans-serif"
+_NAVY, _STONE, _EDGE = "#22303F", "#E2E5E9", "#37424E"
+
+# For each kind of node: its fill, its outline, and its words in the legend.
+_KINDS = {
+    "hypothesis": (_NAVY, _NAVY, "hypothesis"),
+    "for": (TINTS[1], COLOURS[1], "finding for H1"),
+    "against": (TINTS[-1], COLOURS[-1], "finding for H2"),
+    "neutral": (TINTS[0], COLOURS[0], "little or no weight"),
+    "evidence": (TINTS[1], COLOURS[1], "can be observed"),
+    "given": (_STONE, MUTED, "given, not weighed"),
+    "known": (_STONE, MUTED, "observed"),
+    "unobserved": (WHITE, FAINT, "unobserved"),
+    "node": (WHITE, MUTED, ""),
+    "shared": (WHITE, PLUM, "shared by a pair"),
+}
+_ARROWS = {
+    "active": ("→", _EDGE, "can affect a factor"),
+    "idle": ("→", FAINT, "affects no factor"),
+    "folded": ("⇢", _EDGE, "via unobserved nodes"),
+    "link": ("···", PLUM, "interacting pair"),
+}
+
+
+class Canvas:
+    """A graph under construction. Ids are generated, as Graphviz reads a colon as a port."""
+
+    def __init__(self, excerpt: Excerpt) -> None:
+        import graphviz
+
+        self.ids = {name: f"n{number}" for number, name in enumerate(excerpt.nodes)}
+        self.used: set[str] = set()
+        self.hypotheses: set[str] = set()
+        self.classes: dict[str, str] = {}  # by which a page finds nodes and groups in the SVG
+        self.shared: set[str] = set()  # the nodes through which linked findings interact
+        self.body = graphviz.Digraph("cluster_all")
+        self.degrees = Counter(node for arrow in excerpt.arrows for node in arrow[:2])
+        self.staggered = _staggered(excerpt, self.degrees)
+        self.direction, width = _orientation(excerpt)
+        self.measure = max(62, min(110, round(width / 8)))  # characters in a line of the title
+        self.graph = graphviz.Digraph(
+            "network",
+            graph_attr={
+                "rankdir": self.direction,
+                "fontname": _FONT,
+                "bgcolor": WHITE,
+                "pad": "0.2",
+                "nodesep": "0.22",
+                "ranksep": "0.75" if self.direction == "LR" else "0.5",
+                "mclimit": "8",
+            },
+            node_attr={"shape": "box", "fontname": _FONT, "margin": "0.1,0.06"},
+            edge_attr={"fontname": _FONT, "arrowsize": "0.75"},
+        )
+
+    def node(self, name: str, kind: str, card: str, sign: int = 1) -> None:
+        kind = SIDES[sign] if kind == "finding" else kind
+        self.used.add(kind)
+        if kind == "hypothesis":
+            self.hypotheses.add(name)
+        self.body.node(
+            self.ids[name],
+            f"<{card}>",
+            _attributes={"class": f"{kind} {self.classes.get(name, '')}".strip()},
+            style="filled" if kind in ("given", "known") else "filled,rounded",
+            fillcolor=_KINDS[kind][0],
+            color=_KINDS["shared" if name in self.shared else kind][1],
+            penwidth="3.5" if name in self.shared else "1.6" if kind in SIDES.values() else "1",
+        )
+        self.used.update(["shared"] if name in self.shared else [])
+
+    def link(self, a: str, b: str, words: str) -> None:
+        """Join two findings that interact, with no say in the layout."""
+        self.used.add("link")
+        label = table([cell(text(words, 10, PLUM, bold=True, width=12))], 2, bgcolor=WHITE)
+        style = {"color": PLUM, "style": "dotted", "penwidth": "2.2", "dir": "none"}
+        self.body.edge(self.ids[a], self.ids[b], f"<{label}>", constraint="false", **style)
+
+    def omissions(self, network: Network, rest: str) -> list[str]:
+        """Say what an excerpt leaves out."""
+        if len(self.ids) == len(network):
+            return []
+        return [f"This shows {len(self.ids)} of the {len(network):,} nodes; {rest}."]
+
+    def aside(self, card: str, sign: int) -> None:
+        """Add a card that stands for what is not drawn."""
+        self.body.node(
+            "rest",
+            f"<{card}>",
+            _attributes={"class": "step-rest"},
+            style="dashed,rounded",
+            color=COLOURS[sign],
+        )
+
+    def group(self, name: str, members: Sequence[str], card: str, sign: int) -> None:
+        with self.body.subgraph(name=f"cluster_{self.ids[members[0]]}") as box:
+            box.attr(label=f"<{card}>", labelloc="b", style="rounded", margin="10")
+            box.attr(_attributes={"class": self.classes.get(name, "group")})
+            box.attr(pencolor=COLOURS[sign], penwidth="1.6", peripheries="1")
+            for member in members:
+                box.node(self.ids[member])
+
+    def arrows(self, arrows: Sequence[Arrow]) -> None:
+        # A hypothesis with no children is laid out above its parents, where readers start.
+        verdicts = self.hypotheses.difference(arrow.tail for arrow in arrows)
+        for arrow in arrows:
+            self.used.add("folded" if arrow.folded else "active" if arrow.is_active else "idle")
+            colour, width = (_EDGE, "1.5") if arrow.is_active else (FAINT, "1")
+            # Leaves give way, so that the main lines run straight.
+            pull = 1 + arrow.is_active * (1 if self.degrees[arrow.head] == 1 else 7)
+            style = {"color": colour, "penwidth": width, "weight": str(pull)}
+            if arrow.head in self.staggered:
+                style["minlen"] = "2"
+            if arrow.folded:
+                count = table(
+                    [cell(text(f"via {counted(arrow.folded, 'node')}", 9.5, MUTED))],
+                    2,
+                    bgcolor=WHITE,
+                )
+                style |= {"style": "dashed", "label": f"<{count}>"}
+            ends = [self.ids[arrow.tail], self.ids[arrow.head]]
+            if arrow.head in verdicts:
+                ends, style["dir"] = ends[::-1], "back"
+            self.body.edge(*ends, **style)
+
+    def picture(self, title: Sequence[str], caption: Sequence[str]) -> Graph:
+        """Finish with a title above, and the legend and a caption below."""
+        lines = [text(line, 9.5, MUTED, width=self.measure * 4 // 3) for line in caption]
+        gap = table([cell(height=4)], 0)
+        self.body.attr(label=f"<{stack(*title, gap, padding=2)}>", labelloc="t", peripheries="0")
+        self.graph.subgraph(self.body)
+        self.graph.attr(label=f"<{stack(gap, *self._legend(), *lines)}>", labelloc="b")
+        return Graph(self.graph.source)
+
+    def _legend(self) -> list[str]:
+        size = {"width": 14, "height": 10, "fixedsize": "true"}
+        marks = {
+            words: cell(table([cell(bgcolor=fill, border=1, color=outline, **size)], 0, 0, **size))
+            for kind, (fill, outline, words) in _KINDS.items()
+            if kind in self.used and words
+        }
+        if self.used.intersection(SIDES.values()):
+            for kind, (glyph, colour, words) in _ARROWS.items():
+                if kind in self.used:
+                    marks[words] = cell(text(glyph, 13, colour, bold=True))
+        cells = [
+            mark + cell(text(words, 9.5, MUTED), align="left") for words, mark in marks.items()
+        ]
+        count = math.ceil(len(cells) / (self.measure // 18))
+        per_line = math.ceil(len(cells) / max(1, count))
+        rows = ["".join(cells[i * per_line :][:per_line]) for i in range(count)]
+        return [table(rows, 3)] if rows else []
+
+
+def _staggered(excerpt: Excerpt, degrees: Counter[str]) -> set[str]:
+    """Set back every other leaf of a large fan, to make two short rows of one long one."""
+    fans = defaultdict(list)
+    for arrow in excerpt.arrows:
+        if degrees[arrow.head] == 1:
+            fans[arrow.tail].append(arrow.head)
+    return {leaf for leaves in fans.values() if len(leaves) > 6 for leaf in leaves[1::2]}
+
+
+def _orientation(excerpt: Excerpt) -> tuple[str, float]:
+    """Choose downwards or rightwards, whichever fits a page larger; and guess the width."""
+    import networkx as nx
+
+    graph = nx.DiGraph([arrow[:2] for arrow in excerpt.arrows])
+    graph.add_nodes_from(excerpt.nodes)
+    layers = Counter({i: len(nodes) for i, nodes in enumerate(nx.topological_generations(graph))})
+    depth, breadth = len(layers), max(layers.values())
+    sizes = {"TB": (165 * breadth, 130 * depth), "LR": (200 * depth, 110 * breadth)}
+    fit = {way: max(width, 0.9 * height, 900) for way, (width, height) in sizes.items()}
+    way = min(fit, key=fit.__getitem__)
+    return way, sizes[way][0]

@@ -1,0 +1,140 @@
+"""The marks of a drawing, as Graphviz's HTML-like labels."""
+
+import functools
+import html
+import math
+import re
+import textwrap
+from collections.abc import Callable, Iterable, Sequence
+
+from bayesnet_odds.analyses.query import Posteriors
+from bayesnet_odds.inference.result import probability
+from bayesnet_odds.model.names import counted
+from bayesnet_odds.model.node import Node
+from bayesnet_odds.model.numbers import direction
+from bayesnet_odds.model.scales import Scale
+from bayesnet_odds.views import formatting, wording
+from bayesnet_odds.views.tables.sheet import COLOURS, Bar, leaning
+
+INK, MUTED, FAINT, TRACK, WHITE = "#1F2933", "#5B6673", "#C3C9D1", "#DFE3E8", "#FFFFFF"
+PALE, PLUM = "#D5DCE4", "#8B3A8F"
+TINTS = {1: "#EAF4FB", -1: "#FDF0E7", 0: WHITE}
+_HALF = 56  # points on each side of a bar's axis
+_MOST_STATES = 3
+_ENTITY = re.compile(r"&(?=#?\w*;)")
+
+
+def text(
+    words: str, size: float = 11, colour: str = INK, bold: bool = False, width: int = 24
+) -> str:
+    """Set a user's words, wrapped to lines of even length and at most `width` characters."""
+    words = wording.printable(words)
+    width = max(width, min(30, max(map(len, words.split()), default=0)))  # keep names whole
+    wrap = functools.partial(textwrap.wrap, words, max_lines=12, break_on_hyphens=False)
+    lines = wrap(width) or [" "]
+    if lines[1:]:
+        narrowest = max(len(words) // len(lines), *map(len, " ".join(lines).split()))
+        lines = next((w for n in range(narrowest, width) if len(w := wrap(n)) == len(lines)), lines)
+    # Graphviz expands \N and the like even here, and in SVG it lets an entity through.
+    escaped = [html.escape(_ENTITY.sub("&\u2060", line.replace("\\", "\\\\"))) for line in lines]
+    start, end = ("<b>", "</b>") if bold else ("", "")
+    rows = [f'<font point-size="{size}" color="{colour}">{start}{e}{end}</font>' for e in escaped]
+    return table(map(cell, rows), 0) if rows[1:] else rows[0]
+
+
+def cell(content: str = "", /, **attributes: object) -> str:
+    return _element("td", content, attributes)
+
+
+def table(rows: Iterable[str], padding: int = 1, spacing: int = 0, /, **attributes: object) -> str:
+    plain = {"border": 0, "cellpadding": padding, "cellspacing": spacing}
+    return _element("table", "".join(f"<tr>{row}</tr>" for row in rows), plain | attributes)
+
+
+def _element(tag: str, content: str, attributes: dict[str, object]) -> str:
+    settings = "".join(f' {name}="{value}"' for name, value in attributes.items())
+    return f"<{tag}{settings}>{content}</{tag}>"
+
+
+def stack(*parts: str, padding: int = 1) -> str:
+    """Put parts one under another."""
+    return table([cell(part) for part in parts if part], padding)
+
+
+def pair(left: str, right: str) -> str:
+    """Put two parts side by side, touching however much the table is stretched."""
+    return table([cell(left, align="right") + cell(right, align="left")], 2)
+
+
+def strip(blocks: Sequence[tuple[int, str]], height: int) -> str:
+    """Draw (width, colour) blocks. Only cells of fixed size in a table of fixed size keep it."""
+    cells = [
+        cell(width=width, height=height, fixedsize="true", bgcolor=colour)
+        for width, colour in blocks
+        if width
+    ]
+    total = sum(width for width, _ in blocks)
+    return table(["".join(cells)], 0, width=total, height=height, fixedsize="true")
+
+
+def weight_bar(bar: Bar) -> str:
+    """Draw a weight to the left of an axis for H2, and to the right for H1."""
+    length = round(min(1, abs(bar.length)) * _HALF)
+    blocks = [(_HALF, TRACK), (1, INK), (length, COLOURS[bar.sign]), (_HALF - length, TRACK)]
+    drawn = strip(blocks if bar.sign > 0 else blocks[::-1], 9)
+    if math.isfinite(bar.length):
+        return drawn
+    arrow = text("▶" if bar.sign > 0 else "◀", 14, COLOURS[bar.sign])
+    cells = [cell(width=14), cell(drawn), cell(arrow, width=14)]
+    return table(["".join(cells if bar.sign > 0 else cells[::-1])], 0)
+
+
+def factor_text(weight: float | None, scale: Scale) -> str:
+    """Set a factor, with the hypothesis that it favours."""
+    if weight is None:
+        return text("no factor: comes after the exclusion", 9, MUTED)
+    sign = leaning(weight)
+    number = text(formatting.factor(weight, scale), 15, COLOURS[sign], bold=True)
+    neither = "negligible" if direction(weight) else "no weight"
+    side = text({1: "for H1", -1: "for H2", 0: neither}[sign], 10, COLOURS[sign])
+    return number if math.isinf(weight) else pair(number, side)
+
+
+def badge(number: int) -> str:
+    size = {"width": 12 + 8 * len(str(number)), "height": 20, "fixedsize": "true"}
+    digits = cell(text(str(number), 10, WHITE, bold=True), **size)
+    return table([digits], 0, 0, bgcolor=INK, style="rounded", **size)
+
+
+def step_heading(badge: str, words: str) -> str:
+    """Set a step's badge beside its name."""
+    name = cell(text(words, 12, bold=True, width=20), width=2 * _HALF - 22, align="left")
+    return table([cell(badge) + name], 0, 3)
+
+
+def known(node: Node, value: str) -> str:
+    return stack(text(wording.node_words(node), 11, bold=True), text(value))
+
+
+def unobserved(node: Node, posteriors: Posteriors | None, wrap: Callable[[str], str] = str) -> str:
+    logits = posteriors.logits(node.name) if posteriors and node.name in posteriors else None
+    detail = "" if node.is_discrete else text(wording.range_words(node, 3), 9, MUTED)
+    return stack(
+        text(wording.node_words(node)), wrap(_state_bars(node, logits)) if logits else detail
+    )
+
+
+def _state_bars(node: Node, logits: Sequence[float]) -> str:
+    """Draw the probabilities of a node's likeliest states."""
+    ranked = sorted(range(len(logits)), key=lambda position: -logits[position])
+    most = _MOST_STATES if len(ranked) <= _MOST_STATES else _MOST_STATES - 1
+    rows = []
+    for position in sorted(ranked[:most]):
+        length = round(32 * (probability(logits[position]) or 0))
+        gauge = strip([(length, "#8793A1"), (32 - length, TRACK)], 6)
+        name = text(wording.state_words(node, node.states[position]), 9, MUTED, width=18)
+        share = text(formatting.percent(logits[position]), 9, MUTED)
+        rows.append(cell(name, align="right") + cell(gauge, width=38) + cell(share, align="left"))
+    if ranked[most:]:
+        rows.append(cell(text(counted(len(ranked) - most, "other state"), 8, MUTED), colspan=3))
+    return table(rows, 0, 2)

@@ -1,0 +1,1 @@
+"""Results as sheets, and sheets as text, Markdown and HTML."""

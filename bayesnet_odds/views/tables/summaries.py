@@ -1,0 +1,80 @@
+"""Sheets for posterior probabilities, networks and cases."""
+
+from bayesnet_odds.analyses.query import Posteriors
+from bayesnet_odds.inference.result import probability
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.names import counted, listing
+from bayesnet_odds.model.network import Network
+from bayesnet_odds.views import formatting, wording
+from bayesnet_odds.views.tables.sheet import (
+    STEP_COLUMNS,
+    Cell,
+    Column,
+    Gauge,
+    Sheet,
+    Text,
+    largest,
+    step_cells,
+)
+
+_MOST_LISTED = 60
+
+
+def posteriors(result: Posteriors) -> Sheet:
+    """One row for each state; an observed node gets one row in all."""
+    network, findings = result.case.network, {**result.case.given, **result.case.evidence}
+    rows: list[list[Cell]] = []
+    for name in result:
+        node, logits = network[name], result.logits(name)
+        subject = Text(f"{wording.node_words(node)} ({name})" if node.label else name)
+        if isinstance(finding := findings.get(name), str):
+            rows.append(
+                [subject, Text(wording.state_words(node, finding)), Text("known"), Text("")]
+            )
+            continue
+        for position, state in enumerate(node.states):
+            logit = logits[position] if logits else None
+            rows.append(
+                [
+                    Text("") if position else subject,
+                    Text(wording.state_words(node, state)),
+                    Text(formatting.percent(logit)),
+                    Gauge(probability(logit) or 0.0),
+                ]
+            )
+    known = wording.findings_words(network, findings)
+    heading = f"Probabilities given {listing(known, most=4)}" if known else "Prior probabilities"
+    columns = [Column("Node", "left"), Column("State", "left")]
+    columns.append(Column("Estimate" if result.samples else "Probability"))
+    return Sheet(
+        result.case.title, [heading], [*columns, Column("", "left")], rows, (), result.notes
+    )
+
+
+def network(value: Network) -> Sheet:
+    """One row for each node."""
+    rows = [
+        [
+            Text(node.name, [node.label] if node.label else ()),
+            Text(
+                listing(node.states, "or", 5) if node.is_discrete else wording.range_words(node, 3)
+            ),
+            Text(listing(node.parents, most=5)),
+            Text(node.role or ""),
+        ]
+        for node in value.nodes[:_MOST_LISTED]
+    ]
+    arrows = sum(len(node.parents) for node in value.nodes)
+    heading = f"A network of {counted(len(value), 'node')} and {counted(arrows, 'arrow')}"
+    rest = len(value) - len(rows)
+    columns = [Column(heading, "left") for heading in ("Node", "States", "Parents", "Role")]
+    return Sheet(None, [heading], columns, rows, [f"And {rest:,} more."] if rest else [])
+
+
+def case(value: Case) -> Sheet:
+    """One row for each step."""
+    rows = [step_cells(value, step, number) for number, step in enumerate(value.steps, 1)]
+    size = f"{counted(len(value.evidence), 'finding')} on {counted(len(value.network), 'node')}."
+    return Sheet(
+        value.title, wording.question(value), STEP_COLUMNS, largest(rows, [0] * len(rows)), [size]
+    )

@@ -1,0 +1,90 @@
+"""Sheets as text for a terminal."""
+
+import itertools
+import math
+import textwrap
+from collections.abc import Iterable, Iterator
+
+import click
+from rich.cells import cell_len
+
+from bayesnet_odds.views.tables.sheet import Bar, Cell, Gauge, Sheet, Span, Text
+from bayesnet_odds.views.wording import printable
+
+_HALF = 7  # cells on each side of a bar's axis
+_WIDE = 120
+_NARROWEST = 12  # for a column of words
+_GAP = "  "
+_COLOURS = {1: 32, -1: 166}  # the nearest of the 256 to those of the drawings
+
+
+def sheet_text(sheet: Sheet, width: int = _WIDE, colour: bool = False) -> str:
+    """Lay a sheet out in `width` columns. Words wrap, and numbers are never cut."""
+
+    def lines(texts: Iterable[str], bold: bool = False) -> list[str]:
+        wrapped = [line for text in texts for line in _wrap(printable(text), width)]
+        return [click.style(line, bold=True) for line in wrapped] if bold and colour else wrapped
+
+    blocks = [
+        lines([sheet.title] if sheet.title else [], bold=True) + lines(sheet.heading),
+        list(_table(sheet, width, colour)) if sheet.rows else [],
+        lines(sheet.conclusion[:1], bold=True) + lines(sheet.conclusion[1:]),
+        *[[sheet_text(part, width, colour)] for part in sheet.parts],
+        lines(f"Note: {note}" for note in sheet.notes),
+    ]
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _table(sheet: Sheet, width: int, colour: bool) -> Iterator[str]:
+    rows = [[Text(column.heading) for column in sheet.columns], *sheet.rows]
+    texts = [[cell_lines(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, itertools.chain(*column))) for column in zip(*texts, strict=True)]
+    wordy = [
+        i for i, column in enumerate(sheet.columns) if column.align == "left" and column.heading
+    ]
+    for _ in range(sum(widths) + len(_GAP) * (len(widths) - 1) - width if wordy else 0):
+        widest = max(wordy, key=widths.__getitem__)
+        widths[widest] -= widths[widest] > _NARROWEST
+    for row, cells in zip(rows, texts, strict=True):
+        wrapped = [
+            [part for line in lines for part in _wrap(line, room)]
+            for lines, room in zip(cells, widths, strict=True)
+        ]
+        for parts in itertools.zip_longest(*wrapped, fillvalue=""):
+            laid = []
+            for part, cell, column, room in zip(parts, row, sheet.columns, widths, strict=True):
+                spare = room - cell_len(part)
+                before = {"left": 0, "center": spare // 2, "right": spare}[column.align]
+                if colour and isinstance(cell, Text | Bar) and cell.sign:
+                    part = click.style(part, fg=_COLOURS[cell.sign])
+                laid.append(" " * before + part + " " * (spare - before))
+            yield _GAP.join(laid).rstrip()
+
+
+def _wrap(line: str, width: int) -> list[str]:
+    if cell_len(line) <= width:
+        return [line]
+    characters = max(4, width * len(line) // cell_len(line))  # some take two cells
+    return textwrap.wrap(line, characters, subsequent_indent="  ", break_on_hyphens=False)
+
+
+def cell_lines(cell: Cell) -> list[str]:
+    """Write a cell in characters."""
+    if isinstance(cell, Text):
+        return [printable(cell.words), *[f"  {printable(detail)}" for detail in cell.details]]
+    if isinstance(cell, Gauge):
+        return [_blocks(cell.length * 2 * _HALF, "▌")]
+    low, high = cell if isinstance(cell, Span) else (cell.length, cell.length)
+    return [f"{_arm(-low, '▐', '◀')[::-1]}│{_arm(high, '▌', '▶')}"]
+
+
+def _arm(length: float, half: str, tip: str) -> str:
+    blocks = (
+        "█" * (_HALF - 1) + tip if length == math.inf else _blocks(max(0, length) * _HALF, half)
+    )
+    return blocks.ljust(_HALF)
+
+
+def _blocks(cells: float, half: str) -> str:
+    whole, rest = divmod(round(2 * cells), 2)
+    return "█" * whole + half * rest
