@@ -106,10 +106,10 @@ def stream(
     with table.located():
         for count, (result, notes, markers) in enumerate(mapper(task, table.chunks())):
             if not count:
-                warn([*table.notes, *notes])
+                warn(notes)
             marked += markers
             yield result
-    warn(note_on_markers(marked))
+    warn([*table.notes, *note_on_markers(marked)])
 
 
 def _table(case: Case, data: Any, options: DataOptions) -> Table:

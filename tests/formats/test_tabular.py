@@ -51,6 +51,7 @@ def factors(case, data, **options):
         '"","fever."\n"1",TRUE\n"2",FALSE\n"3",NA\n',
         '"id" "Fever"\n"1" 7 TRUE\n"2" 8 FALSE\n"3" 9 NA\n',
         "Fever\tx\na\tT\t1\nb\tF\t1\nc\tNA\t1\n",
+        "repair,Fever\ntotal,yes\npartial,no\ntotal,\n",
         'id, Fever\n1, "yes"\n2, "no"\n3, ""\n',
     ],
 )
@@ -113,10 +114,13 @@ def test_an_exact_heading_wins_and_two_loose_ones_are_refused():
 
 
 def test_all_that_is_set_aside_is_reported(run, file, tmp_path):
-    data = file("Nights\nid,Mary,JohnCalls\n1,yes,NA\n2,no,NA\n3,no,-99.0\n4,no,\n", "a.csv")
+    data = file(
+        "Nights\nid,Mary,JohnCalls\n1,yes,NA\n2,no,NA\n3,no,-99.0\n4,no,\nTotal,1,0\n\n", "a.csv"
+    )
     notes = [
-        "Passed over 1 row above the header",
         "Weighing JohnCalls; no column for MaryCalls; not weighing id and Mary",
+        "Passed over 1 row above the header",
+        "Passed over the last row, 'Total', as a footer",
         "Took 3 cells as unobserved: 2 'NA' in JohnCalls and 1 '-99.0' in JohnCalls",
     ]
     with pytest.warns(bo.DataWarning) as caught:

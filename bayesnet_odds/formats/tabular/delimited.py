@@ -22,20 +22,22 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def read_delimited(path: PathLike, nodes: Nodes, encoding: str | None) -> Iterator["pd.DataFrame"]:
+def read_delimited(
+    path: PathLike, nodes: Nodes, encoding: str | None, notes: list[str]
+) -> Iterator["pd.DataFrame"]:
     """Yield a file's rows in one or more frames, indexed by line."""
     with open_text(path, encoding) as file:
         top = list(itertools.islice(file, ROWS_EXAMINED))
         separator, header = _layout(top, nodes)
-        notes = note_on_title(_first_rows(top, separator), header)
+        notes += note_on_title(_first_rows(top, separator), header)
         reader = _reader(itertools.chain(top, file), separator, strict=True)
         try:
             for _ in range(header.place + 1):
                 next(reader)
             rows = ((reader.line_num, row) for row in reader)
             advice = f"put quotes round any cell that holds {separator!r}"
-            for frame in frames_of(rows, header.headings, nodes.names, advice):
-                frame.attrs.update(separator=separator, notes=notes)
+            for frame in frames_of(rows, header.headings, nodes.names, advice, notes):
+                frame.attrs["separator"] = separator
                 yield frame
         except csv.Error as error:
             fault = CaseError(f"the row is not CSV ({error}); check its quotes")

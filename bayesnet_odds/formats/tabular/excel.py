@@ -28,30 +28,32 @@ MOST_UNPACKED = 2**30
 """Bytes in a workbook, once unzipped."""
 
 
-def read_excel(path: PathLike, nodes: Nodes, sheet: str | None) -> Iterator["pd.DataFrame"]:
+def read_excel(
+    path: PathLike, nodes: Nodes, sheet: str | None, notes: list[str]
+) -> Iterator["pd.DataFrame"]:
     """Yield the rows of the sheet that names nodes, in one or more frames indexed by row."""
     with reading(path) as file:
         try:
             if sum(part.file_size for part in zipfile.ZipFile(file).infolist()) > MOST_UNPACKED:
                 raise TooLargeError("the workbook unzips to over 1 GiB; save it as CSV or Parquet")
-            yield from _frames(_Workbook(file), nodes, sheet)
+            yield from _frames(_Workbook(file), nodes, sheet, notes)
         except (zipfile.BadZipFile, KeyError, SyntaxError, ValueError):
             raise CaseError(
                 "the file is not a whole .xlsx workbook; save it again, with no password"
             ) from None
 
 
-def _frames(book: "_Workbook", nodes: Nodes, sheet: str | None) -> Iterator["pd.DataFrame"]:
+def _frames(
+    book: "_Workbook", nodes: Nodes, sheet: str | None, notes: list[str]
+) -> Iterator["pd.DataFrame"]:
     titles = book.titles if sheet is None else [match(sheet, book.titles, "a sheet", CaseError)]
     tops = {title: list(itertools.islice(book.rows(title), ROWS_EXAMINED)) for title in titles}
     title, header = _choose_sheet(tops, nodes)
-    notes = note_on_title(tops[title], header)
+    notes += note_on_title(tops[title], header)
     if others := [shown(other) for other, top in tops.items() if other != title and any(top)]:
         notes.append(f"Read the sheet {shown(title)}, and not {listing(others, 'or')}")
     rows = itertools.islice(enumerate(book.rows(title), 1), header.place + 1, None)
-    for frame in frames_of(rows, header.headings, nodes.names, "give every column a heading"):
-        frame.attrs.update(notes=notes)
-        yield frame
+    yield from frames_of(rows, header.headings, nodes.names, "give every column a heading", notes)
 
 
 def _choose_sheet(tops: dict[str, list[Row]], nodes: Nodes) -> tuple[str, Header]:

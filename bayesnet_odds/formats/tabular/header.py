@@ -1,13 +1,14 @@
 """The rows of a spreadsheet as frames: which is the header, and what lies beneath it."""
 
 import itertools
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from bayesnet_odds.errors import CaseError, Error
-from bayesnet_odds.model.names import Names, counted, listing, matching_nodes
+from bayesnet_odds.model.names import Names, counted, listing, matching_nodes, shown
 from bayesnet_odds.model.values import is_blank
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ HEADER_WITHIN = 50
 
 ROWS_EXAMINED = 2 * HEADER_WITHIN
 CHUNK_CELLS = 2**19
+_FOOTER = re.compile(r"(?i)\s*((grand )?totals?|sum|```):?\s*")
 
 Row = Sequence[Any]
 
@@ -99,12 +101,19 @@ def no_columns(names: Iterable[str]) -> Error:
 
 
 def frames_of(
-    rows: Iterator[tuple[int, Row]], headings: list[str], names: Names, advice: str
+    rows: Iterator[tuple[int, Row]],
+    headings: list[str],
+    names: Names,
+    advice: str,
+    notes: list[str],
 ) -> Iterator["pd.DataFrame"]:
-    """Gather numbered rows into one or more frames. `advice` is for a row that is too long."""
+    """Gather numbered rows into one or more frames. `advice` is for a row that is too long.
+
+    A footer is left out, and added to `notes`.
+    """
     import pandas as pd
 
-    width = len(headings)
+    width, rows = len(headings), _without_footer(rows, headings, names, notes)
     # With only nodes for columns, a row of blanks is a case in which nothing was seen.
     keeps_blanks = all(matching_nodes(heading, names) for heading in headings)
     for count in itertools.count():
@@ -122,3 +131,26 @@ def frames_of(
         index = pd.Index(np.array(lines, dtype=int), name="line")
         table = np.array(cells, dtype=object).reshape(-1, width)
         yield pd.DataFrame(table, index, headings, dtype=object)
+
+
+def _without_footer(
+    rows: Iterator[tuple[int, Row]], headings: list[str], names: Names, notes: list[str]
+) -> Iterator[tuple[int, Row]]:
+    """Leave out a last row of totals, which would be weighed as a case of huge readings."""
+    if matching_nodes(headings[0], names):  # where its first word is an unknown state
+        yield from rows
+        return
+    held: list[tuple[int, Row]] = []
+    count = 0
+    for line, row in rows:
+        if held and _trimmed(row):
+            yield from held
+            held = []
+        is_footer = bool(row and isinstance(row[0], str) and _FOOTER.fullmatch(row[0]))
+        count += is_footer
+        if held or (is_footer and count == 1):  # in a column with several, it is a value
+            held.append((line, row))
+        else:
+            yield line, row
+    if held:
+        notes.append(f"Passed over the last row, {shown(held[0][1][0])}, as a footer")

@@ -75,14 +75,13 @@ class Table:
         self.data, self.nodes, self.names, self.options = data, nodes, Names(nodes), options
         missing = options.get("missing", ())
         self.markers = list(map(text_of, missing if is_list(missing) else [missing]))
-        self.notes: dict[str, None] = {}  # on how the file is laid out
+        self.notes: list[str] = []  # on how the file is laid out
 
     def chunks(self) -> Iterator[Chunk]:
         """Yield the rows in order, in at least one chunk."""
-        for frame in self._frames():
+        for frame in self._frames(self.notes):
             columns = node_columns(list(frame.columns), self.names)
             separator = frame.attrs.pop("separator", None) if self.path else None
-            self.notes.update(dict.fromkeys(frame.attrs.pop("notes", ()) if self.path else ()))
             marks = {
                 position: self._decimal_mark(name, separator)
                 for name, position, cells in self._written_numbers(frame, columns)
@@ -98,7 +97,7 @@ class Table:
         except CaseError as error:
             raise error if error.keys else error.at(self.path) from None
 
-    def _frames(self) -> Iterable["pd.DataFrame"]:
+    def _frames(self, notes: list[str]) -> Iterable["pd.DataFrame"]:
         if self.path is None:
             is_dask = hasattr(self.data, "partitions")
             return (part.compute() for part in self.data.partitions) if is_dask else [self.data]
@@ -107,9 +106,9 @@ class Table:
         )
         nodes = Nodes(self.names, functools.cache(self._accepts))
         if kind == "text":
-            return read_delimited(self.path, nodes, self.options.get("encoding"))
+            return read_delimited(self.path, nodes, self.options.get("encoding"), notes)
         if kind == "excel":
-            return read_excel(self.path, nodes, self.options.get("sheet"))
+            return read_excel(self.path, nodes, self.options.get("sheet"), notes)
         return read_parquet(self.path)
 
     def _accepts(self, name: str, cell: object) -> bool:
@@ -141,7 +140,7 @@ class Table:
     def _marks_shown(self) -> dict[str, set[str]]:
         """The decimal marks in each whole column, as the cell that tells may be the last."""
         found: dict[str, set[str]] = defaultdict(set)
-        for frame in self._frames():
+        for frame in self._frames([]):
             columns = node_columns(list(frame.columns), self.names)
             for name, _, cells in self._written_numbers(frame, columns):
                 found[name] |= decimals.marks_shown(cells)
