@@ -4,7 +4,7 @@ from bayesnet_odds.analyses.decisive import Decisive, decisive
 from bayesnet_odds.analyses.decompose import Decomposition, Step, decompose
 from bayesnet_odds.analyses.diagnose import Diagnosis, diagnose
 from bayesnet_odds.analyses.fit.counting import fit
-from bayesnet_odds.analyses.next_evidence import Outlook, next_evidence
+from bayesnet_odds.analyses.next_evidence import NextEvidence, next_evidence
 from bayesnet_odds.analyses.occam import Occam, occam
 from bayesnet_odds.analyses.query import Posteriors, query
 from bayesnet_odds.analyses.rank.ranking import Ranking, rank
@@ -50,9 +50,9 @@ __all__ = [
     "LossWarning",
     "ModelError",
     "Network",
+    "NextEvidence",
     "Node",
     "Occam",
-    "Outlook",
     "Picture",
     "Posteriors",
     "Ranking",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesnet_odds.analyses.fit.counting import thin_rows
-from bayesnet_odds.analyses.rank.hypotheses import default_contenders
+from bayesnet_odds.analyses.rank.hypotheses import default_hypotheses
 from bayesnet_odds.engine import cost, log_marginals, within
 from bayesnet_odds.errors import TooLargeError
 from bayesnet_odds.inference.active_paths import Paths, Visit, hypothesis_nodes
@@ -21,21 +21,21 @@ from bayesnet_odds.model.numbers import bytes_text
 _SECONDS = 20.0  # allowed for tracing zeros, by the estimates of the plans
 
 
-class Smell(NamedTuple):
+class Doubt(NamedTuple):
     """A doubt in words, and the keys of the file's value that it is about."""
 
     message: str
     keys: tuple[Hashable, ...] = ()
 
 
-def smells(case: Case, memory: float | None = None) -> list[Smell]:
+def find_doubts(case: Case, memory: float | None = None) -> list[Doubt]:
     """Look over a case, and over every finding that could be added to it."""
     findings = [
         n for n in dict.fromkeys([*case.evidence, *_likely_findings(case)]) if n not in case.given
     ]
     found = list(_idle_edges(case.network))
     if case.h1 or any(node.role == "hypothesis" for node in case.network.nodes):
-        events, usual = default_contenders(case, memory)
+        events, usual = default_hypotheses(case, memory)
         # The usual state of a two-state node is already the rival of the other.
         events += [e for e in usual if len(case.network.states(next(iter(e.conditions)))) > 2]
         claimed = {*hypothesis_nodes(case), *(n for event in events for n in event.conditions)}
@@ -43,7 +43,7 @@ def smells(case: Case, memory: float | None = None) -> list[Smell]:
         found += _cut_off(case, claimed, findings)
         found += _traced_zeros(case, events, findings, memory)
     thin = thin_rows(case.network)
-    return [*found, Smell(thin)] if thin else found
+    return [*found, Doubt(thin)] if thin else found
 
 
 def _likely_findings(case: Case) -> list[str]:
@@ -57,7 +57,7 @@ def _likely_findings(case: Case) -> list[str]:
     ]
 
 
-def _idle_edges(network: Network) -> Iterator[Smell]:
+def _idle_edges(network: Network) -> Iterator[Doubt]:
     matters: set[tuple[str | None, str]] = set()
     for variable in network.variables:
         node, table = network.nodes[variable.node], variable.table
@@ -71,22 +71,22 @@ def _idle_edges(network: Network) -> Iterator[Smell]:
         for parent in node.parents:
             if (parent, node.name) not in matters:
                 message = f"the arrow from {parent} to {node.name} changes nothing"
-                yield Smell(f"{message}; remove it, or add a row", ("nodes", node.name, "parents"))
+                yield Doubt(f"{message}; remove it, or add a row", ("nodes", node.name, "parents"))
 
 
-def _cut_off(case: Case, claimed: set[str], findings: list[str]) -> Iterator[Smell]:
+def _cut_off(case: Case, claimed: set[str], findings: list[str]) -> Iterator[Doubt]:
     paths = Paths(case.network, case.given)
     paths.observed.update(findings)  # any of them may open a path for another
     reached = {visit.node for visit in paths.walk(Visit(node, True) for node in claimed)}
     for name in findings:
         if name not in reached:
             message = f"{name} has no path to a hypothesis, so its factor is always 1"
-            yield Smell(f"{message}; is an arrow missing?", ("nodes", name))
+            yield Doubt(f"{message}; is an arrow missing?", ("nodes", name))
 
 
 def _traced_zeros(
     case: Case, events: list[Event], findings: list[str], memory: float | None
-) -> list[Smell]:
+) -> list[Doubt]:
     """Find the outcomes that would rule out a hypothesis, or say why that was not done."""
     if all(variable.table.all() for variable in case.network.variables) and not case.given:
         return []
@@ -96,14 +96,14 @@ def _traced_zeros(
     if found is not None:
         return found
     if case.h1:
-        return [Smell("zeros were not traced to the hypotheses, for lack of memory")]
+        return [Doubt("zeros were not traced to the hypotheses, for lack of memory")]
     message = f"zeros were not traced to the {len(events):,} hypotheses, for lack of time or memory"
-    return [Smell(f"{message}; set h1 to check one of them")]
+    return [Doubt(f"{message}; set h1 to check one of them")]
 
 
 def _exclusions(
     case: Case, questions: Iterable[Case], findings: list[str], memory: float | None
-) -> Iterator[Smell]:
+) -> Iterator[Doubt]:
     network = case.network
     nodes = [node for node in map(network.__getitem__, findings) if node.kind != "measurement"]
     variables = [network.names[node.name] for node in nodes]
@@ -124,7 +124,7 @@ def _exclusions(
                 ruled_out.setdefault(outcome, {})[str(event)] = None
     for outcome, losers in sorted(ruled_out.items()):
         node, state = outcomes[outcome]
-        yield Smell(
+        yield Doubt(
             f"{node.name}={state} alone would rule out {listing(list(losers), most=3)}; "
             "unless that is certain, replace a 0 by a small error rate",
             ("nodes", node.name, node.kind),

@@ -33,9 +33,9 @@ from bayesnet_odds.inference.notes import (
 from bayesnet_odds.inference.order import strongest_first
 from bayesnet_odds.inference.result import (
     Result,
-    defined,
     json_log,
     json_power,
+    nan_to_none,
     probability,
     require_case,
 )
@@ -114,7 +114,7 @@ class Decomposition(Result):
     @property
     def log10_posterior_odds(self) -> float | None:
         prior = self.log10_prior_odds
-        return None if prior is None else defined(prior + self.weight)
+        return None if prior is None else nan_to_none(prior + self.weight)
 
     @property
     def posterior_logit(self) -> float | None:
@@ -322,15 +322,15 @@ def _beliefs(
         odds: float | None = math.log10(stated) if stated else -math.inf
         if rows.overlap or rows.gap:
             return odds, unknown, ["Prior odds alone do not determine the probability of H1 here."]
-        logits = [defined((odds or 0.0) + total) for total in totals]
+        logits = [nan_to_none((odds or 0.0) + total) for total in totals]
     elif roots := missing_priors(case, [*hypothesis_nodes(case), *case.evidence]):
         lack = f"{listing(roots)} {'have' if roots[1:] else 'has'} no table"
         cure = "give it one" if rows.overlap or rows.gap else "set prior_odds"
         return None, unknown, [f"{lack}, so there is no prior or posterior; {cure}."]
     else:
         true_h1 = rows.true_h1.tolist()
-        odds = defined(true_h1[0] - rows.true_h2.item(0))
-        logits = list(map(defined, map(float.__sub__, true_h1, rows.true_not_h1.tolist())))
+        odds = nan_to_none(true_h1[0] - rows.true_h2.item(0))
+        logits = list(map(nan_to_none, map(float.__sub__, true_h1, rows.true_not_h1.tolist())))
     notes = []
     if odds is None:
         notes.append("Both hypotheses have a prior of 0, so their odds are undefined.")

@@ -16,8 +16,8 @@ from bayesnet_odds.analyses.decompose import Decomposition, Derived, from_chain
 from bayesnet_odds.errors import TooLargeError
 from bayesnet_odds.inference.d_separation import separator
 from bayesnet_odds.inference.joint import Joint, missing_priors, require_tables, with_roots_given
-from bayesnet_odds.inference.result import defined, json_log, require_case
-from bayesnet_odds.inference.subsets import Numbers, Steps
+from bayesnet_odds.inference.result import json_log, nan_to_none, require_case
+from bayesnet_odds.inference.subsets import Indices, Steps
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array, FrozenList
 from bayesnet_odds.model.names import listing
@@ -40,7 +40,7 @@ _ASSUMED = (
 )
 
 
-class Standing(NamedTuple):
+class StepWeights(NamedTuple):
     """A step's weight by itself, at its place in the chain, and after all the others."""
 
     name: str
@@ -82,11 +82,11 @@ class Pair(NamedTuple):
 class Diagnosis(Derived):
     """The true weight against the naive one, with the steps and pairs that make the difference."""
 
-    COLUMNS = Standing._fields
+    COLUMNS = StepWeights._fields
     TEXT_COLUMNS = ("name",)
 
     naive_weight: float
-    steps: tuple[Standing, ...]
+    steps: tuple[StepWeights, ...]
     pairs: tuple[Pair, ...]
     clusters: FrozenList[FrozenList[str]]
     conflict: float | None
@@ -112,13 +112,15 @@ class Diagnosis(Derived):
     @property
     def gap(self) -> float | None:
         """``weight - naive_weight``: what all the interactions add up to."""
-        return defined(self.weight - self.naive_weight)
+        return nan_to_none(self.weight - self.naive_weight)
 
     @property
     def unexplained(self) -> float | None:
         """The part of `gap` that only three or more steps together account for."""
         gap = self.gap
-        return None if gap is None else defined(gap - sum(pair.interaction for pair in self.pairs))
+        return (
+            None if gap is None else nan_to_none(gap - sum(pair.interaction for pair in self.pairs))
+        )
 
     @property
     def dominant(self) -> str | None:
@@ -193,7 +195,7 @@ def diagnose(case: Case, *, memory: float | None = None) -> Diagnosis:
     columns = zip(result.steps, weights[singles].tolist(), weights[others].tolist(), strict=True)
     steps = tuple(
         [
-            Standing(step.name, alone, step.weight, defined(result.weight - rest))
+            StepWeights(step.name, alone, step.weight, nan_to_none(result.weight - rest))
             for step, alone, rest in columns
         ]
     )
@@ -210,7 +212,7 @@ def diagnose(case: Case, *, memory: float | None = None) -> Diagnosis:
     return Diagnosis(result, naive, steps, found, clusters, conflict, worst_fit, (*moved, *notes))
 
 
-def _run(subsets: Steps) -> tuple[Numbers, Joint, tuple[Numbers, Numbers, Numbers]]:
+def _run(subsets: Steps) -> tuple[Indices, Joint, tuple[Indices, Indices, Indices]]:
     """Run one batch: the chain, all but each step, each step, and the pairs within clusters.
 
     Returns the two steps of each pair, the batch, and where its singles, pairs and all-buts are.
@@ -243,7 +245,7 @@ def _run(subsets: Steps) -> tuple[Numbers, Joint, tuple[Numbers, Numbers, Number
     return ends[:, ~is_single], rows, (singles[back], pairs, count + 1 + back)
 
 
-def _pairs(case: Case, ends: Numbers, alone: Array, both: Array) -> tuple[Pair, ...]:
+def _pairs(case: Case, ends: Indices, alone: Array, both: Array) -> tuple[Pair, ...]:
     a, b = own = alone[ends]
     with np.errstate(invalid="ignore"):  # NaN, for a step that excludes alone, is left out
         interactions = both - a - b
@@ -268,7 +270,7 @@ def _conflict(
     """Judge the fit from log10 P of each step, of all but each, and of all."""
     if roots := missing_priors(case, case.evidence):
         return None, None, [f"Conflict is not measured, as it needs a table for {listing(roots)}."]
-    conflict = defined(float(alone.sum()) - together)
+    conflict = nan_to_none(float(alone.sum()) - together)
     if conflict is None:
         return None, None, ["Conflict is undefined, as the network's priors rule out a finding."]
     if direction(conflict) <= 0:
@@ -284,7 +286,7 @@ def _conflict(
     return conflict, worst, [note] if conflict >= _BAD_FIT else []
 
 
-def _notes(result: Decomposition, steps: tuple[Standing, ...], interact: bool) -> list[str]:
+def _notes(result: Decomposition, steps: tuple[StepWeights, ...], interact: bool) -> list[str]:
     if math.isfinite(result.weight):
         return [] if interact or len(steps) < 2 else [_ASSUMED]
     alone = [step.name for step in steps if math.isinf(step.alone)]

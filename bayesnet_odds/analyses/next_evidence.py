@@ -10,7 +10,7 @@ import numpy as np
 
 from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.query import discrete_nodes, log_posteriors, stated_shares
-from bayesnet_odds.analyses.rank.hypotheses import contenders
+from bayesnet_odds.analyses.rank.hypotheses import hypotheses_to_rank
 from bayesnet_odds.analyses.rank.ranking import rank
 from bayesnet_odds.engine import Problem, log_marginals
 from bayesnet_odds.errors import CaseError
@@ -24,8 +24,8 @@ from bayesnet_odds.inference.joint import (
 from bayesnet_odds.inference.result import (
     LN10,
     Result,
-    defined,
     json_log,
+    nan_to_none,
     probability,
     require_case,
 )
@@ -69,7 +69,7 @@ class Candidate(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Outlook(Result):
+class NextEvidence(Result):
     """Candidates, best first.
 
     `unranked` are the readings and ratios that could also be entered, and `left_out` the other
@@ -108,7 +108,7 @@ class Outlook(Result):
 
 def next_evidence(
     case: Case, candidates: object = None, *, among: object = None, memory: float | None = None
-) -> Outlook:
+) -> NextEvidence:
     """Rank what could be observed next, by its information for each unit of cost.
 
     Information is the mutual information, in bits, between the outcome and which hypothesis
@@ -121,7 +121,7 @@ def next_evidence(
         are not hypotheses.
     """
     require_case(case)
-    events = contenders(case, among, memory) if among is not None or not case.h1 else []
+    events = hypotheses_to_rank(case, among, memory) if among is not None or not case.h1 else []
     case, notes = with_roots_given(case, events)
     names, reasons = _candidates(case, candidates, events)
     for reason in dict.fromkeys(reasons.values()):
@@ -130,7 +130,7 @@ def next_evidence(
     unranked = tuple(name for name in reasons if reasons[name] == _NO_OUTCOMES)
     left_out = tuple(name for name in reasons if reasons[name] != _NO_OUTCOMES)
     if not names:
-        return Outlook(case, (), tuple(events), unranked, tuple(notes), left_out)
+        return NextEvidence(case, (), tuple(events), unranked, tuple(notes), left_out)
     nodes = list(map(case.network.__getitem__, names))
     bounds = [0, *itertools.accumulate(len(node.states) for node in nodes)]
     weights, summaries = [None] * bounds[-1], [(None, None, None)] * len(names)
@@ -151,7 +151,7 @@ def next_evidence(
     found.sort(key=lambda candidate: candidate.merit, reverse=True)
     if 0 < sum(node.cost is None for node in nodes) < len(nodes):
         notes.append("Candidates with no cost are ranked as if it were 1.")
-    return Outlook(case, tuple(found), tuple(events), unranked, tuple(notes), left_out)
+    return NextEvidence(case, tuple(found), tuple(events), unranked, tuple(notes), left_out)
 
 
 def _default_candidates(
@@ -227,8 +227,10 @@ def _against_h2(
     chance = chances[:, 2] if is_true else joint.sum(axis=1)
     sums = np.add.reduceat(np.column_stack([terms, chance * turns]), bounds[:-1]).tolist()
     has_side = bool(direction(now.weight))  # or else there is nothing to reverse
-    summaries = [(defined(h1), defined(h2), turn if has_side else None) for h1, h2, turn in sums]
-    return joint, chance, list(map(defined, weights.tolist())), summaries
+    summaries = [
+        (nan_to_none(h1), nan_to_none(h2), turn if has_side else None) for h1, h2, turn in sums
+    ]
+    return joint, chance, list(map(nan_to_none, weights.tolist())), summaries
 
 
 def _among(

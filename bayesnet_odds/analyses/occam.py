@@ -20,7 +20,7 @@ from bayesnet_odds.errors import CaseError, Error
 from bayesnet_odds.inference.d_separation import clusters
 from bayesnet_odds.inference.joint import ends, problem_of, zero_priors
 from bayesnet_odds.inference.notes import finding_notes
-from bayesnet_odds.inference.result import LN10, ByName, defined, json_log, require_case
+from bayesnet_odds.inference.result import LN10, ByName, json_log, nan_to_none, require_case
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.distributions import Distribution
 from bayesnet_odds.model.events import Event
@@ -45,7 +45,7 @@ class Occam(Derived):
     @property
     def best_fit_weight(self) -> float | None:
         """log10 of the classical likelihood ratio."""
-        return defined(self.log10_best_likelihoods[0] - self.log10_best_likelihoods[1])
+        return nan_to_none(self.log10_best_likelihoods[0] - self.log10_best_likelihoods[1])
 
     @property
     def log10_likelihoods(self) -> tuple[float, float]:
@@ -53,11 +53,11 @@ class Occam(Derived):
 
     @property
     def penalty_h1(self) -> float | None:
-        return defined(self.log10_likelihoods[0] - self.log10_best_likelihoods[0])
+        return nan_to_none(self.log10_likelihoods[0] - self.log10_best_likelihoods[0])
 
     @property
     def penalty_h2(self) -> float | None:
-        return defined(self.log10_likelihoods[1] - self.log10_best_likelihoods[1])
+        return nan_to_none(self.log10_likelihoods[1] - self.log10_best_likelihoods[1])
 
     @cached_property
     def widths(self) -> dict[float, float]:

@@ -23,7 +23,7 @@ from bayesnet_odds.model.names import candidates, listing
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.numbers import power10
 
-Shares = list[tuple[Event | None, float]]
+Mixture = list[tuple[Event | None, float]]
 
 
 @dataclass(frozen=True, repr=False)
@@ -136,7 +136,7 @@ def discrete_nodes(network: Network, written: object) -> list[str]:
 
 def stated_shares(
     case: Case, memory: float | None, chain: Decomposition | None = None
-) -> tuple[Shares, set[str], list[str]]:
+) -> tuple[Mixture, set[str], list[str]]:
     """Return the events to condition on with their log probabilities, and what is left open."""
     if case.prior_odds is None or case.h1 is None:
         return [(None, 0.0)], set(), []
@@ -155,7 +155,7 @@ def stated_shares(
 
 def log_posteriors(
     case: Case,
-    shares: Shares,
+    shares: Mixture,
     names: list[str],
     memory: float | None,
     outputs: Callable[[Problem], list[int]] = lambda problem: [],

@@ -17,7 +17,7 @@ from bayesnet_odds.engine.allowance import paced
 from bayesnet_odds.engine.progress import track
 from bayesnet_odds.engine.room import room_left
 from bayesnet_odds.inference.result import ByName, json_log, whole_number
-from bayesnet_odds.inference.subsets import Numbers, Weigher
+from bayesnet_odds.inference.subsets import Indices, Weigher
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array, FrozenList
 from bayesnet_odds.model.names import counted, listing
@@ -126,7 +126,7 @@ def _sampled(weigher: Weigher, cluster: list[int], rng: np.random.Generator) -> 
     places, members = np.arange(count), np.array(cluster)
     means, scatter = np.zeros((2, count, count))  # by (step, place), kept as Welford does
 
-    def gains(order: Numbers) -> Array:
+    def gains(order: Indices) -> Array:
         return np.diff(weigher.along(members[order].tolist()))
 
     for row, order in enumerate(paced(track(rows, "Sampling orders"), len(rows))):
@@ -141,7 +141,7 @@ def _sampled(weigher: Weigher, cluster: list[int], rng: np.random.Generator) -> 
     return means.mean(axis=1), np.sqrt(variances + variances.mean()) + _ROUNDING
 
 
-def _latin_square(count: int, rng: np.random.Generator) -> Numbers:
+def _latin_square(count: int, rng: np.random.Generator) -> Indices:
     """Return `count` random orders, which between them put every step at every place."""
     shifts = np.add.outer(np.arange(count), rng.permutation(count))
     return rng.permutation(count).take(shifts, mode="wrap")

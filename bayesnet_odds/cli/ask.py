@@ -82,7 +82,7 @@ class Consultation:
             if not goes_on:
                 return
 
-    def turn(self, node: bo.Node, future: bo.Outlook) -> bool | None:
+    def turn(self, node: bo.Node, future: bo.NextEvidence) -> bool | None:
         """Take one reply. Return whether to go on, or ``None`` to ask the same again."""
         choices = _choices(node)
         try:
@@ -243,12 +243,12 @@ def _chosen(reply: str, choices: dict[str, str]) -> str | None:
     return states.pop() if len(states) == 1 else None
 
 
-def _why(node: bo.Node, future: bo.Outlook) -> None:
+def _why(node: bo.Node, future: bo.NextEvidence) -> None:
     left = tuple(itertools.dropwhile(lambda c: c.node != node.name, future.candidates))
     if left:
         show(
             replace(
-                next_evidence.outlook(replace(future, candidates=left), _LEADERS),
+                next_evidence.next_evidence(replace(future, candidates=left), _LEADERS),
                 title=None,
                 notes=(),
             )

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import bayesnet_odds as bo
-from bayesnet_odds.analyses.check import inference_cost, smells
+from bayesnet_odds.analyses.check import find_doubts, inference_cost
 from bayesnet_odds.cli.options import data_options, encoding_option
 from bayesnet_odds.cli.output import refuse_overwriting, say
 from bayesnet_odds.cli.program import main
@@ -60,7 +60,7 @@ def check(file: str, encoding: str | None) -> None:
         click.echo(f"{counted(len(errors), 'error')}{more}.")
         sys.exit(2)
     case = bo.read_case(file, encoding=encoding)
-    doubts = smells(case)
+    doubts = find_doubts(case)
     lines = lines_in(file, [doubt.keys for doubt in doubts], encoding)
     for doubt, line in zip(doubts, lines, strict=True):
         click.echo(printable(f"Doubt: {bo.Error(doubt.message).at(file, line)}"))

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import click
 
 from bayesnet_odds.analyses.decompose import decompose
-from bayesnet_odds.analyses.rank.hypotheses import contenders
+from bayesnet_odds.analyses.rank.hypotheses import hypotheses_to_rank
 from bayesnet_odds.cli.output import say
 from bayesnet_odds.errors import CaseError, Error
 from bayesnet_odds.formats.files import located, read_case
@@ -128,7 +128,7 @@ def blame(place: str) -> Iterator[None]:
 
 def among_events(case: Case, among: Sequence[str]) -> list[Event] | None:
     with blame("option --among"):
-        return contenders(case, among) if among else None
+        return hypotheses_to_rank(case, among) if among else None
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Exact inference: ln P(findings in S, outputs) for a whole batch of subsets S at once.
 
-A `Problem` numbers the variables and findings. For a batch it shrinks to a `Piece`, whose shapes
-give a `Plan`: a tree of pairwise contractions. `schedule` splits wide problems into several
+A `Problem` numbers the variables and findings. For a batch it shrinks to a `Subproblem`, whose
+shapes give a `Plan`: a tree of pairwise contractions. `schedule` splits wide problems into several
 plans, and `passes` runs them.
 """
 

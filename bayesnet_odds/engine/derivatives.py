@@ -12,7 +12,7 @@ import numpy as np
 from bayesnet_odds.engine.batch import Prefixes
 from bayesnet_odds.engine.passes import backward, run_batch
 from bayesnet_odds.engine.plan import Plan
-from bayesnet_odds.engine.problem import Piece, Problem
+from bayesnet_odds.engine.problem import Problem, Subproblem
 from bayesnet_odds.engine.quadrature import integrated
 from bayesnet_odds.engine.room import room_left
 from bayesnet_odds.engine.schedule import budget, first_plan, improved, is_costly
@@ -28,9 +28,11 @@ def log_derivatives(
     and outputs depend on are there.
     """
     batch = Prefixes([0] * count + [1] * (len(problem.observations) - count), 0, 1)
-    plan = improved(first_plan(Piece(integrated(problem, batch, memory, any_tables=True), batch)))
+    plan = improved(
+        first_plan(Subproblem(integrated(problem, batch, memory, any_tables=True), batch))
+    )
     # Each derivative is filled out to its whole table, for every state of the outputs.
-    entries = sum(problem.tables[v].size for v in set(variables).intersection(plan.piece.kept))
+    entries = sum(problem.tables[v].size for v in set(variables).intersection(plan.subproblem.kept))
     whole = 8 * entries * math.prod(problem.sizes[output] for output in problem.outputs)
     room_left(memory, plan.peak_bytes(backward=True) + 2 * whole, "varying every number")
     return _derivatives(plan, variables)
@@ -45,17 +47,17 @@ def log_marginals(
     batch = Prefixes([0] * len(problem.observations), 0, 1)
     problem = integrated(problem, batch, memory).copy()
     probes = [problem.add((v,), np.ones((problem.sizes[v], 1))) for v in variables]
-    found = _run(first_plan(Piece(problem, batch, probes)), probes, budget(memory))
+    found = _run(first_plan(Subproblem(problem, batch, probes)), probes, budget(memory))
     return [found[probe][:, 0] for probe in probes]
 
 
 def _run(plan: Plan, probes: list[int], memory: float) -> dict[int, Array]:
     """Halve the probes, which leaves fewer ancestors, while that saves time or memory demands."""
-    problem, batch = plan.piece.problem, plan.piece.batch
+    problem, batch = plan.subproblem.problem, plan.subproblem.batch
     is_fitting = _fits(plan, memory)
     if len(probes) > 1 and (is_costly(plan) or not is_fitting):
         halves = [probes[: len(probes) // 2], probes[len(probes) // 2 :]]
-        plans = [(Plan(Piece(problem, batch, half), plan.careful), half) for half in halves]
+        plans = [(Plan(Subproblem(problem, batch, half), plan.careful), half) for half in halves]
         if sum(half.seconds for half, _ in plans) < plan.seconds or not is_fitting:
             plans.sort(key=lambda pair: -pair[0].seconds)  # so that a refusal comes first
             return _run(*plans[0], memory) | _run(*plans[1], memory)
@@ -72,19 +74,21 @@ def _fits(plan: Plan, memory: float) -> bool:
 
 
 def _derivatives(plan: Plan, variables: Sequence[int]) -> tuple[Array, dict[int, Array]]:
-    piece, problem = plan.piece, plan.piece.problem
-    outputs, fixed = problem.outputs, piece.fixed
-    numbers = {variable: number for number, variable in enumerate(piece.kept)}
+    subproblem, problem = plan.subproblem, plan.subproblem.problem
+    outputs, fixed = problem.outputs, subproblem.fixed
+    numbers = {variable: number for number, variable in enumerate(subproblem.kept)}
     wanted = {v: numbers[v] for v in variables if v in numbers}
     root, derivatives = backward(plan, wanted.values())
     total, found = root.logs_along(outputs)[0], {}
     for (variable, number), derivative in zip(wanted.items(), derivatives, strict=True):
-        family, scope = problem.families[variable], piece.scopes[number]
+        family, scope = problem.families[variable], subproblem.scopes[number]
         logs = derivative.logs_along([*scope, *outputs])[0]
         if variable not in scope and variable not in fixed:  # a leaf, folded into its finding
             logs = np.expand_dims(logs, len(scope))
-        if variable in piece.weighed:
-            weights = np.asarray(piece.weighed[variable][0].variants)[1, fixed.get(variable, ...)]
+        if variable in subproblem.weighed:
+            weights = np.asarray(subproblem.weighed[variable][0].variants)[
+                1, fixed.get(variable, ...)
+            ]
             with np.errstate(divide="ignore"):
                 logs = logs + np.log(weights).reshape(*np.shape(weights), *[1] * len(outputs))
         if len(scope) < len(family):

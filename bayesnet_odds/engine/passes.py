@@ -8,7 +8,7 @@ from bayesnet_odds.engine.allowance import spend
 from bayesnet_odds.engine.batch import Batch
 from bayesnet_odds.engine.plan import Plan
 from bayesnet_odds.engine.potential import Potential, contract
-from bayesnet_odds.engine.problem import Piece, Problem
+from bayesnet_odds.engine.problem import Problem, Subproblem
 from bayesnet_odds.engine.progress import track
 from bayesnet_odds.engine.schedule import budget, schedule
 from bayesnet_odds.engine.tiny import ROOM, summed_outright
@@ -21,39 +21,39 @@ np.empty(2**21)
 
 def run_batch(problem: Problem, batch: Batch, memory: float | None) -> Array:
     """Schedule and run a problem whose tables are all in place."""
-    piece, memory = Piece(problem, batch), budget(memory)
-    if memory >= ROOM and (root := summed_outright(piece)):
-        return _by_row(root, piece)
-    runs = schedule(piece, memory)
+    subproblem, memory = Subproblem(problem, batch), budget(memory)
+    if memory >= ROOM and (root := summed_outright(subproblem)):
+        return _by_row(root, subproblem)
+    runs = schedule(subproblem, memory)
     spend(sum(run.seconds for run in runs))
     parts: list[Array] = []
     terms = [(run, term) for run in runs for term in range(run.terms)]
     for run, term in track(terms, "Summing"):
-        logs = _forward(run.plan, run.piece(term))
+        logs = _forward(run.plan, run.subproblem(term))
         parts.append(np.logaddexp(parts.pop(), logs) if term else logs)
     return np.concatenate(parts) if parts[1:] else parts[0]
 
 
-def _forward(plan: Plan, piece: Piece) -> Array:
-    batch, potentials = piece.batch, dict(enumerate(piece.potentials()))
+def _forward(plan: Plan, subproblem: Subproblem) -> Array:
+    batch, potentials = subproblem.batch, dict(enumerate(subproblem.potentials()))
     for number, (a, b, keep) in enumerate(plan.contractions, len(potentials)):
         potentials[number] = contract(potentials.pop(a), potentials.pop(b), keep, batch)
     (root,) = potentials.values() or [Potential([], np.ones(1), 0.0)]
-    return _by_row(root, piece)
+    return _by_row(root, subproblem)
 
 
-def _by_row(root: Potential, piece: Piece) -> Array:
-    logs, rows = root.logs_along(piece.problem.outputs), len(piece.batch)
+def _by_row(root: Potential, subproblem: Subproblem) -> Array:
+    logs, rows = root.logs_along(subproblem.problem.outputs), len(subproblem.batch)
     if root.key is not None:
-        return logs.take(piece.batch.variant_of_each_row(root.key), axis=0)
+        return logs.take(subproblem.batch.variant_of_each_row(root.key), axis=0)
     return logs if len(logs) == rows else logs.repeat(rows, axis=0)
 
 
 def backward(plan: Plan, wanted: Collection[int]) -> tuple[Potential, list[Potential]]:
     """Return a plan's result, and its derivative by each wanted potential, by number."""
-    batch, outputs = plan.piece.batch, plan.piece.problem.outputs
+    batch, outputs = plan.subproblem.batch, plan.subproblem.problem.outputs
     spend(3 * plan.seconds)
-    potentials = plan.piece.potentials()
+    potentials = plan.subproblem.potentials()
     needed = set(wanted)
     for a, b, keep in plan.contractions:
         if a in needed or b in needed:

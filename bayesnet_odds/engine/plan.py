@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from heapq import heapify, heappop, heappush
 
 from bayesnet_odds.engine.allowance import spend
-from bayesnet_odds.engine.problem import Piece
+from bayesnet_odds.engine.problem import Subproblem
 
 # The cost model, in seconds on one core. It is their ratios that steer a plan.
 PER_CONTRACTION = 4e-6
@@ -23,7 +23,7 @@ _SMALL = 64  # entries, below which links added hardly matter
 
 
 class Plan:
-    """A greedy elimination of a piece's variables.
+    """A greedy elimination of a subproblem's variables.
 
     Parameters
     ----------
@@ -36,21 +36,25 @@ class Plan:
     Attributes
     ----------
     contractions
-        ``(a, b, keep)`` in order. Potentials are numbered: the piece's, then each result.
+        ``(a, b, keep)`` in order. Potentials are numbered: the subproblem's, then each result.
     seconds
         The estimated time to run.
     """
 
-    def __init__(self, piece: Piece, careful: bool = False, noise: random.Random | None = None):
-        self.piece, self.careful = piece, careful
-        self._size_of = size_of = piece.problem.sizes.__getitem__
-        self._variants = piece.batch.most_variants()
+    def __init__(
+        self, subproblem: Subproblem, careful: bool = False, noise: random.Random | None = None
+    ):
+        self.subproblem, self.careful = subproblem, careful
+        self._size_of = size_of = subproblem.problem.sizes.__getitem__
+        self._variants = subproblem.batch.most_variants()
         self.contractions: list[tuple[int, int, set[int]]] = []
         self.seconds = 0.0
-        self.scopes = list(map(set, piece.scopes))
-        self.sizes = [math.prod(map(size_of, scope)) for scope in piece.scopes]
-        self.loads = list(piece.loads)  # how many switching findings are under each potential
-        self._holders: dict[int, set[int]] = {v: {-1} for v in piece.problem.outputs}
+        self.scopes = list(map(set, subproblem.scopes))
+        self.sizes = [math.prod(map(size_of, scope)) for scope in subproblem.scopes]
+        self.switch_counts = list(
+            subproblem.switch_counts
+        )  # how many switching findings are under each potential
+        self._holders: dict[int, set[int]] = {v: {-1} for v in subproblem.problem.outputs}
         self._neighbours: dict[int, set[int]] = {}
         for number, scope in enumerate(self.scopes):
             for variable in scope:
@@ -70,19 +74,19 @@ class Plan:
 
     def entries(self, number: int) -> int:
         """Return how many numbers a potential holds, over all its variants."""
-        return self.sizes[number] * self._variants[self.loads[number]]
+        return self.sizes[number] * self._variants[self.switch_counts[number]]
 
     def peak_bytes(self, backward: bool = False) -> int:
         """Bound the memory in use at any time. A backward pass keeps every potential."""
         entries = [self.entries(number) for number in range(len(self.sizes))]
-        inputs = len(self.piece.scopes)
+        inputs = len(self.subproblem.scopes)
         live = peak = sum(entries[:inputs])
         for number, (a, b, _) in enumerate(self.contractions, inputs):
             # Each side may be rescaled, and then transposed; then comes the result.
             peak = max(peak, live + 2 * (entries[a] + entries[b] + entries[number]))
             live += entries[number] - (0 if backward else entries[a] + entries[b])
         if backward:  # each derivative also has the axes of the outputs
-            peak = (peak + live) * math.prod(map(self._size_of, self.piece.problem.outputs))
+            peak = (peak + live) * math.prod(map(self._size_of, self.subproblem.problem.outputs))
         return _BYTES_PER_ENTRY * peak
 
     def _eliminate(self, score: Callable[[int], float]) -> None:
@@ -119,7 +123,7 @@ class Plan:
         # Counting the variants joins long chains as balanced trees, not from one end.
         variants = len(numbers)
         if variants < _HUB:
-            variants = self._variants[sum(map(self.loads.__getitem__, numbers))]
+            variants = self._variants[sum(map(self.switch_counts.__getitem__, numbers))]
         return math.prod(map(self._size_of, clique)) * (15 + variants) / 16
 
     def _fill(self, variable: int) -> float:
@@ -141,12 +145,12 @@ class Plan:
         numbers = list(bucket)
         if len(numbers) == 2:
             return self._contract(*numbers)
-        sizes, loads = self.sizes, self.loads
-        queue = [(sizes[number] * (loads[number] + 1), number) for number in numbers]
+        sizes, switch_counts = self.sizes, self.switch_counts
+        queue = [(sizes[number] * (switch_counts[number] + 1), number) for number in numbers]
         heapify(queue)
         while len(queue) > (8 if self.careful else 1):
             number = self._contract(heappop(queue)[1], heappop(queue)[1])
-            heappush(queue, (sizes[number] * (loads[number] + 1), number))
+            heappush(queue, (sizes[number] * (switch_counts[number] + 1), number))
         numbers = [number for _, number in queue]
         while len(numbers) > 1:
             pair = min(itertools.combinations(numbers, 2), key=self._product_entries)
@@ -157,7 +161,7 @@ class Plan:
     def _product_entries(self, pair: tuple[int, int]) -> int:
         a, b = pair
         size = math.prod(map(self._size_of, self.scopes[a] | self.scopes[b]))
-        return size * self._variants[self.loads[a] + self.loads[b]]
+        return size * self._variants[self.switch_counts[a] + self.switch_counts[b]]
 
     def _contract(self, a: int, b: int) -> int:
         scopes, sizes, holders = self.scopes, self.sizes, self._holders
@@ -177,13 +181,13 @@ class Plan:
             numbers.discard(b)
             numbers.add(number)
         size = sizes[a] * sizes[b] // (stack * depth * depth)
-        load = self.loads[a] + self.loads[b]
+        switch_count = self.switch_counts[a] + self.switch_counts[b]
         self.contractions.append((a, b, keep))
         scopes.append(keep)
         sizes.append(size)
-        self.loads.append(load)
+        self.switch_counts.append(switch_count)
         try:
-            self.seconds += PER_CONTRACTION + self._variants[load] * (
+            self.seconds += PER_CONTRACTION + self._variants[switch_count] * (
                 (sizes[a] + sizes[b] + size) * PER_ENTRY
                 + size * depth * PER_PRODUCT
                 + stack * PER_MATRIX

@@ -1,7 +1,7 @@
 """Potentials, and the one operation on them: multiply two and sum some variables out.
 
-Nothing here can underflow. Each potential carries a bound, its *reach*, on how many powers of
-ten lie between 1 and any entry other than 0. While two reaches add up to less than a double
+Nothing here can underflow. Each potential carries a bound, its *dynamic range*, on how many powers
+of ten lie between 1 and any entry other than 0. While two ranges add up to less than a double
 holds, the product is a plain ``matmul``. When they do not, the sides are measured and rescaled.
 If they are still too wide, the product is taken in logarithms. So a zero is always a true zero.
 """
@@ -15,9 +15,9 @@ import numpy as np
 from bayesnet_odds.engine.batch import Batch, Key
 from bayesnet_odds.model.frozen import Array
 
-MOST_REACH = 290.0
+MOST_DYNAMIC_RANGE = 290.0
 LOGARITHMS = math.inf
-"""The reach of a potential whose values are natural logarithms."""
+"""The dynamic range of a potential whose values are natural logarithms."""
 
 _BLOCK = 2**15  # entries gathered at a time, so that they stay in the cache
 
@@ -28,14 +28,14 @@ class Potential:
 
     variables: list[int]
     values: Array
-    reach: float
+    dynamic_range: float
     key: Key | None = None
     scale: Array | None = None  # for each variant, or one for them all
 
     def logs_along(self, variables: Sequence[int]) -> Array:
         """Return the natural logarithm of every entry, with the axes in a given order."""
         values = self.values.transpose(0, *[self.variables.index(v) + 1 for v in variables])
-        logs = _as_logs(values, self.reach)
+        logs = _as_logs(values, self.dynamic_range)
         if self.scale is None:
             return logs
         return logs + self.scale.reshape(-1, *[1] * len(self.variables))
@@ -46,9 +46,9 @@ def contract(a: Potential, b: Potential, keep: Set[int], batch: Batch) -> Potent
     # The larger side goes on the right, where its fastest axes stay in place and copy quickly.
     if a.values.size > b.values.size:
         a, b = b, a
-    if a.reach + b.reach > MOST_REACH:
+    if a.dynamic_range + b.dynamic_range > MOST_DYNAMIC_RANGE:
         a = _tightened(a)
-        b = _tightened(b) if a.reach + b.reach > MOST_REACH else b
+        b = _tightened(b) if a.dynamic_range + b.dynamic_range > MOST_DYNAMIC_RANGE else b
     a_variables, b_variables, shape = a.variables, b.variables, b.values.shape
     a_shared, a_summed, b_shared, b_summed, b_own = [0], [], [0], [], []
     variables, sizes, later_variables, later_sizes = [], [-1], [], []
@@ -80,13 +80,13 @@ def contract(a: Potential, b: Potential, keep: Set[int], batch: Batch) -> Potent
     left = a.values.transpose(a_shared + a_summed).reshape(-1, stack, rows, depth)
     right = b.values.transpose(b_shared + b_summed + b_own).reshape(-1, stack, depth, columns)
 
-    reach = a.reach + b.reach
+    dynamic_range = a.dynamic_range + b.dynamic_range
     product: Callable[[Array, Array], Array] = np.multiply if depth == 1 else np.matmul
-    if reach > MOST_REACH:
-        left, right = _as_logs(left, a.reach), _as_logs(right, b.reach)
-        product, reach = _log_matmul, LOGARITHMS
+    if dynamic_range > MOST_DYNAMIC_RANGE:
+        left, right = _as_logs(left, a.dynamic_range), _as_logs(right, b.dynamic_range)
+        product, dynamic_range = _log_matmul, LOGARITHMS
     elif depth > 1:
-        reach += math.log10(depth)
+        dynamic_range += math.log10(depth)
 
     key, a_scale, b_scale = a.key, a.scale, b.scale
     if key is None or b.key is None:
@@ -105,48 +105,52 @@ def contract(a: Potential, b: Potential, keep: Set[int], batch: Batch) -> Potent
         b_scale = None if b_scale is None else b_scale.take(of_b, mode="clip")
     scale = a_scale if b_scale is None else b_scale if a_scale is None else a_scale + b_scale
     values = values.reshape(sizes + later_sizes)
-    return Potential(variables + later_variables, values, reach, key, scale)
+    return Potential(variables + later_variables, values, dynamic_range, key, scale)
 
 
 def _tightened(potential: Potential) -> Potential:
-    """Replace a bound on the reach by its measure, and rescale if that is still wide."""
-    if potential.reach < MOST_REACH / 10:
+    """Replace a bound on the dynamic range by its measure, and rescale if that is still wide."""
+    if potential.dynamic_range < MOST_DYNAMIC_RANGE / 10:
         return potential
-    if potential.reach != LOGARITHMS:
+    if potential.dynamic_range != LOGARITHMS:
         # Doubles sort as their bits do, and taking 1 from the bits sends 0 to the far end.
         least = ((potential.values.view(np.uint64) - 1).min(keepdims=True) + 1).view(float).item()
         ends = (least, potential.values.max()) if least else (1.0,)
-        if (reach := max([abs(math.log10(end)) for end in ends])) < MOST_REACH / 3:
-            return replace(potential, reach=reach)
+        if (dynamic_range := max([abs(math.log10(end)) for end in ends])) < MOST_DYNAMIC_RANGE / 3:
+            return replace(potential, dynamic_range=dynamic_range)
     return _rescaled(potential)
 
 
 def _rescaled(potential: Potential) -> Potential:
-    """Bring the largest entry of each variant to 1, and measure the reach that is left."""
+    """Bring the largest entry of each variant to 1, and measure the dynamic range that is left."""
     values: Array = potential.values.reshape(len(potential.values), -1)
     top = values.max(axis=1, keepdims=True)
-    if potential.reach == LOGARITHMS:
+    if potential.dynamic_range == LOGARITHMS:
         shift = np.where(top > -np.inf, top, 0.0)
         values = values - shift
-        reach = -float(values.min(where=values > -np.inf, initial=0.0)) / math.log(10)
-        values, reach = (np.exp(values), reach) if reach < MOST_REACH else (values, LOGARITHMS)
+        dynamic_range = -float(values.min(where=values > -np.inf, initial=0.0)) / math.log(10)
+        values, dynamic_range = (
+            (np.exp(values), dynamic_range)
+            if dynamic_range < MOST_DYNAMIC_RANGE
+            else (values, LOGARITHMS)
+        )
     else:
         top[top == 0] = 1.0
         shift = np.log(top)
         least = np.where(values > 0, values, np.inf).min(axis=1, keepdims=True)
-        reach = max(0.0, float((shift - np.log(least)).max()) / math.log(10))
-        if reach < MOST_REACH:
+        dynamic_range = max(0.0, float((shift - np.log(least)).max()) / math.log(10))
+        if dynamic_range < MOST_DYNAMIC_RANGE:
             values = values / top
         else:
-            values, reach = _as_logs(values, reach) - shift, LOGARITHMS
+            values, dynamic_range = _as_logs(values, dynamic_range) - shift, LOGARITHMS
     scale = shift[:, 0] if potential.scale is None else shift[:, 0] + potential.scale
     values = values.reshape(potential.values.shape)
-    return Potential(potential.variables, values, reach, potential.key, scale)
+    return Potential(potential.variables, values, dynamic_range, potential.key, scale)
 
 
-def _as_logs(values: Array, reach: float) -> Array:
+def _as_logs(values: Array, dynamic_range: float) -> Array:
     with np.errstate(divide="ignore"):
-        return values if reach == LOGARITHMS else np.log(values)
+        return values if dynamic_range == LOGARITHMS else np.log(values)
 
 
 def _log_matmul(left: Array, right: Array) -> Array:

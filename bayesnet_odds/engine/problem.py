@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesnet_odds.engine.batch import Batch, Key
-from bayesnet_odds.engine.potential import LOGARITHMS, MOST_REACH, Potential
+from bayesnet_odds.engine.potential import LOGARITHMS, MOST_DYNAMIC_RANGE, Potential
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import Finding, likelihoods
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.network import Network
-from bayesnet_odds.model.variables import reach_of
+from bayesnet_odds.model.variables import dynamic_range_of
 
 # Over (all so far hold, this one holds, all now hold), where state 0 is "holds".
 _AND = np.array([[[1.0, 0.0], [0.0, 1.0]], [[0.0, 1.0], [0.0, 1.0]]])
@@ -30,7 +30,7 @@ class Observation(NamedTuple):
     variable: int
     state: int | None
     variants: Array | None
-    reach: float
+    dynamic_range: float
 
 
 @functools.lru_cache(256)
@@ -46,14 +46,14 @@ class Problem:
 
     The network's nodes come first, by position. A root with no table, or one named in `flat`,
     gets a uniform table: the caller must know that the answer does not depend on it. A table
-    whose reach is `LOGARITHMS` holds logarithms.
+    whose dynamic_range is `LOGARITHMS` holds logarithms.
     """
 
     def __init__(self, network: Network, flat: Iterable[str] = ()) -> None:
         self.network = network
         self.families = [variable.family for variable in network.variables]
         self.tables = [variable.table for variable in network.variables]
-        self.reaches = [variable.reach for variable in network.variables]
+        self.dynamic_ranges = [variable.dynamic_range for variable in network.variables]
         self.sizes = [table.shape[-1] for table in self.tables]
         self.observations: list[Observation] = []
         self.readings: dict[int, Array] = {}  # of the measurements that wait for a parameter
@@ -63,9 +63,9 @@ class Problem:
             count = self.sizes[root]
             self.put(root, np.full(count, 1 / count), math.log10(count))
 
-    def put(self, variable: int, table: Array, reach: float) -> None:
+    def put(self, variable: int, table: Array, dynamic_range: float) -> None:
         """Replace a variable's table."""
-        self.tables[variable], self.reaches[variable] = table, reach
+        self.tables[variable], self.dynamic_ranges[variable] = table, dynamic_range
         self.sizes[variable] = table.shape[-1]
 
     def add(self, parents: tuple[int, ...], table: Array) -> int:
@@ -74,7 +74,7 @@ class Problem:
         self.families.append((*parents, variable))
         self.sizes.append(table.shape[-1])
         self.tables.append(table)
-        self.reaches.append(0.0)
+        self.dynamic_ranges.append(0.0)
         return variable
 
     def vary(self, tables: Mapping[int, Array], count: int) -> None:
@@ -84,7 +84,7 @@ class Problem:
         for variable, table in tables.items():
             if self.tables[variable] is self.network.variables[variable].table:  # and so not flat
                 self.families[variable] = (version, *self.families[variable])
-                self.put(variable, table, reach_of(table))
+                self.put(variable, table, dynamic_range_of(table))
 
     def add_event(self, event: Event) -> int:
         """Add a variable whose state is 0 if an event holds, and 1 if not.
@@ -120,7 +120,9 @@ class Problem:
         else:
             rows = [[1.0] * len(node.states), *[likelihoods(f, node.states) for f in findings]]
             variants = np.array(rows)
-            self.observations.append(Observation(variable, None, variants, reach_of(variants)))
+            self.observations.append(
+                Observation(variable, None, variants, dynamic_range_of(variants))
+            )
 
     def measure(self, variable: int, readings: Array) -> None:
         """Add a finding on a measurement, with a variant for each reading after "off"."""
@@ -163,7 +165,7 @@ class Problem:
         return problem
 
 
-class Piece:
+class Subproblem:
     """The part of a problem that a batch needs: one potential for each variable in `kept`.
 
     A finding that is off throughout is pruned with its ancestors, one that is on throughout has
@@ -202,39 +204,41 @@ class Piece:
         if fixed:
             self.scopes = [tuple([v for v in scope if v not in fixed]) for scope in self.scopes]
         switching = {variable for variable, (_, key) in self.weighed.items() if key is not None}
-        self.loads = [int(variable in switching) for variable in kept]
+        self.switch_counts = [int(variable in switching) for variable in kept]
 
     def potentials(self) -> list[Potential]:
-        """Build the potentials, whose shapes `scopes` and `loads` foretold."""
+        """Build the potentials, whose shapes `scopes` and `switch_counts` foretold."""
         problem, fixed, weighed = self.problem, self.fixed, self.weighed
         potentials = []
         for variable, scope in zip(self.kept, self.scopes, strict=True):
             table, family = problem.tables[variable], problem.families[variable]
             if fixed and not fixed.keys().isdisjoint(family):
                 table = table[(*[fixed.get(member, _EVERYTHING) for member in family], ...)]
-            reach = problem.reaches[variable]
+            dynamic_range = problem.dynamic_ranges[variable]
             if variable in weighed:
-                potentials.append(self._weighed(variable, list(scope), table, reach))
+                potentials.append(self._weighed(variable, list(scope), table, dynamic_range))
             else:
-                potentials.append(Potential(list(scope), table[None], reach))
+                potentials.append(Potential(list(scope), table[None], dynamic_range))
         return potentials
 
-    def _weighed(self, variable: int, scope: list[int], table: Array, reach: float) -> Potential:
+    def _weighed(
+        self, variable: int, scope: list[int], table: Array, dynamic_range: float
+    ) -> Potential:
         """Multiply a variable's table by the variants of its finding."""
         observation, key = self.weighed[variable]
         if observation.variants is None:
-            return Potential(scope, np.moveaxis(table, -1, 0), reach, key)
+            return Potential(scope, np.moveaxis(table, -1, 0), dynamic_range, key)
         variants = observation.variants if key is not None else observation.variants[1:]
         if variable in self.fixed:
             variants, table = variants[:, self.fixed[variable], None], table[..., None]
         is_summed = variable in self.fixed or variable not in self.inner
         shape = (-1, *table.shape[: table.ndim - is_summed])
         table = table.reshape(-1, table.shape[-1])
-        reach += observation.reach
-        if reach > MOST_REACH:
+        dynamic_range += observation.dynamic_range
+        if dynamic_range > MOST_DYNAMIC_RANGE:
             with np.errstate(divide="ignore"):
                 values = np.log(variants[:, None]) + np.log(table)
             values = np.logaddexp.reduce(values, axis=-1) if is_summed else values
             return Potential(scope, values.reshape(shape), LOGARITHMS, key)
         values = variants.dot(table.T) if is_summed else variants[:, None] * table
-        return Potential(scope, values.reshape(shape), reach, key)
+        return Potential(scope, values.reshape(shape), dynamic_range, key)

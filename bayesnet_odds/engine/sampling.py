@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayesnet_odds.engine.plan import Plan
-from bayesnet_odds.engine.problem import Piece
+from bayesnet_odds.engine.problem import Subproblem
 from bayesnet_odds.engine.progress import track
 from bayesnet_odds.model.frozen import Array
 
@@ -49,16 +49,20 @@ class Estimate(NamedTuple):
 
 
 def estimate(
-    piece: Piece, draws: int, rng: np.random.Generator, memory: float, wanted: Sequence[int] = ()
+    subproblem: Subproblem,
+    draws: int,
+    rng: np.random.Generator,
+    memory: float,
+    wanted: Sequence[int] = (),
 ) -> Estimate:
-    """Estimate the probability of the findings of a piece with one row."""
+    """Estimate the probability of the findings of a subproblem with one row."""
     samplers = []
-    for order in _orders(piece):
-        samplers.append(Sampler(piece, order, memory))
+    for order in _orders(subproblem):
+        samplers.append(Sampler(subproblem, order, memory))
         if samplers[-1].draw(_PILOT, rng)[0].mean() > _TIGHT:
             break
     sampler = min(samplers, key=lambda sampler: sampler.bound)
-    sums, hits = ({v: np.zeros(piece.problem.sizes[v]) for v in wanted} for _ in range(2))
+    sums, hits = ({v: np.zeros(subproblem.problem.sizes[v]) for v in wanted} for _ in range(2))
     if sampler.bound == -np.inf:
         return Estimate(-math.inf, 0.0, math.inf, sums, hits)
     worth = squares = 0.0
@@ -105,7 +109,7 @@ class Term(NamedTuple):
 
 
 class Sampler:
-    """Draws the variables of a piece with one row, which are summed out in the given `order`.
+    """Draws the variables of a subproblem with one row, which are summed out in the given `order`.
 
     Attributes
     ----------
@@ -113,13 +117,13 @@ class Sampler:
         The natural logarithm of the upper bound. If it is -inf, the findings are impossible.
     """
 
-    def __init__(self, piece: Piece, order: Sequence[int], memory: float) -> None:
-        self.piece, self.bound, self._sizes = piece, 0.0, piece.problem.sizes
+    def __init__(self, subproblem: Subproblem, order: Sequence[int], memory: float) -> None:
+        self.subproblem, self.bound, self._sizes = subproblem, 0.0, subproblem.problem.sizes
         self._place = {variable: place for place, variable in enumerate(order)}
         room = min(memory / _BYTES_PER_ENTRY, _ALL_ENTRIES) / max(1, len(order))
         self._most = min(max(room, _LEAST_ENTRIES), _MOST_ENTRIES)
         self._waiting: dict[int, list[Term]] = defaultdict(list)
-        for potential in piece.potentials():
+        for potential in subproblem.potentials():
             variables = self._scope([potential.variables])
             self._send(Term(variables, potential.logs_along(variables)[0]))
         # For each variable: the terms of its sum, and the upper bound that took their place.
@@ -174,7 +178,7 @@ class Sampler:
 
     def draw(self, size: int, rng: np.random.Generator) -> tuple[Array, States]:
         """Return the weights of some draws, as shares of the bound, and their states."""
-        states = {v: np.full(size, state, np.int32) for v, state in self.piece.fixed.items()}
+        states = {v: np.full(size, state, np.int32) for v, state in self.subproblem.fixed.items()}
         weights = np.ones(size)
         for variable, terms, results in reversed(self._sums):
             logs = np.zeros((self._sizes[variable], size))
@@ -227,16 +231,16 @@ def _trimmed(term: Term) -> Term:
     return term
 
 
-def _orders(piece: Piece) -> Iterator[list[int]]:
+def _orders(subproblem: Subproblem) -> Iterator[list[int]]:
     """Yield two orders in which to sum: children before parents, and that of exact inference."""
-    families, free = piece.problem.families, set[int]().union(*piece.scopes)
+    families, free = subproblem.problem.families, set[int]().union(*subproblem.scopes)
     done: dict[int, None] = {}
-    stack = piece.kept[::-1]
+    stack = subproblem.kept[::-1]
     while stack:
         if waiting := [parent for parent in families[stack[-1]][:-1] if parent not in done]:
             stack += waiting
         else:
             done[stack.pop()] = None
     yield [variable for variable in reversed(done) if variable in free]
-    plan = Plan(piece, careful=True)
+    plan = Plan(subproblem, careful=True)
     yield [v for a, b, keep in plan.contractions for v in (plan.scopes[a] | plan.scopes[b]) - keep]

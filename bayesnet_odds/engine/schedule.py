@@ -10,7 +10,7 @@ import numpy as np
 
 from bayesnet_odds.engine.batch import Batch
 from bayesnet_odds.engine.plan import Plan
-from bayesnet_odds.engine.problem import Piece, Problem
+from bayesnet_odds.engine.problem import Problem, Subproblem
 from bayesnet_odds.errors import CaseError, TooLargeError
 from bayesnet_odds.model.names import shown
 from bayesnet_odds.model.numbers import bytes_text
@@ -40,7 +40,7 @@ def budget(memory: float | None) -> float:
     return memory
 
 
-class Run(NamedTuple):
+class SlicedPlan(NamedTuple):
     """A plan for some rows of a batch, to be added up over the states of the `sliced` variables."""
 
     plan: Plan
@@ -54,27 +54,27 @@ class Run(NamedTuple):
     def seconds(self) -> float:
         return self.plan.seconds * self.terms
 
-    def piece(self, term: int) -> Piece:
+    def subproblem(self, term: int) -> Subproblem:
         """Return one term of the sum. They all have the shapes that were planned for."""
         if not term:
-            return self.plan.piece
+            return self.plan.subproblem
         states = np.unravel_index(term, list(self.sliced.values()))
         slices = dict(zip(self.sliced, map(int, states), strict=True))
-        return Piece(self.plan.piece.problem.sliced(slices), self.plan.piece.batch)
+        return Subproblem(self.plan.subproblem.problem.sliced(slices), self.plan.subproblem.batch)
 
 
-def schedule(piece: Piece, memory: float) -> list[Run]:
+def schedule(subproblem: Subproblem, memory: float) -> list[SlicedPlan]:
     """Plan all the rows of a batch, in order, so that no step needs more than `memory` bytes."""
-    return _split(first_plan(piece), memory)
+    return _split(first_plan(subproblem), memory)
 
 
-def first_plan(piece: Piece) -> Plan:
+def first_plan(subproblem: Subproblem) -> Plan:
     """Plan quickly, and again with care if there is much to gain."""
-    plan = Plan(piece)
-    worthwhile = _CAREFUL_AT if len(piece.batch) == 1 else _WHOLE_CAREFUL_AT
+    plan = Plan(subproblem)
+    worthwhile = _CAREFUL_AT if len(subproblem.batch) == 1 else _WHOLE_CAREFUL_AT
     if plan.seconds <= plan.overhead * worthwhile:
         return plan
-    rival = Plan(piece, careful=True)
+    rival = Plan(subproblem, careful=True)
     return rival if 2 * rival.seconds < plan.seconds else plan
 
 
@@ -94,21 +94,21 @@ def improved(plan: Plan) -> Plan:
     for tries in range(plan.careful, _MOST_TRIES):
         if plan.seconds <= plan.overhead * (_CAREFUL_AT + _RETRY_AT * tries):
             break
-        rival = Plan(plan.piece, tries % 3 < 2, random.Random(tries) if tries else None)
+        rival = Plan(plan.subproblem, tries % 3 < 2, random.Random(tries) if tries else None)
         plan = rival if rival.seconds < plan.seconds else plan
     return plan
 
 
-def _split(plan: Plan, memory: float, patience: int = _PATIENCE) -> list[Run]:
+def _split(plan: Plan, memory: float, patience: int = _PATIENCE) -> list[SlicedPlan]:
     """Halve the batch while that saves time, or memory demands it.
 
     In half of a chain, more findings are on throughout and sliced, or off and pruned. The gain
     may show only in the quarters, so a very costly plan has the `patience` to look further.
     """
-    problem, batch = plan.piece.problem, plan.piece.batch
+    problem, batch = plan.subproblem.problem, plan.subproblem.batch
     is_fitting = fits(plan, memory)
     if len(batch) > 1 and (is_costly(plan) or not is_fitting):
-        early, late = (Plan(Piece(problem, half), plan.careful) for half in batch.halves())
+        early, late = (Plan(Subproblem(problem, half), plan.careful) for half in batch.halves())
         pays = early.seconds + late.seconds < plan.seconds or not is_fitting
         may_pay = patience and is_costly(plan, _PATIENT_AT)
         if pays or (may_pay and fits(early, memory) and fits(late, memory)):
@@ -119,13 +119,13 @@ def _split(plan: Plan, memory: float, patience: int = _PATIENCE) -> list[Run]:
                 return runs
     better = improved(plan)
     if fits(better, memory):
-        return [Run(better)]
-    return [Run(plan) if is_fitting else _sliced(better, memory)]
+        return [SlicedPlan(better)]
+    return [SlicedPlan(plan) if is_fitting else _sliced(better, memory)]
 
 
-def _sliced(plan: Plan, memory: float) -> Run:
+def _sliced(plan: Plan, memory: float) -> SlicedPlan:
     """Fix the variables of the largest potentials, one by one, until a single term fits."""
-    problem, batch, whole = plan.piece.problem, plan.piece.batch, plan
+    problem, batch, whole = plan.subproblem.problem, plan.subproblem.batch, plan
     chosen: dict[int, int] = {}  # with their numbers of states
     while not fits(plan, memory):
         shares: Counter[int] = Counter()
@@ -136,11 +136,13 @@ def _sliced(plan: Plan, memory: float) -> Run:
             raise too_large(whole.peak_bytes(), memory)
         ((variable, _),) = shares.most_common(1)
         chosen[variable] = problem.sizes[variable]
-        plan = improved(Plan(Piece(problem.sliced(dict.fromkeys(chosen, 0)), batch), careful=True))
+        plan = improved(
+            Plan(Subproblem(problem.sliced(dict.fromkeys(chosen, 0)), batch), careful=True)
+        )
         count = math.prod(chosen.values())
         if count > MOST_SLICES or count * plan.seconds > MOST_SLICED_SECONDS:
             raise too_large(whole.peak_bytes(), memory)
-    return Run(plan, chosen)
+    return SlicedPlan(plan, chosen)
 
 
 def too_large(estimate: int, memory: float) -> TooLargeError:
@@ -154,5 +156,5 @@ def too_large(estimate: int, memory: float) -> TooLargeError:
 
 def cost(problem: Problem, batch: Batch, memory: float | None) -> tuple[float, int]:
     """Estimate the seconds and bound the bytes that a batch would take, without running it."""
-    runs = schedule(Piece(problem, batch), budget(memory))
+    runs = schedule(Subproblem(problem, batch), budget(memory))
     return sum(run.seconds for run in runs), max(run.plan.peak_bytes() for run in runs)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bayesnet_odds.engine import Prefixes, Problem, log_joint, within
-from bayesnet_odds.engine.problem import Piece
+from bayesnet_odds.engine.problem import Subproblem
 from bayesnet_odds.engine.progress import track
 from bayesnet_odds.engine.sampling import Estimate, estimate
 from bayesnet_odds.engine.schedule import budget
@@ -91,7 +91,9 @@ class Estimator:
             is_cheap = False  # and nor will a longer prefix be
             # The total rests on the two ends alone, so the prefixes between them share their draws.
             sharers = 1 if row in (0, len(places) - 1) else len(places) - 2
-            result = self._estimate(Piece(problem, prefix), f"under {name} {places[row]}", sharers)
+            result = self._estimate(
+                Subproblem(problem, prefix), f"under {name} {places[row]}", sharers
+            )
             found[:, row] = result.log, result.error
         return found / LN10
 
@@ -117,7 +119,7 @@ class Estimator:
         return found
 
     def _estimate(
-        self, piece: Piece, place: str, sharers: int = 1, wanted: Sequence[int] = ()
+        self, piece: Subproblem, place: str, sharers: int = 1, wanted: Sequence[int] = ()
     ) -> Estimate:
         """Estimate from a share of the draws, or from them all if that is too few; or refuse."""
         if not piece.problem.readings.keys().isdisjoint(piece.kept):
@@ -136,8 +138,8 @@ class Estimator:
         )
 
 
-def _all_on(problem: Problem, wanted: Sequence[int] = ()) -> Piece:
+def _all_on(problem: Problem, wanted: Sequence[int] = ()) -> Subproblem:
     """Return the piece with every finding on, in which the wanted variables are drawn."""
     problem = problem.copy()
     probes = [problem.add((v,), np.ones((problem.sizes[v], 1))) for v in wanted]
-    return Piece(problem, Prefixes([0] * len(problem.observations), 0, 1), probes)
+    return Subproblem(problem, Prefixes([0] * len(problem.observations), 0, 1), probes)

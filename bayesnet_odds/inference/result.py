@@ -92,7 +92,7 @@ def as_list(value: object) -> list[Any]:
     return list(value) if is_list(value) else [value]
 
 
-def defined(value: float) -> float | None:
+def nan_to_none(value: float) -> float | None:
     """Turn the NaN of ``inf - inf`` into ``None``."""
     return None if value != value else value
 

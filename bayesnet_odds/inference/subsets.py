@@ -18,7 +18,7 @@ from bayesnet_odds.model.frozen import Array
 MOST_STEPS = 2000
 """For the analyses that weigh at least one subset for each step."""
 
-Numbers = NDArray[np.intp]
+Indices = NDArray[np.intp]
 Members = NDArray[np.bool_]
 _MOST_CELLS = 2**21  # rows times findings in one batch: each costs a key's entry
 _BYTES_PER_CELL = 64
@@ -55,7 +55,7 @@ class Steps:
         members[:, list(base)] ^= True
         return members[:, :-1]
 
-    def run(self, members: Members, codes: Numbers | None = None) -> Joint:
+    def run(self, members: Members, codes: Indices | None = None) -> Joint:
         """Run subsets under both hypotheses. `codes` say where to split them, as in `Subsets`."""
         codes = np.arange(len(members)) if codes is None else codes
         cells = int(min(_MOST_CELLS, budget(self.memory) / _BYTES_PER_CELL))

@@ -13,7 +13,7 @@ from bayesnet_odds.model.names import fold, shown
 NOISE = 1e-9
 """A weight this close to 0 is rounding noise, and has no direction."""
 
-TRIFLE = math.log10(1.005)
+NEGLIGIBLE_WEIGHT = math.log10(1.005)
 """Below this weight, a factor is 1.00 to three digits."""
 
 EXACT = Context(prec=400, traps=[])

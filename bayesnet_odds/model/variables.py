@@ -18,7 +18,7 @@ from bayesnet_odds.model.names import Names, listing
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.numbers import parse_number
 from bayesnet_odds.model.rows.conditions import Owners, Parents, Row, assign, cells, read_rows
-from bayesnet_odds.model.rows.row import NAME, Constants, Numbers
+from bayesnet_odds.model.rows.row import NAME, Constants, RowValues
 from bayesnet_odds.model.rows.tables import (
     MOST_ENTRIES,
     MOST_PARENTS,
@@ -34,13 +34,13 @@ from bayesnet_odds.model.rows.tables import (
 class Variable(NamedTuple):
     """A table with axes `family`, and the written rows of `node` from which it came.
 
-    `reach` bounds the powers of ten between 1 and any entry other than 0. `rows` is ``None`` for
-    a table given as an array. An owner past the last row marks a line that nobody wrote.
+    `dynamic_range` bounds the powers of ten between 1 and any entry other than 0. `rows` is
+    ``None`` for a table given as an array. An owner past the last row marks a line nobody wrote.
     """
 
     family: tuple[int, ...]
     table: Array
-    reach: float
+    dynamic_range: float
     node: int
     rows: Sequence[Row] | None = ()
     owners: Owners | None = None
@@ -60,7 +60,7 @@ class Variable(NamedTuple):
         return whole.reshape(-1, *self.table.shape)
 
 
-def reach_of(table: Array) -> float:
+def dynamic_range_of(table: Array) -> float:
     """Return the most powers of ten between 1 and an entry other than 0."""
     least, most = extremes(table)
     return max(-math.log10(least or table.min(where=table > 0, initial=1.0)), math.log10(most))
@@ -109,7 +109,9 @@ class Expander:
     def put(self, node: Node, parents: Sequence[str], table: Array, *source: Any) -> None:
         position = self.names[node.name]
         family = (*map(self.names.__getitem__, parents), position)
-        self.variables[position] = Variable(family, table, reach_of(table), position, *source)
+        self.variables[position] = Variable(
+            family, table, dynamic_range_of(table), position, *source
+        )
 
     def table(self, node: Node, parents: Parents) -> dict[str, Any]:
         if node.written is None and not node.parents:
@@ -147,7 +149,9 @@ class Expander:
             self.gaps[node.name] = max(gap, self.gaps.get(node.name, 0))
             drawn = len(self.variables)
             family = (*map(self.names.__getitem__, named.names), drawn)
-            self.variables.append(Variable(family, table, reach_of(table), position, [row], owners))
+            self.variables.append(
+                Variable(family, table, dynamic_range_of(table), position, [row], owners)
+            )
             if last is not None:
                 self.variables.append(Variable((last, drawn, drawn + 1), gate, 0.0, position))
             last = len(self.variables) - 1
@@ -162,11 +166,11 @@ class Expander:
     def likelihood(self, node: Node, parents: Parents) -> dict[str, Any]:
         """The variable's states are "not seen", with a table of ones, and "seen"."""
 
-        def read(written: object) -> Numbers:
+        def read(written: object) -> RowValues:
             if isinstance(written, str) and NAME.fullmatch(written):
                 named = checked_row(written, Node(node.name), self.constants)
-                return Numbers([1.0, named.values[0]], 1, {1: (named.constants or {})[0]})
-            return Numbers([1.0, float(parse_number(written, ModelError))], 1)
+                return RowValues([1.0, named.values[0]], 1, {1: (named.constants or {})[0]})
+            return RowValues([1.0, float(parse_number(written, ModelError))], 1)
 
         if not isinstance(node.written, Mapping) or not parents.names:
             raise ModelError(

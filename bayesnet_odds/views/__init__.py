@@ -21,7 +21,7 @@ for _view in (
     attribution.shares,
     attribution.decisive,
     ranking.ranking,
-    next_evidence.outlook,
+    next_evidence.next_evidence,
     sensitivity.sensitivity,
     sensitivity.uncertainty,
     sensitivity.occam,

@@ -8,7 +8,7 @@ import pytest
 import bayesnet_odds as bo
 from bayesnet_odds.engine import Subsets, log_joint
 from bayesnet_odds.engine.plan import Plan
-from bayesnet_odds.engine.problem import Piece
+from bayesnet_odds.engine.problem import Subproblem
 from bayesnet_odds.inference.joint import chain, problem_of
 from tests.models import grid, hidden_chain, star
 from tests.oracle import log10, random_puzzle
@@ -68,7 +68,7 @@ def test_a_long_hidden_chain_matches_a_plain_filter():
 def test_long_cases_are_not_quadratic(family):
     def entries(count):
         problem = problem_of(case := family(count))
-        plan = Plan(Piece(problem, chain(case)))
+        plan = Plan(Subproblem(problem, chain(case)))
         return sum(map(plan.entries, range(len(plan.sizes))))
 
     assert entries(2000) < 16 * entries(200)

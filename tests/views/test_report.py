@@ -204,9 +204,9 @@ def test_the_waterfall_runs_from_prior_to_posterior(run, tmp_path):
 
 def test_whiskers_are_the_intervals():
     ranges = bo.uncertainty(bo.read_case(EXAMPLES / "swabs.yaml"))
-    cascade = bo.waterfall(ranges.decomposition).paint.args[0]
-    assert cascade.whisker == (ranges.low, ranges.high)
-    assert cascade.falls[1].whisker[1] == pytest.approx(math.log10(16) + ranges.steps[1].high)
+    layout = bo.waterfall(ranges.decomposition).paint.args[0]
+    assert layout.whisker == (ranges.low, ranges.high)
+    assert layout.falls[1].whisker[1] == pytest.approx(math.log10(16) + ranges.steps[1].high)
 
 
 @pytest.mark.parametrize("name", HOSTILE)

@@ -17,10 +17,10 @@ from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.numbers import NOISE, parse_number
 
 
-def contenders(case: Case, among: object, memory: float | None = None) -> list[Event]:
+def hypotheses_to_rank(case: Case, among: object, memory: float | None = None) -> list[Event]:
     """Read what to rank: a node, a list of events and nodes, or by default the case's own."""
     if among is None:
-        return default_contenders(case, memory)[0]
+        return default_hypotheses(case, memory)[0]
     try:
         events = [event for item in as_list(among) for event in _read(item, case.network)]
         if not events:
@@ -80,7 +80,7 @@ def _usual_states(case: Case, nodes: list[Node], memory: float | None) -> dict[E
     return usual
 
 
-def default_contenders(case: Case, memory: float | None) -> tuple[list[Event], dict[Event, float]]:
+def default_hypotheses(case: Case, memory: float | None) -> tuple[list[Event], dict[Event, float]]:
     """Return a case's own hypotheses; and the usual states left out, with log10 of their odds.
 
     Of several hypothesis nodes, each one's usual state would head the list whatever the evidence.

@@ -9,8 +9,8 @@ import numpy as np
 
 from bayesnet_odds.analyses.decompose import conditionals
 from bayesnet_odds.analyses.rank.hypotheses import (
-    contenders,
-    default_contenders,
+    default_hypotheses,
+    hypotheses_to_rank,
     log10_priors,
 )
 from bayesnet_odds.engine import log_joint
@@ -32,9 +32,9 @@ from bayesnet_odds.inference.notes import finding_notes, ratio_steps
 from bayesnet_odds.inference.result import (
     LN10,
     Result,
-    defined,
     json_log,
     logits_of,
+    nan_to_none,
     probability,
     require_case,
 )
@@ -107,7 +107,7 @@ class Ranking(Result):
             return []
         logs = ([step.log10_p for step in hypothesis.steps] for hypothesis in self.hypotheses[:2])
         pairs = zip(*logs, strict=True)
-        return [None if a is None or b is None else defined(a - b) for a, b in pairs]
+        return [None if a is None or b is None else nan_to_none(a - b) for a, b in pairs]
 
     def columns(self) -> list[str]:
         return [*self.COLUMNS, *[f"p_{step}" for step in self.case.steps]]
@@ -161,9 +161,9 @@ def rank(
     """
     require_case(case)
     if among is None:
-        events, usual = default_contenders(case, memory)
+        events, usual = default_hypotheses(case, memory)
     else:
-        events, usual = contenders(case, among), {}
+        events, usual = hypotheses_to_rank(case, among), {}
     if priors is None:
         events = [*events, *usual]  # which cost nothing more, and may turn out to matter
     case, moved = with_roots_given(case, events)
@@ -188,9 +188,9 @@ def rank(
         Hypothesis(
             str(event),
             event,
-            defined(chain[-1]),
-            defined(prior),
-            defined(posterior),
+            nan_to_none(chain[-1]),
+            nan_to_none(prior),
+            nan_to_none(posterior),
             tuple(map(Chance, case.steps, conditionals(chain), is_ratio)),
         )
         for event, chain, (prior, posterior) in zip(events, chains, ends, strict=True)

@@ -8,7 +8,7 @@ from bayesnet_odds.analyses.decompose import Decomposition, Step
 from bayesnet_odds.inference.active_paths import Paths, Visit, bearing_tables, hypothesis_nodes
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.network import Network
-from bayesnet_odds.model.numbers import TRIFLE
+from bayesnet_odds.model.numbers import NEGLIGIBLE_WEIGHT
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -104,7 +104,9 @@ def _steps_that_matter(steps: tuple[Step, ...]) -> list[Step]:
     if len(ranked) <= MOST_STEPS // 2:
         return ranked
     sizes = [abs(step.weight or 0) for step in ranked]
-    least = max(TRIFLE, NEGLIGIBLE * next((size for size in sizes if size < float("inf")), 0))
+    least = max(
+        NEGLIGIBLE_WEIGHT, NEGLIGIBLE * next((size for size in sizes if size < float("inf")), 0)
+    )
     return ranked[: max(1, min(MOST_STEPS, sum(size >= least for size in sizes)))]
 
 

@@ -11,7 +11,7 @@ from bayesnet_odds.analyses.decompose import Decomposition, decompose
 from bayesnet_odds.analyses.diagnose import diagnose
 from bayesnet_odds.analyses.next_evidence import next_evidence
 from bayesnet_odds.analyses.occam import has_parameters, occam
-from bayesnet_odds.analyses.rank.hypotheses import contenders
+from bayesnet_odds.analyses.rank.hypotheses import hypotheses_to_rank
 from bayesnet_odds.analyses.rank.ranking import rank
 from bayesnet_odds.analyses.sensitivity.analysis import sensitivity
 from bayesnet_odds.analyses.shapley import shapley
@@ -20,7 +20,7 @@ from bayesnet_odds.engine import within
 from bayesnet_odds.errors import CaseError, ImpossibleEvidenceError
 from bayesnet_odds.inference.joint import Joint, chain, joint
 from bayesnet_odds.inference.order import strongest_first
-from bayesnet_odds.inference.result import defined, json_log
+from bayesnet_odds.inference.result import json_log, nan_to_none
 
 T = TypeVar("T")
 SECONDS = 0.6
@@ -32,7 +32,7 @@ FREE_UP_TO = 12
 REPLAYED_UP_TO = 120
 
 
-class Dossier:
+class ReportAnalyses:
     """A decomposition and the analyses round it. `left_out` has the command for those missing."""
 
     def __init__(self, result: Decomposition) -> None:
@@ -61,7 +61,7 @@ class Dossier:
         self.diagnosis = part("diagnose", "double counting", count > 1, diagnose)
         self.shares = part("shapley", "the Shapley shares", count > 1, shapley)
         self.decisive = part("decisive", "the decisive findings", count > 1, decisive)
-        ranked = within(SECONDS, lambda: contenders(case, None, memory))
+        ranked = within(SECONDS, lambda: hypotheses_to_rank(case, None, memory))
         self.ranking = part("rank", "the ranking", ranked is None or len(ranked) > 2, rank)
         self.sensitivity = part("sensitivity", "the sensitivity", count, sensitivity)
         self.intervals = part(
@@ -83,7 +83,7 @@ class Dossier:
             logits = rows.true_h1 - rows.true_not_h1
         columns = {"h1": rows.h1 - start.h1[0], "h2": rows.h2 - start.h2[0], "logit": logits}
         return {
-            key: [json_log(defined(number)) for number in column.tolist()]
+            key: [json_log(nan_to_none(number)) for number in column.tolist()]
             for key, column in columns.items()
         }
 

@@ -21,7 +21,7 @@ from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.numbers import NOISE
 
-Numbers = NDArray[np.intp]
+Indices = NDArray[np.intp]
 
 
 class Curves(NamedTuple):
@@ -85,7 +85,7 @@ def _add(a: Array, b: Array) -> Array:
         return np.asarray(top + np.log1p(np.exp(np.fmax(np.minimum(a, b) - top, -800))))
 
 
-def _sums(logs: Array, counts: Numbers) -> tuple[Array, Array]:
+def _sums(logs: Array, counts: Indices) -> tuple[Array, Array]:
     """Within runs along the last axis, return each run's sum, and each term's sum of the others.
 
     A subtraction loses no digits unless it takes away the largest term, so that one is left out.

@@ -11,11 +11,11 @@ from typing import Any, overload
 import numpy as np
 
 from bayesnet_odds.analyses.decompose import Decomposition
-from bayesnet_odds.analyses.sensitivity.curves import Curves, Numbers, curves_of, log_odds
+from bayesnet_odds.analyses.sensitivity.curves import Curves, Indices, curves_of, log_odds
 from bayesnet_odds.engine.allowance import spend
 from bayesnet_odds.engine.room import room_left
 from bayesnet_odds.errors import CaseError
-from bayesnet_odds.inference.result import defined, json_log
+from bayesnet_odds.inference.result import json_log, nan_to_none
 from bayesnet_odds.inference.versions import Edit, in_play, with_numbers
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array, FrozenDict
@@ -63,7 +63,7 @@ class Entry:
         number = float(parse_number(x, CaseError))
         if number > self.most:
             raise CaseError(f"{shown(x)} is above {self.most:g}; give a probability that fits")
-        return defined(self.weights(np.array([number])).item())
+        return nan_to_none(self.weights(np.array([number])).item())
 
     @property
     def swing(self) -> float:
@@ -173,11 +173,11 @@ class Entries(Sequence[Entry]):
     def __repr__(self) -> str:
         return f"<{len(self):,} entries>"
 
-    def _tippings(self, places: Numbers) -> dict[int, float | None]:
+    def _tippings(self, places: Indices) -> dict[int, float | None]:
         crossings = self.curves.take(places).crossings(math.log10(self.threshold))
         now, a, b = from_log_odds(np.array([self.z[places], *crossings]), self.is_ratio[places])
         nearest = np.where(np.isnan(a) | (np.abs(b - now) < np.abs(a - now)), b, a)
-        return dict(zip(places.tolist(), map(defined, nearest.tolist()), strict=True))
+        return dict(zip(places.tolist(), map(nan_to_none, nearest.tolist()), strict=True))
 
     def _weights(self, place: int, block: int, cell: tuple[int, int], x: Array) -> Array:
         """Read weights off a curve. At 0 or 1 it holds only a limit, so edit the table there."""
@@ -215,7 +215,7 @@ class Entries(Sequence[Entry]):
         )
 
 
-def _listed(variable: Variable, start: int) -> Numbers:
+def _listed(variable: Variable, start: int) -> Indices:
     """Return the numbers that are entries: of two states only one, and never a constant."""
     count = variable.table.shape[-1]
     if variable.rows is None:

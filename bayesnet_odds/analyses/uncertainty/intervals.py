@@ -13,7 +13,7 @@ from bayesnet_odds.engine.progress import track
 from bayesnet_odds.engine.room import room_left
 from bayesnet_odds.errors import CaseError
 from bayesnet_odds.inference.joint import chain
-from bayesnet_odds.inference.result import defined, json_log, whole_number
+from bayesnet_odds.inference.result import json_log, nan_to_none, whole_number
 from bayesnet_odds.inference.versions import in_play, uses, versions_at_once, weights_of
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array, FrozenList
@@ -104,7 +104,7 @@ def uncertainty(
         )
     stated = np.array([result.weight, *(step.weight for step in result.steps)], dtype=float)
     weights = _total_and_steps(np.concatenate(parts, axis=1), stated, samples.has_unseen)
-    (low, high), *rows = [list(map(defined, pair)) for pair in _ends(weights, stated, share)]
+    (low, high), *rows = [list(map(nan_to_none, pair)) for pair in _ends(weights, stated, share)]
     steps = [Interval(s.name, s.weight, a, b) for s, (a, b) in zip(result.steps, rows, strict=True)]
     covered = FrozenList(dict.fromkeys(owner[i].name for i in counted))
     notes = _notes(samples, covered, [node.name for node in owner.values()])

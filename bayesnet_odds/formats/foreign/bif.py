@@ -9,7 +9,7 @@ import numpy as np
 
 from bayesnet_odds.errors import Error, ModelError, TooLargeError
 from bayesnet_odds.formats.foreign.drafts import SAVED_FINDINGS, Draft, Drafts
-from bayesnet_odds.formats.foreign.losses import Format, holdable, row_texts
+from bayesnet_odds.formats.foreign.losses import Format, exportable_nodes, row_texts
 from bayesnet_odds.formats.foreign.scanner import Scanner
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import Names, counted, match, shown
@@ -238,7 +238,7 @@ def _row_index(label: str, parents: dict[str, Names]) -> tuple[int, ...]:
 
 def dump_bif(network: Network) -> str:
     """Write a network as a BIF file, with a label on every row."""
-    nodes = holdable(network, _BIF)
+    nodes = exportable_nodes(network, _BIF)
     lines, states = ["network unknown {", "}"], {}
     for node in nodes:
         states[node.name] = names = list(map(_word, node.states))

@@ -17,7 +17,7 @@ from bayesnet_odds.formats.foreign.drafts import (
     split,
     unsupported,
 )
-from bayesnet_odds.formats.foreign.losses import Format, Plain, holdable, row_texts
+from bayesnet_odds.formats.foreign.losses import Format, Plain, exportable_nodes, row_texts
 from bayesnet_odds.formats.foreign.xml_tree import Element
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import listing, repeated
@@ -166,7 +166,7 @@ def dump_xdsl(network: Network) -> str:
     import networkx as nx
 
     factored = {node.name: rows for node in network.nodes if (rows := _parameters(network, node))}
-    nodes = holdable(network, _XDSL, factored, _changes(network))
+    nodes = exportable_nodes(network, _XDSL, factored, _changes(network))
     lines, shown = [], []
     order = nx.lexicographical_topological_sort(network.graph, network.names.__getitem__)
     depths: dict[str, int] = {}

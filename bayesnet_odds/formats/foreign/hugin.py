@@ -9,7 +9,7 @@ import numpy as np
 from bayesnet_odds.errors import ModelError, RescaledWarning
 from bayesnet_odds.formats.foreign.blocks import STRING, Block, read_blocks, words
 from bayesnet_odds.formats.foreign.drafts import Drafts, filled, intervals, split, unsupported
-from bayesnet_odds.formats.foreign.losses import Format, holdable, row_texts
+from bayesnet_odds.formats.foreign.losses import Format, exportable_nodes, row_texts
 from bayesnet_odds.formats.foreign.scanner import Scanner
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import listing, shown
@@ -134,7 +134,7 @@ def _states(node: Block) -> list[str]:
 
 def dump_net(network: Network) -> str:
     """Write a network as a NET file."""
-    nodes = holdable(network, _NET)
+    nodes = exportable_nodes(network, _NET)
     lines = ["net", "{", "}"]
     for node in nodes:
         lines += [f"node {node.name}", "{"]

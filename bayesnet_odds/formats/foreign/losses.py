@@ -60,7 +60,7 @@ class Plain(NamedTuple):
     pseudo_count: float | None
 
 
-def holdable(
+def exportable_nodes(
     network: Network, form: Format, factored: Collection[str] = (), changes: Sequence[str] = ()
 ) -> list[Plain]:
     """Return the nodes as a format can hold them, with one warning of all that is lost or changed.

@@ -28,7 +28,7 @@ Constants = Mapping[str, str]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Numbers:
+class RowValues:
     """A row's number for each state, with what a sensitivity analysis must know of its form."""
 
     values: list[float]
@@ -36,10 +36,10 @@ class Numbers:
     constants: Mapping[int, str] | None = None  # by the position of the state
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Numbers) and np.allclose(self.values, other.values, 1e-15, 0)
+        return isinstance(other, RowValues) and np.allclose(self.values, other.values, 1e-15, 0)
 
 
-def read_numbers(written: object, node: Node, constants: Constants) -> Numbers:
+def read_numbers(written: object, node: Node, constants: Constants) -> RowValues:
     """Read a row that may name constants."""
     named: dict[object, str] = {}
 
@@ -59,17 +59,17 @@ def read_numbers(written: object, node: Node, constants: Constants) -> Numbers:
 
     if isinstance(written, list | tuple):
         if len(written) == len(node.states) and (values := _ordinary(written)):
-            return Numbers(values)
+            return RowValues(values)
         values = parse_row([number(*pair) for pair in enumerate(written)], node)
-        return Numbers(values, 0, {cast(int, i): name for i, name in named.items()})
+        return RowValues(values, 0, {cast(int, i): name for i, name in named.items()})
     if isinstance(written, np.ndarray) and written.ndim:
-        return Numbers(parse_row(written, node))
+        return RowValues(parse_row(written, node))
     if isinstance(written, Mapping):
         values = parse_row({key: number(key, entry) for key, entry in written.items()}, node)
         first = next(iter(written))
     else:
         values, first = parse_row(number(node.yes, written), node), node.yes
-    return Numbers(values, position(first), {position(key): name for key, name in named.items()})
+    return RowValues(values, position(first), {position(key): name for key, name in named.items()})
 
 
 def _ordinary(written: Sequence[Any]) -> list[float] | None:

@@ -13,7 +13,7 @@ from bayesnet_odds.model.names import candidates, counted, listing, shown
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.numbers import parse_number
 from bayesnet_odds.model.rows.conditions import Owners, Parents, Row, assign, is_word
-from bayesnet_odds.model.rows.row import ROUNDING, Constants, Numbers, read_numbers
+from bayesnet_odds.model.rows.row import ROUNDING, Constants, RowValues, read_numbers
 
 MOST_PARENTS = 40
 MOST_ENTRIES = 2**26
@@ -38,7 +38,7 @@ def count_entries(name: str, shape: Sequence[int], before: int) -> int:
 def written_rows(node: Node, parents: Parents, constants: Constants) -> tuple[list[Row], Owners]:
     """Read a table that is not an array of numbers already."""
 
-    def read(written: object) -> Numbers:
+    def read(written: object) -> RowValues:
         return checked_row(written, node, constants)
 
     if not parents.names:
@@ -62,7 +62,7 @@ def written_rows(node: Node, parents: Parents, constants: Constants) -> tuple[li
     return rows, parents.each_its_own()
 
 
-def checked_row(written: object, node: Node, constants: Constants) -> Numbers:
+def checked_row(written: object, node: Node, constants: Constants) -> RowValues:
     """Read a row whose sum must be near 1."""
     numbers = read_numbers(written, node, constants)
     if abs(sum(numbers.values) - 1) > _SLACK:

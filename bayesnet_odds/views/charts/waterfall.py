@@ -14,7 +14,7 @@ from bayesnet_odds.views import formatting, wording
 from bayesnet_odds.views.charts.chart import Chart, label, padded, round_weights
 from bayesnet_odds.views.network.cards import FAINT, INK, MUTED
 from bayesnet_odds.views.tables.sheet import COLOURS, leaning
-from bayesnet_odds.views.tables.step_ranges import cutoff, runs
+from bayesnet_odds.views.tables.step_ranges import cutoff, step_ranges
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,7 +25,7 @@ _SECONDS = 3.0  # allowed for the ghosts, and for the whiskers
 Stretch = tuple[float, float]
 
 
-class Fall(NamedTuple):
+class WaterfallBar(NamedTuple):
     """One bar. Its places are total weights, which are 0 at the prior."""
 
     first: int
@@ -37,7 +37,7 @@ class Fall(NamedTuple):
     whisker: Stretch | None
 
 
-class Cascade:
+class WaterfallLayout:
     """Where everything goes, for a chart or a page."""
 
     def __init__(
@@ -50,12 +50,12 @@ class Cascade:
         self.has_chances = self.prior is not None and result.is_either_or
         weights = [step.weight for step in result.steps]
         self.cutoff = cutoff(weights, WHOLE_UP_TO, STANDING)
-        self.falls = [self.fall(*run, run.words) for run in runs(weights, self.cutoff)]
+        self.bars = [self.fall(*run, run.words) for run in step_ranges(weights, self.cutoff)]
         self.whisker = (
             _stretch(0, self.intervals.low, self.intervals.high) if self.intervals else None
         )
 
-    def fall(self, first: int, last: int, weight: float | None, words: str) -> Fall:
+    def fall(self, first: int, last: int, weight: float | None, words: str) -> WaterfallBar:
         steps = self.result.steps
         start = steps[first - 1].total_weight if first else 0.0
         ghost = whisker = None
@@ -65,11 +65,11 @@ class Cascade:
                 ghost = _stretch(start, 0, self.alone[first])
             if self.intervals:
                 whisker = _stretch(start, *self.intervals.steps[first][2:])
-        return Fall(first, last, words, weight, _stretch(start, 0, weight), ghost, whisker)
+        return WaterfallBar(first, last, words, weight, _stretch(start, 0, weight), ghost, whisker)
 
     def limits(self, more: Iterable[float] = ()) -> Stretch:
         """Return the ends of an axis that holds every mark, with room for an exclusion to run."""
-        stretches = [part for fall in self.falls for part in fall[4:] if part]
+        stretches = [part for fall in self.bars for part in fall[4:] if part]
         places = [0.0, *more, *(self.whisker or ()), *(end for part in stretches for end in part)]
         low, high = padded(places, 0.06)
         room = (high - low) / 3
@@ -108,7 +108,7 @@ class Cascade:
 
     def caption(self) -> list[str]:
         lines = ["Each bar starts where the last one ended, and shows what that finding adds."]
-        if any(fall.ghost for fall in self.falls):
+        if any(fall.ghost for fall in self.bars):
             lines.append("An outline shows what the finding would claim if it stood alone.")
         if self.intervals:
             lines.append(f"Whiskers are {100 * self.intervals.level:g}% intervals of the factors.")
@@ -132,23 +132,23 @@ def waterfall(result: Decomposition | Uncertainty, path: PathLike | None = None)
     ranges = (
         result if isinstance(result, Uncertainty) else report_analyses.intervals(chain, _SECONDS)
     )
-    cascade = Cascade(chain, report_analyses.alone(chain, _SECONDS), ranges)
-    caption = [" ".join(cascade.caption()), *(ranges.notes if ranges else ()), *chain.notes]
-    if cascade.alone is None or (ranges is None and report_analyses.has_counts(chain)):
+    layout = WaterfallLayout(chain, report_analyses.alone(chain, _SECONDS), ranges)
+    caption = [" ".join(layout.caption()), *(ranges.notes if ranges else ()), *chain.notes]
+    if layout.alone is None or (ranges is None and report_analyses.has_counts(chain)):
         caption.append("Outlines or whiskers were left out, to save time or memory.")
     lead = [wording.verdict(chain), *wording.sides(chain.case)]
-    height = 1.2 + 0.42 * (len(cascade.falls) + 2)
-    chart = Chart(partial(_paint, cascade), height, chain.case.title, lead, caption)
+    height = 1.2 + 0.42 * (len(layout.bars) + 2)
+    chart = Chart(partial(_paint, layout), height, chain.case.title, lead, caption)
     if path is not None:
         chart.save(path)
     return chart
 
 
-def _paint(cascade: Cascade, figure: "Figure") -> None:
-    axes, falls, (low, high) = figure.subplots(), cascade.falls, cascade.limits()
-    total, last = min(max(cascade.result.weight, low), high), len(falls) + 1
+def _paint(layout: WaterfallLayout, figure: "Figure") -> None:
+    axes, bars, (low, high) = figure.subplots(), layout.bars, layout.limits()
+    total, last = min(max(layout.result.weight, low), high), len(bars) + 1
     axes.set(xlim=(low, high), ylim=(last + 0.6, -0.6))
-    for row, fall in enumerate(falls, 1):
+    for row, fall in enumerate(bars, 1):
         colour = COLOURS[leaning(fall.weight)]
         if fall.ghost:
             shade = COLOURS[leaning(fall.ghost[1] - fall.ghost[0])]
@@ -160,11 +160,11 @@ def _paint(cascade: Cascade, figure: "Figure") -> None:
             axes.vlines(fall.bar[0], row - 1, row, MUTED, linewidth=0.7, zorder=1.5)
         _whisker(axes, row, fall.whisker)
     axes.vlines(total, last - 1, last, MUTED, linewidth=0.7, zorder=1.5)
-    _whisker(axes, last, cascade.whisker)
-    tip = {-math.inf: "<", math.inf: ">"}.get(cascade.result.weight, "o")
+    _whisker(axes, last, layout.whisker)
+    tip = {-math.inf: "<", math.inf: ">"}.get(layout.result.weight, "o")
     for x, row, marker in ((0, 0, "o"), (total, last, tip)):
         axes.plot(x, row, marker, color=INK, markersize=9, markeredgecolor="white", clip_on=False)
-    _label(axes, cascade)
+    _label(axes, layout)
 
 
 def _arrow(axes: Any, row: int, stretch: Stretch, half: float, **style: Any) -> None:
@@ -185,14 +185,14 @@ def _whisker(axes: Any, row: int, stretch: Stretch | None) -> None:
             axes.plot(end, row, tip, color=INK, markersize=7 if tip == "|" else 5, clip_on=False)
 
 
-def _label(axes: Any, cascade: Cascade) -> None:
-    (start, before), (end, after) = cascade.ends()
-    rows = range(len(cascade.falls) + 2)
-    names = [f"{f.first + 1}. {f.words}" if f.first == f.last else f.words for f in cascade.falls]
+def _label(axes: Any, layout: WaterfallLayout) -> None:
+    (start, before), (end, after) = layout.ends()
+    rows = range(len(layout.bars) + 2)
+    names = [f"{f.first + 1}. {f.words}" if f.first == f.last else f.words for f in layout.bars]
     axes.set_yticks(rows, [start, *[label(name, 36, 2) for name in names], end], size=9.5)
     side = axes.secondary_yaxis("right")
-    side.set_yticks(rows, [before, *[formatting.factor(f.weight) for f in cascade.falls], after])
-    colours = [INK, *[COLOURS[leaning(fall.weight)] for fall in cascade.falls], INK]
+    side.set_yticks(rows, [before, *[formatting.factor(f.weight) for f in layout.bars], after])
+    colours = [INK, *[COLOURS[leaning(fall.weight)] for fall in layout.bars], INK]
     for text, colour in zip(side.get_yticklabels(), colours, strict=True):
         text.set(color=colour, weight="bold", size=10.5)
     for text in axes.get_yticklabels()[:: len(rows) - 1]:
@@ -200,8 +200,8 @@ def _label(axes: Any, cascade: Cascade) -> None:
     for holder, spine in ((axes, "left"), (side, "right")):
         holder.tick_params(axis="y", length=0, pad=10)
         holder.spines[spine].set_visible(False)
-    (low, high), prior = axes.get_xlim(), cascade.prior or 0.0
-    ticks = cascade.ticks(low + prior, high + prior, 7)
+    (low, high), prior = axes.get_xlim(), layout.prior or 0.0
+    ticks = layout.ticks(low + prior, high + prior, 7)
     axes.set_xticks(
         [t - prior for t, _, _ in ticks], ["\n".join(t[1:]).strip() for t in ticks], size=9
     )
@@ -209,7 +209,7 @@ def _label(axes: Any, cascade: Cascade) -> None:
     axes.set_axisbelow(True)
     if low < -prior < high:
         axes.axvline(-prior, color=FAINT, zorder=1)
-    scale = "Bayes factor so far" if cascade.prior is None else "Odds of H1 to H2"
-    axes.set_xlabel(f"{scale}, and probability of H1" if cascade.has_chances else scale)
+    scale = "Bayes factor so far" if layout.prior is None else "Odds of H1 to H2"
+    axes.set_xlabel(f"{scale}, and probability of H1" if layout.has_chances else scale)
     axes.set_title("◀ towards H2", loc="left", size=9.5, color=COLOURS[-1])
     axes.set_title("towards H1 ▶", loc="right", size=9.5, color=COLOURS[1])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bayesnet_odds.analyses.decompose import Decomposition, decompose
-from bayesnet_odds.analyses.report.report_analyses import Dossier
+from bayesnet_odds.analyses.report.report_analyses import ReportAnalyses
 from bayesnet_odds.formats.disk import PathLike, by_extension, write_file
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.views.report.contents import contents
@@ -50,7 +50,7 @@ def report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    page = Report(templates.get_template("page.html").render(contents(Dossier(result))))
+    page = Report(templates.get_template("page.html").render(contents(ReportAnalyses(result))))
     if path is not None:
         page.save(path)
     return page

@@ -9,12 +9,12 @@ from typing import Any
 import bayesnet_odds
 from bayesnet_odds.analyses.decompose import Decomposition
 from bayesnet_odds.analyses.diagnose import Diagnosis
-from bayesnet_odds.analyses.report.report_analyses import Dossier
+from bayesnet_odds.analyses.report.report_analyses import ReportAnalyses
 from bayesnet_odds.inference.notes import ratio_steps
 from bayesnet_odds.inference.result import json_log, probability
 from bayesnet_odds.model.scales import bands_of
 from bayesnet_odds.views import formatting, wording
-from bayesnet_odds.views.charts.waterfall import Cascade, Stretch
+from bayesnet_odds.views.charts.waterfall import Stretch, WaterfallLayout
 from bayesnet_odds.views.report import model
 from bayesnet_odds.views.report.network import Live
 from bayesnet_odds.views.tables import (
@@ -41,14 +41,14 @@ _HOTTEST = 12  # steps in the heat map
 _SLIDE = 6  # powers of ten either side of even odds
 
 
-def contents(dossier: Dossier) -> dict[str, Any]:
-    result, case = dossier.result, dossier.result.case
-    cascade, drawing = Cascade(result, dossier.alone, dossier.intervals), Live(result)
+def contents(analyses: ReportAnalyses) -> dict[str, Any]:
+    result, case = analyses.result, analyses.result.case
+    layout, drawing = WaterfallLayout(result, analyses.alone, analyses.intervals), Live(result)
     names = [wording.printable(wording.event_words(case.network, h)) for h in case.hypotheses]
     claims = [f"“{name}”" if len(name) <= 60 else f"H{i}" for i, name in enumerate(names, 1)]
-    limits = cascade.limits(_reachable(dossier))
-    is_live = bool(dossier.subsets or dossier.chains)
-    slide = _slide(cascade) if is_live else None
+    limits = layout.limits(_reachable(analyses))
+    is_live = bool(analyses.subsets or analyses.chains)
+    slide = _slide(layout) if is_live else None
     case_file, has_network = model.case_file(case)
     return {
         "formatting": formatting,
@@ -58,28 +58,28 @@ def contents(dossier: Dossier) -> dict[str, Any]:
         "side": lambda weight: SIDES[leaning(weight)],
         "place": _placer(limits),
         "version": bayesnet_odds.__version__,
-        "dossier": dossier,
+        "analyses": analyses,
         "result": result,
         "case": case,
         "names": names,
         "claims": claims,
-        "cascade": cascade,
-        "ticks": _ticks(cascade, limits, slide),
+        "layout": layout,
+        "ticks": _ticks(layout, limits, slide),
         "slide": slide,
         "drawing": drawing,
         "ledger": ledger(result),
-        "sheets": _sheets(dossier),
-        "heat": _heat(dossier.diagnosis) if dossier.diagnosis else None,
+        "sheets": _sheets(analyses),
+        "heat": _heat(analyses.diagnosis) if analyses.diagnosis else None,
         "tables": list(model.tables(case)),
         "case_file": case_file,
         "has_network": has_network,
-        "data": _data(dossier, cascade, drawing, claims, limits) if is_live else None,
+        "data": _data(analyses, layout, drawing, claims, limits) if is_live else None,
     }
 
 
-def _reachable(dossier: Dossier) -> list[float]:
+def _reachable(analyses: ReportAnalyses) -> list[float]:
     """Return the totals that a reader can reach, so that the axis never has to move."""
-    tables = [dossier.subsets] if dossier.subsets else dossier.chains
+    tables = [analyses.subsets] if analyses.subsets else analyses.chains
     pairs = itertools.chain(*[zip(table["h1"], table["h2"], strict=True) for table in tables])
     return [float(h1) - float(h2) for h1, h2 in pairs]
 
@@ -92,29 +92,29 @@ def _placer(limits: Stretch) -> Callable[[Stretch], str]:
     return place
 
 
-def _slide(cascade: Cascade) -> Stretch | None:
-    prior = cascade.prior
+def _slide(layout: WaterfallLayout) -> Stretch | None:
+    prior = layout.prior
     return (
         None if prior is None else (min(-_SLIDE, math.floor(prior)), max(_SLIDE, math.ceil(prior)))
     )
 
 
-def _ticks(cascade: Cascade, limits: Stretch, slide: Stretch | None) -> list[dict[str, Any]]:
+def _ticks(layout: WaterfallLayout, limits: Stretch, slide: Stretch | None) -> list[dict[str, Any]]:
     """Return the marks for every prior, as moving the prior slides the axis under the bars."""
-    prior, (low, high) = cascade.prior or 0.0, limits
+    prior, (low, high) = layout.prior or 0.0, limits
     first, last = slide or (prior, prior)
     most = round(5 * (high + last - low - first) / (high - low))
     return [
         {"at": at, "top": top, "below": below, "share": (at - prior - low) / (high - low)}
-        for at, top, below in cascade.ticks(low + first, high + last, most)
+        for at, top, below in layout.ticks(low + first, high + last, most)
     ]
 
 
-def _sheets(dossier: Dossier) -> dict[str, Sheet | None]:
-    diagnosis, occam, future = dossier.diagnosis, dossier.occam, dossier.outlook
-    decisive = attribution.decisive_sentences(dossier.decisive) if dossier.decisive else []
-    doubled = double_counting.diagnosis(diagnosis, dossier.shares) if diagnosis else None
-    swings, ranges, doubts = dossier.sensitivity, dossier.intervals, dossier.decisive
+def _sheets(analyses: ReportAnalyses) -> dict[str, Sheet | None]:
+    diagnosis, occam, future = analyses.diagnosis, analyses.occam, analyses.outlook
+    decisive = attribution.decisive_sentences(analyses.decisive) if analyses.decisive else []
+    doubled = double_counting.diagnosis(diagnosis, analyses.shares) if diagnosis else None
+    swings, ranges, doubts = analyses.sensitivity, analyses.intervals, analyses.decisive
     razor = (
         replace(sensitivity.occam(occam), conclusion=sensitivity.occam_sentences(occam))
         if occam
@@ -126,14 +126,14 @@ def _sheets(dossier: Dossier) -> dict[str, Sheet | None]:
         "decisive": Sheet(None, [], [], [], decisive, doubts.notes)
         if doubts and decisive
         else None,
-        "ranking": ranking.ranking(dossier.ranking) if dossier.ranking else None,
+        "ranking": ranking.ranking(analyses.ranking) if analyses.ranking else None,
         "tornado": sensitivity.tornado(swings) if swings and swings.entries else None,
         "intervals": sensitivity.interval_table(ranges) if ranges and ranges.covered else None,
         "occam": razor,
-        "outlook": next_evidence.outlook(future, 6)
+        "outlook": next_evidence.next_evidence(future, 6)
         if future and best >= next_evidence.NEGLIGIBLE
         else None,
-        "priors": _priors(dossier.result),
+        "priors": _priors(analyses.result),
     }
 
 
@@ -184,17 +184,21 @@ def _heat(diagnosis: Diagnosis) -> list[dict[str, Any]] | None:
 
 
 def _data(
-    dossier: Dossier, cascade: Cascade, drawing: Live, claims: list[str], limits: Stretch
+    analyses: ReportAnalyses,
+    layout: WaterfallLayout,
+    drawing: Live,
+    claims: list[str],
+    limits: Stretch,
 ) -> dict[str, Any]:
-    result, scale = dossier.result, dossier.result.case.scale
+    result, scale = analyses.result, analyses.result.case.scale
     return {
         "words": [
             wording.printable(wording.step_words(result.case, s)[0]) for s in result.case.steps
         ],
         "claims": claims,
-        "subsets": dossier.subsets,
-        "chains": dossier.chains,
-        "alone": dossier.alone and list(map(json_log, dossier.alone)),
+        "subsets": analyses.subsets,
+        "chains": analyses.chains,
+        "alone": analyses.alone and list(map(json_log, analyses.alone)),
         "ratios": ratio_steps(result.case),
         "undrawn": [drawing.numbers[step.name] - 1 for step in drawing.others],
         "odds": json_log(result.log10_prior_odds),
@@ -204,5 +208,5 @@ def _data(
         "bands": [band._asdict() for band in bands_of(scale)],
         "guardedBands": [band._asdict() for band in formatting.guarded_bands(scale)],
         "limits": limits,
-        "cutoff": json_log(cascade.cutoff),
+        "cutoff": json_log(layout.cutoff),
     }

@@ -119,7 +119,8 @@ def _remainder(result: Diagnosis) -> list[str]:
     if not visible_pairs(result):
         return ["No pair explains this: it takes three or more findings together."]
     return [
-        f"Of the correction of {formatting.factor(gap)}, pairs give {formatting.factor(gap - rest)} "
+        f"Of the correction of {formatting.factor(gap)}, "
+        f"pairs give {formatting.factor(gap - rest)} "
         f"and three or more findings together give {formatting.factor(rest)}."
     ]
 

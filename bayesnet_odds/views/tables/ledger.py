@@ -14,7 +14,7 @@ from bayesnet_odds.views.tables.sheet import (
     factor_cell,
     step_cells,
 )
-from bayesnet_odds.views.tables.step_ranges import cutoff, runs
+from bayesnet_odds.views.tables.step_ranges import cutoff, step_ranges
 
 _COLUMNS = (
     *STEP_COLUMNS,
@@ -31,7 +31,7 @@ def ledger(result: Decomposition) -> Sheet:
     """One row for each step, in chain order; in a long chain, small steps share a row."""
     case, blank = result.case, Text("")
     weights = [step.weight for step in result.steps]
-    parts = runs(weights, cutoff(weights, WHOLE_UP_TO, _STANDING))
+    parts = step_ranges(weights, cutoff(weights, WHOLE_UP_TO, _STANDING))
     scale = bar_scale(run.weight for run in parts)
     prior = Text(formatting.percent(result.prior_logit))
     rows: list[list[Cell]] = [[blank, Text("prior"), blank, blank, blank, blank, prior]]

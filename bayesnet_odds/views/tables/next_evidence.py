@@ -1,6 +1,6 @@
 """What to observe next, as a sheet."""
 
-from bayesnet_odds.analyses.next_evidence import Candidate, Outlook
+from bayesnet_odds.analyses.next_evidence import Candidate, NextEvidence
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.views import wording
 from bayesnet_odds.views.formatting import share
@@ -11,7 +11,7 @@ NEGLIGIBLE = 5e-4
 """Bits, which show as 0.000."""
 
 
-def outlook(result: Outlook, most: int = _MOST_ROWS) -> Sheet:
+def next_evidence(result: NextEvidence, most: int = _MOST_ROWS) -> Sheet:
     """One row for each of the best candidates, then the outcomes of the very best."""
     case, listed = result.case, result.candidates[:most]
     has_costs = any(candidate.cost is not None for candidate in result.candidates)
@@ -48,7 +48,7 @@ def outlook(result: Outlook, most: int = _MOST_ROWS) -> Sheet:
     return Sheet(case.title, heading, columns, rows, [lead], [*notes, *result.notes], parts)
 
 
-def outcomes(result: Outlook, candidate: Candidate) -> Sheet:
+def outcomes(result: NextEvidence, candidate: Candidate) -> Sheet:
     """One row for each outcome of a candidate."""
     node, has_h1 = result.case.network[candidate.node], bool(result.case.h1)
     rows: list[list[Cell]] = [

@@ -7,7 +7,7 @@ from functools import singledispatch
 from typing import NamedTuple
 
 from bayesnet_odds.model.case import Case
-from bayesnet_odds.model.numbers import TRIFLE, direction
+from bayesnet_odds.model.numbers import NEGLIGIBLE_WEIGHT, direction
 from bayesnet_odds.model.scales import Scale
 from bayesnet_odds.views import formatting, wording
 
@@ -79,7 +79,7 @@ def sheet_of(value: object) -> Sheet:
 
 def leaning(weight: float | None) -> int:
     """Return the sign to colour a weight by: none, if its factor shows as 1.00."""
-    return direction(weight) if weight and abs(weight) >= TRIFLE else 0
+    return direction(weight) if weight and abs(weight) >= NEGLIGIBLE_WEIGHT else 0
 
 
 def factor_cell(weight: float | None, scale: Scale | None = None) -> Text:

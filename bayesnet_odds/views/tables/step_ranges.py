@@ -5,10 +5,10 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bayesnet_odds.model.numbers import TRIFLE
+from bayesnet_odds.model.numbers import NEGLIGIBLE_WEIGHT
 
 
-class Run(NamedTuple):
+class StepRange(NamedTuple):
     """The steps `first` to `last`, counted from 0, and their joint weight."""
 
     first: int
@@ -26,10 +26,10 @@ def cutoff(weights: Sequence[float | None], whole: int, most: int) -> float:
     if len(weights) <= whole:
         return -1.0
     sizes = sorted((abs(weight or 0) for weight in weights), reverse=True)
-    return max(TRIFLE, sizes[most] * (1 + 1e-9))
+    return max(NEGLIGIBLE_WEIGHT, sizes[most] * (1 + 1e-9))
 
 
-def runs(weights: Sequence[float | None], least: float) -> list[Run]:
+def step_ranges(weights: Sequence[float | None], least: float) -> list[StepRange]:
     """Join each stretch of steps that are no larger than `least`."""
     found = []
     stretches = itertools.groupby(
@@ -38,5 +38,5 @@ def runs(weights: Sequence[float | None], least: float) -> list[Run]:
     for _, stretch in stretches:
         places, sizes = zip(*stretch, strict=True)
         known = [size for size in sizes if size is not None]
-        found.append(Run(places[0], places[-1], math.fsum(known) if known else None))
+        found.append(StepRange(places[0], places[-1], math.fsum(known) if known else None))
     return found
