@@ -56,6 +56,7 @@ class Problem:
         self.dynamic_ranges = [variable.dynamic_range for variable in network.variables]
         self.sizes = [table.shape[-1] for table in self.tables]
         self.observations: list[Observation] = []
+        self.conditions: list[int] = []  # variables that are in state 0 in every row
         self.readings: dict[int, Array] = {}  # of the measurements that wait for a parameter
         self.outputs: list[int] = []
         self.slices: dict[int, int] = {}
@@ -99,6 +100,10 @@ class Problem:
             node = self.network.names[name]
             link = self.add((node,), table[0]) if link < 0 else self.add((link, node), table)
         return link
+
+    def condition_on(self, event: Event) -> None:
+        """Make an event hold in every row of any batch: each result is joint with the event."""
+        self.conditions.append(self.add_event(event))
 
     def observe(self, findings: Mapping[str, Finding]) -> None:
         """Add findings on the network's nodes. A batch refers to them by their order."""
@@ -189,6 +194,9 @@ class Subproblem:
                 self.weighed[variable] = observation, None
             else:
                 fixed[variable] = state
+        for variable in problem.conditions:
+            kept.append(variable)
+            fixed[variable] = 0
         seen = dict.fromkeys(kept)
         kept[:] = seen
         self.inner = inner = set(outputs)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import bayesnet_odds as bo
-from bayesnet_odds.engine import Subsets, log_joint
+from bayesnet_odds.engine import Subsets, log_joint, log_marginals
 from bayesnet_odds.engine.plan import Plan
 from bayesnet_odds.engine.problem import Subproblem
 from bayesnet_odds.inference.joint import chain, problem_of
@@ -36,6 +36,21 @@ def test_any_batch_of_subsets_matches_the_full_joint(tiny):
         ]
         found = log_joint(problem, Subsets(on.T))[:, 0] / math.log(10)
         assert found.tolist() == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.usefixtures("either_way")
+def test_a_condition_holds_in_every_row_and_in_the_marginals():
+    for seed in range(40):
+        puzzle = random_puzzle(seed)
+        case, nodes = puzzle.case(), [*puzzle.given, *puzzle.evidence]
+        problem = problem_of(case)
+        problem.condition_on(case.h1)
+        on = np.tri(len(nodes) + 1, len(nodes), -1, dtype=bool)
+        expected = [log10(puzzle.mass(nodes[:count], puzzle.h1)) for count in range(len(on))]
+        found = log_joint(problem, Subsets(on.T))
+        assert (found / math.log(10)).tolist() == pytest.approx(expected, abs=1e-9)
+        (marginal,) = log_marginals(problem, [0])
+        assert np.logaddexp.reduce(marginal) == pytest.approx(found[-1], abs=1e-9)
 
 
 def test_a_state_that_falls_beyond_a_double_is_revived():
