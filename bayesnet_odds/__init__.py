@@ -1,14 +1,16 @@
 """How strongly does the evidence favour one hypothesis over another, and which findings did it?"""
 
 from bayesnet_odds.analyses.decisive import Decisive, decisive
-from bayesnet_odds.analyses.decompose import Decomposition, Step, decompose
+from bayesnet_odds.analyses.decompose import decompose
+from bayesnet_odds.analyses.decomposition import Decomposition, Step
 from bayesnet_odds.analyses.diagnose import Diagnosis, diagnose
 from bayesnet_odds.analyses.fit.counting import fit
 from bayesnet_odds.analyses.next_evidence import NextEvidence, next_evidence
 from bayesnet_odds.analyses.occam import Occam, occam
 from bayesnet_odds.analyses.query import Posteriors, query
-from bayesnet_odds.analyses.rank.ranking import Ranking, rank
-from bayesnet_odds.analyses.score import score
+from bayesnet_odds.analyses.rank.analysis import rank
+from bayesnet_odds.analyses.rank.ranking import Ranking
+from bayesnet_odds.analyses.score.analysis import score
 from bayesnet_odds.analyses.sensitivity.analysis import Sensitivity, sensitivity
 from bayesnet_odds.analyses.shapley import Shares, shapley
 from bayesnet_odds.analyses.uncertainty.intervals import Uncertainty, uncertainty

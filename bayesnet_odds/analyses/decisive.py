@@ -13,10 +13,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesnet_odds.analyses.decompose import Derived, decompose
+from bayesnet_odds.analyses.decompose import decompose
+from bayesnet_odds.analyses.decomposition import Derived
+from bayesnet_odds.analyses.result import json_log
 from bayesnet_odds.engine.progress import track
 from bayesnet_odds.errors import CaseError, Error
-from bayesnet_odds.inference.result import json_log
 from bayesnet_odds.inference.subsets import Weigher
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import FrozenList

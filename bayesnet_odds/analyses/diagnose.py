@@ -12,11 +12,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesnet_odds.analyses.decompose import Decomposition, Derived, from_chain
+from bayesnet_odds.analyses.decompose import from_chain
+from bayesnet_odds.analyses.decomposition import Decomposition, Derived
+from bayesnet_odds.analyses.result import json_log
 from bayesnet_odds.errors import TooLargeError
+from bayesnet_odds.inference.arguments import require_case
 from bayesnet_odds.inference.d_separation import separator
 from bayesnet_odds.inference.joint import Joint, missing_priors, require_tables, with_roots_given
-from bayesnet_odds.inference.result import json_log, nan_to_none, require_case
+from bayesnet_odds.inference.logarithms import nan_to_none
 from bayesnet_odds.inference.subsets import Indices, Steps
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array, FrozenList

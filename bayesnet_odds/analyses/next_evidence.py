@@ -9,26 +9,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayesnet_odds.analyses.decompose import decompose
-from bayesnet_odds.analyses.query import discrete_nodes, log_posteriors, stated_shares
+from bayesnet_odds.analyses.query import stated_shares
+from bayesnet_odds.analyses.rank.analysis import rank
 from bayesnet_odds.analyses.rank.hypotheses import hypotheses_to_rank
-from bayesnet_odds.analyses.rank.ranking import rank
+from bayesnet_odds.analyses.result import Result, json_log
 from bayesnet_odds.engine import Problem, log_marginals
 from bayesnet_odds.errors import CaseError
 from bayesnet_odds.inference.active_paths import Paths, Visit, hypothesis_nodes
+from bayesnet_odds.inference.arguments import discrete_nodes, require_case
 from bayesnet_odds.inference.joint import (
     missing_priors,
     require_tables,
     under_hypotheses,
     with_roots_given,
 )
-from bayesnet_odds.inference.result import (
-    LN10,
-    Result,
-    json_log,
-    nan_to_none,
-    probability,
-    require_case,
-)
+from bayesnet_odds.inference.logarithms import LN10, nan_to_none, probability
+from bayesnet_odds.inference.posteriors import log_posteriors
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.frozen import Array

@@ -14,13 +14,16 @@ from typing import Any
 
 import numpy as np
 
-from bayesnet_odds.analyses.decompose import Derived, decompose
+from bayesnet_odds.analyses.decompose import decompose
+from bayesnet_odds.analyses.decomposition import Derived
+from bayesnet_odds.analyses.result import ByName, json_log
 from bayesnet_odds.engine import BestFit, maximised
 from bayesnet_odds.errors import CaseError, Error
+from bayesnet_odds.inference.arguments import has_parameters, require_case
 from bayesnet_odds.inference.d_separation import clusters
 from bayesnet_odds.inference.joint import ends, problem_of, zero_priors
+from bayesnet_odds.inference.logarithms import LN10, nan_to_none
 from bayesnet_odds.inference.notes import finding_notes
-from bayesnet_odds.inference.result import LN10, ByName, json_log, nan_to_none, require_case
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.distributions import Distribution
 from bayesnet_odds.model.events import Event
@@ -128,10 +131,6 @@ def occam(case: Case, *, memory: float | None = None) -> Occam:
     parameters = {node.name: i for i, node in enumerate(nodes) if node.kind == "parameter"}
     h1, h2 = (ByName({name: fit.values.get(i) for name, i in parameters.items()}) for fit in fits)
     return Occam(result, best, ByName(h1=h1, h2=h2), (*notes, *finding_notes(case)))
-
-
-def has_parameters(network: Network) -> bool:
-    return any(node.kind == "parameter" for node in network.nodes)
 
 
 def _tied(case: Case) -> list[set[int]]:

@@ -1,29 +1,25 @@
 """The posterior probability of every state of some nodes, from one backward pass."""
 
-import functools
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from bayesnet_odds.analyses.decompose import Decomposition, decompose
-from bayesnet_odds.engine import Problem, log_marginals, within
-from bayesnet_odds.errors import CaseError
+from bayesnet_odds.analyses.decompose import decompose
+from bayesnet_odds.analyses.decomposition import Decomposition
+from bayesnet_odds.analyses.result import ByName, Result
+from bayesnet_odds.engine import within
 from bayesnet_odds.inference.active_paths import Paths, Visit
+from bayesnet_odds.inference.arguments import discrete_nodes
 from bayesnet_odds.inference.estimates import EXACT_NOTE, EXACT_SECONDS, Estimator
-from bayesnet_odds.inference.joint import impossible, impossible_outright, problem_of, zero_priors
-from bayesnet_odds.inference.result import LN10, ByName, Result, as_list, logits_of
+from bayesnet_odds.inference.logarithms import LN10, logits_of
+from bayesnet_odds.inference.posteriors import Mixture, log_posteriors
 from bayesnet_odds.model.case import Case
-from bayesnet_odds.model.events import Event
-from bayesnet_odds.model.findings import CaseParser
-from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import candidates, listing
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.numbers import power10
-
-Mixture = list[tuple[Event | None, float]]
 
 
 @dataclass(frozen=True, repr=False)
@@ -125,15 +121,6 @@ def query(
     return Posteriors(case, ByName(logs), tuple(dict.fromkeys(notes)), samples)
 
 
-def discrete_nodes(network: Network, written: object) -> list[str]:
-    """Read a name or a list of names, of nodes whose states have probabilities."""
-    names = list(dict.fromkeys(map(CaseParser(network).node, as_list(written))))
-    for node in map(network.__getitem__, names):
-        if not node.is_discrete:
-            raise CaseError(f"{node.name} is a {node.kind} node; name only discrete ones")
-    return names
-
-
 def stated_shares(
     case: Case, memory: float | None, chain: Decomposition | None = None
 ) -> tuple[Mixture, set[str], list[str]]:
@@ -151,30 +138,3 @@ def stated_shares(
     logs = -np.logaddexp(0, [-logit * LN10, logit * LN10])
     shares = zip(case.hypotheses, logs.tolist(), strict=True)
     return [(event, share) for event, share in shares if share > -math.inf], set(), []
-
-
-def log_posteriors(
-    case: Case,
-    shares: Mixture,
-    names: list[str],
-    memory: float | None,
-    outputs: Callable[[Problem], list[int]] = lambda problem: [],
-    estimator: Estimator | None = None,
-) -> list[Array]:
-    """Return ln P(state, outputs | the findings) for each node."""
-    parts = []
-    for event, share in shares:
-        problem = problem_of(case, zero_priors(case.network, event) if event else ())
-        if event:
-            problem.observe_state(problem.add_event(event), 0)
-        problem.outputs = outputs(problem)
-        solve = (
-            estimator.marginals if estimator else functools.partial(log_marginals, memory=memory)
-        )
-        joints = solve(problem, [case.network.names[name] for name in names])
-        if joints and joints[0].max() == -np.inf:
-            if estimator:  # which cannot afford to narrow the findings down
-                raise impossible(case, [*case.given, *case.evidence])
-            raise impossible_outright(case, memory)
-        parts.append([logs - np.logaddexp.reduce(logs.ravel()) + share for logs in joints])
-    return list(map(np.logaddexp, *parts)) if parts[1:] else parts[0]

@@ -13,11 +13,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import numpy as np
 
-from bayesnet_odds.analyses.score import Scorer, stream
+from bayesnet_odds.analyses.result import Result, json_log
+from bayesnet_odds.analyses.score.analysis import stream
+from bayesnet_odds.analyses.score.scorer import Scorer
 from bayesnet_odds.errors import CaseError
 from bayesnet_odds.formats.tabular.table import DataOptions
 from bayesnet_odds.inference.active_paths import hypothesis_nodes
-from bayesnet_odds.inference.result import LN10, Result, json_log, require_case
+from bayesnet_odds.inference.arguments import require_case
+from bayesnet_odds.inference.logarithms import LN10
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.findings import CaseParser
 from bayesnet_odds.model.frozen import Array

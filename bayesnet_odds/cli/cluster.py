@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import bayesnet_odds as bo
-from bayesnet_odds.analyses.score import Mapper
+from bayesnet_odds.analyses.score.analysis import Mapper
 
 PATIENCE = 5
 """Seconds to wait for a scheduler, and for a worker."""

@@ -8,7 +8,6 @@ from typing import Any
 import click
 
 import bayesnet_odds as bo
-from bayesnet_odds.analyses.query import discrete_nodes
 from bayesnet_odds.analyses.report.report_analyses import alone
 from bayesnet_odds.cli.options import (
     among_events,
@@ -21,6 +20,7 @@ from bayesnet_odds.cli.options import (
 )
 from bayesnet_odds.cli.output import Output, say
 from bayesnet_odds.cli.program import case_command
+from bayesnet_odds.inference.arguments import discrete_nodes
 from bayesnet_odds.model.frozen import FrozenDict
 from bayesnet_odds.model.numbers import NOISE
 from bayesnet_odds.views.tables.double_counting import error_sentence

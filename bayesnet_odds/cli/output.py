@@ -10,14 +10,14 @@ from pathlib import Path
 
 import click
 
-from bayesnet_odds.analyses.decompose import Decomposition, Derived
+from bayesnet_odds.analyses.decomposition import Decomposition, Derived
 from bayesnet_odds.analyses.query import Posteriors
 from bayesnet_odds.analyses.rank.ranking import Ranking
+from bayesnet_odds.analyses.result import Result
 from bayesnet_odds.errors import Error
 from bayesnet_odds.formats.disk import PathLike, by_extension, read_text, write_file
 from bayesnet_odds.formats.files import linked_files
 from bayesnet_odds.formats.native.syntax import load_json
-from bayesnet_odds.inference.result import Result
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import fold
 from bayesnet_odds.views.drawing import draw

@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from bayesnet_odds.analyses.score import Scorer, stream
+from bayesnet_odds.analyses.score.analysis import stream
+from bayesnet_odds.analyses.score.scorer import Scorer
 from bayesnet_odds.analyses.validate import Tally, scored, summed
 from bayesnet_odds.cli.cluster import cluster
 from bayesnet_odds.cli.options import CaseOptions, case_options, data_options, format_option

@@ -13,6 +13,7 @@ from bayesnet_odds.engine.sampling import Estimate, estimate
 from bayesnet_odds.engine.schedule import budget
 from bayesnet_odds.errors import CaseError
 from bayesnet_odds.inference.active_paths import hypothesis_nodes
+from bayesnet_odds.inference.arguments import whole_number
 from bayesnet_odds.inference.joint import (
     Joint,
     chain,
@@ -21,7 +22,7 @@ from bayesnet_odds.inference.joint import (
     problem_of,
     zero_priors,
 )
-from bayesnet_odds.inference.result import LN10, whole_number
+from bayesnet_odds.inference.logarithms import LN10
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.frozen import Array, FrozenDict

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from bayesnet_odds.engine import Batch, Prefixes, Problem, log_joint
 from bayesnet_odds.errors import CaseError, ImpossibleEvidenceError
 from bayesnet_odds.inference.active_paths import Paths, background_roots
-from bayesnet_odds.inference.result import LN10
+from bayesnet_odds.inference.logarithms import LN10, log10_sum
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import finding_text
@@ -65,11 +65,6 @@ class Joint(NamedTuple):
     def stacked(cls, parts: Sequence["Joint"]) -> "Joint":
         """Return the rows of several batches as one."""
         return cls._make(map(np.concatenate, zip(*parts, strict=True))) if parts[1:] else parts[0]
-
-
-def log10_sum(a: Array, b: Array) -> Array:
-    """Return ``log10(10**a + 10**b)``."""
-    return np.asarray(np.logaddexp(a * LN10, b * LN10) / LN10)
 
 
 def problem_of(case: Case, flat: Iterable[str] = ()) -> Problem:

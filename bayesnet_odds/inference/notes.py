@@ -2,7 +2,6 @@
 
 from bayesnet_odds.inference.active_paths import background_roots, bearing_tables, hypothesis_nodes
 from bayesnet_odds.inference.joint import Joint
-from bayesnet_odds.inference.result import Result
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.node import Node
@@ -22,22 +21,7 @@ def hypothesis_notes(case: Case, rows: Joint) -> list[str]:
     return notes
 
 
-class DecompositionNotes:
-    """The notes of a decomposition, to which the one on priors is added when they are read.
-
-    Tracing the priors takes nearly as long as a small decomposition, and most callers never look.
-    """
-
-    def __set__(self, result: Result, notes: tuple[str, ...]) -> None:
-        vars(result)["notes"] = notes
-
-    def __get__(self, result: Result | None, owner: type) -> tuple[str, ...]:
-        if result is None:
-            return ()
-        return tuple(dict.fromkeys([*vars(result)["notes"], *_prior_notes(result.case)]))
-
-
-def _prior_notes(case: Case) -> list[str]:
+def prior_notes(case: Case) -> list[str]:
     if case.prior_odds is None or not (priors := _priors_in_factor(case)):
         return []
     return [

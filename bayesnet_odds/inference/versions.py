@@ -13,7 +13,7 @@ from bayesnet_odds.engine.schedule import budget
 from bayesnet_odds.inference.active_paths import hypothesis_nodes
 from bayesnet_odds.inference.d_separation import ancestors
 from bayesnet_odds.inference.joint import ends, problem_of, under_hypotheses
-from bayesnet_odds.inference.result import LN10
+from bayesnet_odds.inference.logarithms import LN10
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.frozen import Array

@@ -3,19 +3,19 @@
 from functools import singledispatch
 from typing import Any
 
-from bayesnet_odds.analyses.decompose import Decomposition
+from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.diagnose import Diagnosis
 from bayesnet_odds.analyses.occam import Occam
 from bayesnet_odds.analyses.query import Posteriors
 from bayesnet_odds.analyses.rank.ranking import Ranking
 from bayesnet_odds.analyses.report.excerpt import excerpt_of_network, excerpt_of_result
+from bayesnet_odds.analyses.result import Result
 from bayesnet_odds.analyses.sensitivity.analysis import Sensitivity
 from bayesnet_odds.analyses.sensitivity.entries import Entry
 from bayesnet_odds.analyses.validate import Validation
 from bayesnet_odds.errors import CaseError, TooLargeError
 from bayesnet_odds.formats.disk import PathLike
 from bayesnet_odds.inference.active_paths import hypothesis_nodes
-from bayesnet_odds.inference.result import Result
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.pgmpy_bridge import as_network

@@ -4,7 +4,7 @@ import math
 import re
 from decimal import ROUND_HALF_UP, Context, Decimal
 
-from bayesnet_odds.inference.result import probability
+from bayesnet_odds.inference.logarithms import probability
 from bayesnet_odds.model.numbers import direction, scientific
 from bayesnet_odds.model.scales import SCALES, Band, Scale, bands_of, size_of
 

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 
-from bayesnet_odds.analyses.decompose import Decomposition
+from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import Finding

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterable, Mapping
 
+from bayesnet_odds.analyses.query import query
 from bayesnet_odds.errors import CaseError, Error, ImpossibleEvidenceError, TooLargeError
 from bayesnet_odds.inference.active_paths import hypothesis_nodes
+from bayesnet_odds.inference.arguments import as_list
 from bayesnet_odds.inference.d_separation import ancestors
-from bayesnet_odds.inference.result import as_list
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import CaseParser, parse_hypothesis
@@ -54,8 +55,6 @@ def _usual_states(case: Case, nodes: list[Node], memory: float | None) -> dict[E
     Beforehand is with the given circumstances, but with no effect of these nodes, so a fault
     does not become usual because its symptom is given. A tie or a missing prior gives none.
     """
-    from bayesnet_odds.analyses.query import query  # which itself builds on this module
-
     network = case.network
     positions = {network.names[node.name] for node in nodes}
     circumstances = {

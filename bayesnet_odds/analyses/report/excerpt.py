@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Collection, Container, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from bayesnet_odds.analyses.decompose import Decomposition, Step
+from bayesnet_odds.analyses.decomposition import Decomposition, Step
 from bayesnet_odds.inference.active_paths import Paths, Visit, bearing_tables, hypothesis_nodes
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.network import Network

@@ -7,20 +7,23 @@ from typing import Any, TypeVar
 import numpy as np
 
 from bayesnet_odds.analyses.decisive import decisive
-from bayesnet_odds.analyses.decompose import Decomposition, decompose
+from bayesnet_odds.analyses.decompose import decompose
+from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.diagnose import diagnose
 from bayesnet_odds.analyses.next_evidence import next_evidence
-from bayesnet_odds.analyses.occam import has_parameters, occam
+from bayesnet_odds.analyses.occam import occam
+from bayesnet_odds.analyses.rank.analysis import rank
 from bayesnet_odds.analyses.rank.hypotheses import hypotheses_to_rank
-from bayesnet_odds.analyses.rank.ranking import rank
+from bayesnet_odds.analyses.result import json_log
 from bayesnet_odds.analyses.sensitivity.analysis import sensitivity
 from bayesnet_odds.analyses.shapley import shapley
 from bayesnet_odds.analyses.uncertainty.intervals import Uncertainty, uncertainty
 from bayesnet_odds.engine import within
 from bayesnet_odds.errors import CaseError, ImpossibleEvidenceError
+from bayesnet_odds.inference.arguments import has_parameters
 from bayesnet_odds.inference.joint import Joint, chain, joint
+from bayesnet_odds.inference.logarithms import nan_to_none
 from bayesnet_odds.inference.order import strongest_first
-from bayesnet_odds.inference.result import json_log, nan_to_none
 
 T = TypeVar("T")
 SECONDS = 0.6

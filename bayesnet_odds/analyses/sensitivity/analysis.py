@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from bayesnet_odds.analyses.decompose import Derived, decompose
+from bayesnet_odds.analyses.decompose import decompose
+from bayesnet_odds.analyses.decomposition import Derived
+from bayesnet_odds.analyses.result import json_log
 from bayesnet_odds.analyses.sensitivity.constants import constant_entries
 from bayesnet_odds.analyses.sensitivity.entries import Entries
 from bayesnet_odds.analyses.uncertainty.intervals import (
@@ -15,7 +17,6 @@ from bayesnet_odds.analyses.uncertainty.intervals import (
 )
 from bayesnet_odds.engine.room import room_left
 from bayesnet_odds.errors import CaseError, TooLargeError
-from bayesnet_odds.inference.result import json_log
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import FrozenDict
 from bayesnet_odds.model.names import listing, shown

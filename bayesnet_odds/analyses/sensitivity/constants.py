@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from bayesnet_odds.analyses.decompose import Decomposition
+from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.sensitivity.entries import Entry, from_log_odds, span_of
 from bayesnet_odds.inference.versions import Edit, in_play, uses
 from bayesnet_odds.model.frozen import Array, FrozenDict

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from bayesnet_odds.engine import Problem, log_derivatives
 from bayesnet_odds.inference.joint import under_hypotheses
-from bayesnet_odds.inference.result import LN10
+from bayesnet_odds.inference.logarithms import LN10
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.numbers import NOISE

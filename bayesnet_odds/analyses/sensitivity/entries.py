@@ -10,12 +10,13 @@ from typing import Any, overload
 
 import numpy as np
 
-from bayesnet_odds.analyses.decompose import Decomposition
+from bayesnet_odds.analyses.decomposition import Decomposition
+from bayesnet_odds.analyses.result import json_log
 from bayesnet_odds.analyses.sensitivity.curves import Curves, Indices, curves_of, log_odds
 from bayesnet_odds.engine.allowance import spend
 from bayesnet_odds.engine.room import room_left
 from bayesnet_odds.errors import CaseError
-from bayesnet_odds.inference.result import json_log, nan_to_none
+from bayesnet_odds.inference.logarithms import nan_to_none
 from bayesnet_odds.inference.versions import Edit, in_play, with_numbers
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array, FrozenDict

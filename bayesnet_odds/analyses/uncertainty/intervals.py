@@ -6,14 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesnet_odds.analyses.decompose import Decomposition, Derived, decompose
+from bayesnet_odds.analyses.decompose import decompose
+from bayesnet_odds.analyses.decomposition import Decomposition, Derived
+from bayesnet_odds.analyses.result import json_log
 from bayesnet_odds.analyses.uncertainty.draws import UNSEEN_WEIGHT, Samples
 from bayesnet_odds.engine.allowance import paced
 from bayesnet_odds.engine.progress import track
 from bayesnet_odds.engine.room import room_left
 from bayesnet_odds.errors import CaseError
+from bayesnet_odds.inference.arguments import whole_number
 from bayesnet_odds.inference.joint import chain
-from bayesnet_odds.inference.result import json_log, nan_to_none, whole_number
+from bayesnet_odds.inference.logarithms import nan_to_none
 from bayesnet_odds.inference.versions import in_play, uses, versions_at_once, weights_of
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array, FrozenList

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from typing import Literal, NamedTuple
 
-from bayesnet_odds.analyses.decompose import Decomposition
+from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.errors import CaseError
 from bayesnet_odds.model.numbers import NOISE
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from bayesnet_odds.analyses.decompose import Decomposition
+from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.report import report_analyses
 from bayesnet_odds.analyses.uncertainty.intervals import Uncertainty
 from bayesnet_odds.errors import CaseError

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from bayesnet_odds.analyses.decompose import Decomposition, Step
+from bayesnet_odds.analyses.decomposition import Decomposition, Step
 from bayesnet_odds.analyses.diagnose import Diagnosis
 from bayesnet_odds.analyses.query import Posteriors, query
 from bayesnet_odds.analyses.report.excerpt import Excerpt, excerpt_of_result

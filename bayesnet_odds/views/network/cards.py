@@ -8,7 +8,7 @@ import textwrap
 from collections.abc import Callable, Iterable, Sequence
 
 from bayesnet_odds.analyses.query import Posteriors
-from bayesnet_odds.inference.result import probability
+from bayesnet_odds.inference.logarithms import probability
 from bayesnet_odds.model.names import counted
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.numbers import direction

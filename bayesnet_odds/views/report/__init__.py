@@ -4,7 +4,8 @@ import html
 from dataclasses import dataclass
 from pathlib import Path
 
-from bayesnet_odds.analyses.decompose import Decomposition, decompose
+from bayesnet_odds.analyses.decompose import decompose
+from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.report.report_analyses import ReportAnalyses
 from bayesnet_odds.formats.disk import PathLike, by_extension, write_file
 from bayesnet_odds.model.case import Case

@@ -7,11 +7,12 @@ from dataclasses import replace
 from typing import Any
 
 import bayesnet_odds
-from bayesnet_odds.analyses.decompose import Decomposition
+from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.diagnose import Diagnosis
 from bayesnet_odds.analyses.report.report_analyses import ReportAnalyses
+from bayesnet_odds.analyses.result import json_log
+from bayesnet_odds.inference.logarithms import probability
 from bayesnet_odds.inference.notes import ratio_steps
-from bayesnet_odds.inference.result import json_log, probability
 from bayesnet_odds.model.scales import bands_of
 from bayesnet_odds.views import formatting, wording
 from bayesnet_odds.views.charts.waterfall import Stretch, WaterfallLayout

@@ -2,7 +2,7 @@
 
 import re
 
-from bayesnet_odds.analyses.decompose import Decomposition
+from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.report.excerpt import excerpt_of_result
 from bayesnet_odds.views.network import cards
 from bayesnet_odds.views.network.annotated import Annotated

@@ -1,6 +1,6 @@
 """The ledger, after the evidence balance sheet of Madigan, Mosurski and Almond (1997)."""
 
-from bayesnet_odds.analyses.decompose import Decomposition
+from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.views import formatting, wording
 from bayesnet_odds.views.tables.sheet import (
     BAR_COLUMN,

@@ -1,7 +1,7 @@
 """Sheets for posterior probabilities, networks and cases."""
 
 from bayesnet_odds.analyses.query import Posteriors
-from bayesnet_odds.inference.result import probability
+from bayesnet_odds.inference.logarithms import probability
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import counted, listing
 from bayesnet_odds.model.network import Network

@@ -3,23 +3,18 @@
 import math
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
-
-import numpy as np
 
 from bayesnet_odds.errors import CaseError
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.display import Displayed
 from bayesnet_odds.model.frozen import FrozenDict
-from bayesnet_odds.model.inputs import is_list
-from bayesnet_odds.model.names import candidates, match, shown
+from bayesnet_odds.model.names import candidates, match
 from bayesnet_odds.model.numbers import power10, scientific
 
 if TYPE_CHECKING:
     import pandas as pd
 
-LN10 = math.log(10)
 V = TypeVar("V")
 
 
@@ -69,49 +64,6 @@ class Result(Displayed, ABC):
 
     def __repr__(self) -> str:
         return str(self)
-
-
-def require_case(case: object) -> None:
-    """Refuse a network, a path or a result where a case belongs."""
-    if not isinstance(case, Case):
-        raise CaseError(f"{shown(case)} is not a case; pass Case(network, h1, evidence=...)")
-
-
-def whole_number(value: object, what: str, least: int = 0, most: float = math.inf) -> int:
-    """Check an option such as a seed or a number of draws."""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if not isinstance(value, int | np.integer) or not least <= value <= most:
-        span = f"{least} or more" if math.isinf(most) else f"from {least} to {most:,}"
-        raise CaseError(f"{shown(value)} will not do for {what}; give a whole number, {span}")
-    return int(value)
-
-
-def as_list(value: object) -> list[Any]:
-    """Accept one name or event where a list of them belongs."""
-    return list(value) if is_list(value) else [value]
-
-
-def nan_to_none(value: float) -> float | None:
-    """Turn the NaN of ``inf - inf`` into ``None``."""
-    return None if value != value else value
-
-
-def probability(logit: float | None) -> float | None:
-    """Return the probability whose odds are ``10 ** logit``."""
-    if logit is None:
-        return None
-    lesser: float = 10.0 ** -abs(logit)
-    return 1 / (1 + lesser) if logit >= 0 else lesser / (1 + lesser)
-
-
-def logits_of(logs: Sequence[float]) -> list[float]:
-    """Return log10 of each term over the sum of the others, given their log10."""
-    natural = np.array([-np.inf, *logs, -np.inf]) * LN10
-    before = np.logaddexp.accumulate(natural)[:-2]
-    after = np.logaddexp.accumulate(natural[::-1])[::-1][2:]
-    with np.errstate(invalid="ignore"):  # NaN, if every term is 0
-        return list(((natural[1:-1] - np.logaddexp(before, after)) / LN10).tolist())
 
 
 def json_log(value: float | None) -> float | str | None:

@@ -1,0 +1,201 @@
+"""The result of `decompose`, on which most other results build."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from bayesnet_odds.analyses.result import Result, json_log, json_power
+from bayesnet_odds.inference.joint import Joint
+from bayesnet_odds.inference.logarithms import nan_to_none, probability
+from bayesnet_odds.inference.notes import prior_notes
+from bayesnet_odds.inference.subsets import Weigher
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.numbers import direction, power10
+from bayesnet_odds.model.scales import strength
+
+
+class Step(NamedTuple):
+    """One finding or group in the chain. After an exclusion, what is undefined is ``None``."""
+
+    name: str
+    log10_p_h1: float | None
+    log10_p_h2: float | None
+    weight: float | None
+    total_weight: float
+    posterior_logit: float | None  # log10 of P(h1) / P(not h1), once this step is in
+    standard_error: float = 0.0  # of the weight, if it is an estimate
+
+    @property
+    def p_h1(self) -> float | None:
+        """P(step | earlier steps, h1, given)."""
+        return power10(self.log10_p_h1)
+
+    @property
+    def p_h2(self) -> float | None:
+        """P(step | earlier steps, h2, given)."""
+        return power10(self.log10_p_h2)
+
+    @property
+    def bayes_factor(self) -> float | None:
+        """``p_h1 / p_h2``."""
+        return power10(self.weight)
+
+    @property
+    def posterior(self) -> float | None:
+        """P(h1 | this step and earlier ones, given)."""
+        return probability(self.posterior_logit)
+
+
+@dataclass(frozen=True, repr=False)
+class Decomposition(Result):
+    """The steps of a case in order, with their factors. It keeps logarithms, which are exact."""
+
+    COLUMNS = ("name", "p_h1", "p_h2", "bayes_factor", "weight", "total_weight", "posterior")
+    TEXT_COLUMNS = ("name",)
+
+    case: Case
+    steps: tuple[Step, ...]
+    log10_likelihood_h1: float
+    log10_likelihood_h2: float
+    log10_prior_odds: float | None
+    prior_logit: float | None
+    notes: tuple[str, ...]
+    memory: float | None = field(compare=False)  # the budget, for questions that follow on
+    _rows: Joint = field(compare=False)
+    samples: int | None = None  # the draws, if asked for; 0 if the exact answer needed none
+    standard_error: float = 0.0  # of the total weight
+
+    def weigher(self) -> Weigher:
+        """Return the means to weigh other subsets of these steps."""
+        return Weigher(self.case, self._rows, self.memory)
+
+    @property
+    def weight(self) -> float:
+        """log10 of P(evidence | h1, given) / P(evidence | h2, given)."""
+        return self.log10_likelihood_h1 - self.log10_likelihood_h2
+
+    @property
+    def bayes_factor(self) -> float | None:
+        """``10 ** weight``."""
+        return power10(self.weight)
+
+    @property
+    def log10_posterior_odds(self) -> float | None:
+        prior = self.log10_prior_odds
+        return None if prior is None else nan_to_none(prior + self.weight)
+
+    @property
+    def posterior_logit(self) -> float | None:
+        return self.steps[-1].posterior_logit if self.steps else self.prior_logit
+
+    @property
+    def prior_odds(self) -> float | None:
+        """Of h1 to h2, after `given`."""
+        stated = self.case.prior_odds
+        return stated if isinstance(stated, float) else power10(self.log10_prior_odds)
+
+    @property
+    def posterior_odds(self) -> float | None:
+        """Of h1 to h2, after the evidence."""
+        return power10(self.log10_posterior_odds)
+
+    @property
+    def prior(self) -> float | None:
+        """P(h1 | given)."""
+        return probability(self.prior_logit)
+
+    @property
+    def posterior(self) -> float | None:
+        """P(h1 | evidence, given)."""
+        return probability(self.posterior_logit)
+
+    @property
+    def is_either_or(self) -> bool:
+        """Whether exactly one of the hypotheses holds, so that odds give a probability."""
+        return not (self._rows.overlap or self._rows.gap)
+
+    @property
+    def favours(self) -> str | None:
+        """``"h1"``, ``"h2"``, or ``None`` for a factor of 1."""
+        return {1: "h1", -1: "h2"}.get(direction(self.weight))
+
+    @property
+    def strength(self) -> str:
+        """The factor's band on the case's verbal scale."""
+        return strength(self.weight, self.case.scale)
+
+    def columns(self) -> list[str]:
+        return [*self.COLUMNS, "standard_error"] if self.samples is not None else list(self.COLUMNS)
+
+    def records(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "name": step.name,
+                "p_h1": json_log(step.p_h1),
+                "p_h2": json_log(step.p_h2),
+                "bayes_factor": json_power(step.weight),
+                "weight": json_log(step.weight),
+                "total_weight": json_log(step.total_weight),
+                "posterior": step.posterior,
+            }
+            | ({} if self.samples is None else {"standard_error": step.standard_error})
+            for step in self.steps
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        prior_odds = json_power(self.log10_prior_odds)
+        return {
+            "title": self.case.title,
+            "h1": str(self.case.h1),
+            "h2": str(self.case.h2),
+            "weight": json_log(self.weight),
+            "bayes_factor": json_power(self.weight),
+            "log10_likelihood_h1": json_log(self.log10_likelihood_h1),
+            "log10_likelihood_h2": json_log(self.log10_likelihood_h2),
+            "prior_odds": prior_odds if isinstance(prior_odds, str) else self.prior_odds,
+            "posterior_odds": json_power(self.log10_posterior_odds),
+            "prior": self.prior,
+            "posterior": self.posterior,
+            **(
+                {"samples": self.samples, "standard_error": self.standard_error}
+                if self.samples is not None
+                else {}
+            ),
+            "favours": self.favours,
+            "strength": self.strength,
+            "notes": list(self.notes),
+            "steps": self.records(),
+        }
+
+
+@dataclass(frozen=True, repr=False)
+class Derived(Result):
+    """A result that builds on a decomposition."""
+
+    decomposition: Decomposition
+
+    @property
+    def case(self) -> Case:  # type: ignore[override]
+        return self.decomposition.case
+
+    @property
+    def weight(self) -> float:
+        """The total weight."""
+        return self.decomposition.weight
+
+
+class DecompositionNotes:
+    """The notes of a decomposition, to which the one on priors is added when they are read.
+
+    Tracing the priors takes nearly as long as a small decomposition, and most callers never look.
+    """
+
+    def __set__(self, result: Result, notes: tuple[str, ...]) -> None:
+        vars(result)["notes"] = notes
+
+    def __get__(self, result: Result | None, owner: type) -> tuple[str, ...]:
+        if result is None:
+            return ()
+        return tuple(dict.fromkeys([*vars(result)["notes"], *prior_notes(result.case)]))
+
+
+Decomposition.notes = DecompositionNotes()  # type: ignore[assignment]

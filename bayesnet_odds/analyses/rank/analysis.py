@@ -1,0 +1,224 @@
+"""Many hypotheses at once, best first."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from bayesnet_odds.analyses.rank.hypotheses import (
+    default_hypotheses,
+    hypotheses_to_rank,
+    log10_priors,
+)
+from bayesnet_odds.analyses.rank.ranking import Chance, Hypothesis, Ranking
+from bayesnet_odds.engine import log_joint
+from bayesnet_odds.engine.progress import track
+from bayesnet_odds.inference.arguments import require_case
+from bayesnet_odds.inference.joint import (
+    chain,
+    impossible_outright,
+    joint,
+    missing_priors,
+    overlap_and_gap,
+    problem_of,
+    require_possible,
+    require_tables,
+    with_roots_given,
+    zero_priors,
+)
+from bayesnet_odds.inference.logarithms import LN10, conditionals, log10_sum, logits_of, nan_to_none
+from bayesnet_odds.inference.notes import finding_notes, ratio_steps
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.events import Event
+from bayesnet_odds.model.frozen import Array
+from bayesnet_odds.model.names import listing
+from bayesnet_odds.model.numbers import NOISE
+
+_RAISED = math.log10(2) - NOISE  # the gain in log10 odds from which a state counts as raised
+_CLEARLY_USUAL = math.log10(3) - NOISE  # the log10 odds from which a usual state is never listed
+
+
+def rank(
+    case: Case,
+    among: object = None,
+    *,
+    priors: Mapping[Any, Any] | None = None,
+    memory: float | None = None,
+) -> Ranking:
+    """Rank hypotheses by P(hypothesis | evidence, given).
+
+    Parameters
+    ----------
+    among
+        A node, for each of its states; or a list of events and nodes. By default, the nodes with
+        the hypothesis role, or else the case's own. Of several such nodes, each one's most
+        probable state beforehand is left out, unless it was below 75% and its odds have doubled.
+    priors
+        Unnormalised weights by name, for hypotheses that exclude each other. The posterior is
+        then proportional to weight times likelihood.
+    """
+    require_case(case)
+    if among is None:
+        events, usual = default_hypotheses(case, memory)
+    else:
+        events, usual = hypotheses_to_rank(case, among), {}
+    if priors is None:
+        events = [*events, *usual]  # which cost nothing more, and may turn out to matter
+    case, moved = with_roots_given(case, events)
+    require_tables(case, events)
+    sides, notes = _sides(case, events, memory)
+    logs = _mixed(case, events, sides or [(None, 0.0)], memory)
+    with np.errstate(invalid="ignore"):
+        logits = (logs[:, :, 0] - logs[:, :, 1])[:, [0, -1]] if sides else None
+    chains = [
+        _likelihoods(case, event, log[:, 0], memory)
+        for event, log in zip(events, logs, strict=True)
+    ]
+    if logs[0, -1].max() == -np.inf and not any(chain[-1] > -math.inf for chain in chains):
+        raise impossible_outright(case, memory)
+    if priors is not None:
+        overlap, _ = overlap_and_gap(case, events, memory)
+        logits = _reweighed(log10_priors(case, events, priors, overlap), chains)
+        notes = ["The priors are yours, and the probabilities assume that one of these is true."]
+    ends = [[math.nan] * 2] * len(events) if logits is None else logits.tolist()
+    is_ratio = np.isin(np.arange(len(case.steps)), ratio_steps(case)).tolist()
+    hypotheses = [
+        Hypothesis(
+            str(event),
+            event,
+            nan_to_none(chain[-1]),
+            nan_to_none(prior),
+            nan_to_none(posterior),
+            tuple(map(Chance, case.steps, conditionals(chain), is_ratio)),
+        )
+        for event, chain, (prior, posterior) in zip(events, chains, ends, strict=True)
+    ]
+    hypotheses.sort(key=lambda hypothesis: hypothesis.merit, reverse=True)
+    left_out = [event for event in usual if event not in events]
+    raised: list[str] = []
+    if logits is not None and priors is None:
+        hypotheses, left_out, raised = _without_usual(hypotheses, usual)
+        notes += _relation_notes(*overlap_and_gap(case, [h.event for h in hypotheses], memory))
+    if left_out:
+        notes.append(
+            "Left out, as the most probable state of each node beforehand: "
+            f"{listing(list(map(str, left_out)), most=5)}. To rank all of a node's states, "
+            "name it with among (--among)."
+        )
+    notes += [*raised, *moved, *_notes(hypotheses, logits is not None), *finding_notes(case)]
+    return Ranking(case, tuple(hypotheses), tuple(notes), tuple(map(str, left_out)))
+
+
+def _without_usual(
+    hypotheses: list[Hypothesis], usual: dict[Event, float]
+) -> tuple[list[Hypothesis], list[Event], list[str]]:
+    """Return what to list, what to leave out, and a note if only the latter gained."""
+
+    def has_risen(hypothesis: Hypothesis, before: float | None) -> bool:
+        after = hypothesis.posterior_logit
+        return before is not None and after is not None and after - before >= _RAISED
+
+    raised = [h for h in hypotheses if has_risen(h, usual.get(h.event))]
+    back = {h.event for h in raised if usual[h.event] < _CLEARLY_USUAL}
+    listed = [h for h in hypotheses if h.event in back or h.event not in usual]
+    notes = []
+    if not any(has_risen(h, h.prior_logit) for h in listed) and (
+        names := [h.name for h in raised if h.event not in back and has_risen(h, h.prior_logit)]
+    ):
+        notes.append(f"The evidence mainly supports what is left out: {listing(names, most=5)}.")
+    return listed, [event for event in usual if event not in back], notes
+
+
+def _relation_notes(overlap: bool, gap: bool) -> list[str]:
+    possible = {"several can be true": overlap, "all can be false": gap}
+    if relations := [words for words, holds in possible.items() if holds]:
+        return [f"Of these {listing(relations)}, so their probabilities need not sum to 1."]
+    return []
+
+
+_Sides = list[tuple[Event | None, float]]
+
+
+def _sides(case: Case, events: list[Event], memory: float | None) -> tuple[_Sides, list[str]]:
+    """Return the events whose log10 priors the case states; none, if priors are not determined."""
+    odds, advice = case.prior_odds, "so these are ranked by likelihood."
+    sides: _Sides = [(None, 0.0)]
+    if odds == "unknown":
+        return [], [f"The prior odds are unknown, {advice}"]
+    if isinstance(odds, float) and case.h1:
+        background = case.replace(evidence=None, groups=None)
+        rows = joint(background, chain(background), memory)
+        require_possible(background, rows, memory)
+        if rows.overlap or rows.gap:
+            return [], [f"The odds of H1 to H2 do not determine these priors, {advice}"]
+        shares = (1.0, 0.0) if math.isinf(odds) else (odds / (1 + odds), 1 / (1 + odds))
+        sides = [(h, math.log10(p)) for h, p in zip(case.hypotheses, shares, strict=True) if p]
+    nodes = [*case.evidence, *(node for event in events for node in event.conditions)]
+    for side, _ in sides:
+        if roots := missing_priors(case, nodes, side):
+            return [], [f"There is no table for {listing(roots)}, {advice}"]
+    return sides, []
+
+
+def _mixed(case: Case, events: list[Event], sides: _Sides, memory: float | None) -> Array:
+    """Return log10 P(prefix, event | given), with axes (event, prefix, holds or not)."""
+    total = np.array(-np.inf)
+    for side, share in sides:
+        logs = _joints(case, events, side, zero_priors(case.network, side) if side else (), memory)
+        background = log10_sum(*logs[0, 0])
+        total = log10_sum(total, logs + share - (background if background > -np.inf else 0))
+    return total
+
+
+def _joints(
+    case: Case, events: list[Event], side: Event | None, flat: Iterable[str], memory: float | None
+) -> Array:
+    """Run one chain for each node whose states are ranked, and one for each compound event."""
+    runs: dict[object, Array] = {}
+    found = []
+    for event in track(events, "Ranking"):
+        ((node, states), *others) = event.conditions.items()
+        key = event if others or event.negated else node
+        if key not in runs:
+            problem, batch = problem_of(case, flat), chain(case)
+            if side:
+                problem.observe_state(problem.add_event(side), 0)
+                batch.first_rows.append(0)
+            problem.outputs = [
+                problem.add_event(event) if key is event else case.network.names[node]
+            ]
+            runs[key] = log_joint(problem, batch, memory)
+        holds = (
+            np.array([True, False]) if key is event else np.isin(case.network.states(node), states)
+        )
+        parts = (runs[key][:, cells] for cells in (holds, ~holds))
+        found.append([np.logaddexp.reduce(part, axis=1, initial=-np.inf) for part in parts])
+    return np.asarray(np.array(found).transpose(0, 2, 1) / LN10)
+
+
+def _likelihoods(case: Case, event: Event, logs: Array, memory: float | None) -> list[float]:
+    """Return log10 P(prefix | event, given); NaN throughout, for an event that cannot hold."""
+    if logs[0] == -np.inf:  # perhaps only because of a prior, which a likelihood does not need
+        logs = _joints(case, [event], None, zero_priors(case.network, event), memory)[0, :, 0]
+    return [log - logs.item(0) for log in logs.tolist()]
+
+
+def _reweighed(priors: list[float], chains: Sequence[list[float]]) -> Array:
+    """Return each hypothesis's prior and posterior logits, if exactly one of them holds."""
+    ends = [
+        (-math.inf, -math.inf) if math.isnan(chain[-1]) else (prior, prior + chain[-1])
+        for prior, chain in zip(priors, chains, strict=True)
+    ]
+    return np.array([logits_of(column) for column in zip(*ends, strict=True)]).T
+
+
+def _notes(hypotheses: list[Hypothesis], has_priors: bool) -> list[str]:
+    notes = []
+    if barred := [h.name for h in hypotheses if h.log10_likelihood is None]:
+        notes.append(
+            f"Impossible before any evidence, with no likelihood: {listing(barred, most=3)}."
+        )
+    if has_priors and hypotheses[0].posterior is None:
+        notes.append("The evidence rules out what the priors allow, so posteriors are undefined.")
+    return notes

@@ -1,0 +1,1 @@
+"""Weigh a whole table of cases."""

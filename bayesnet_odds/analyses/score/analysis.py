@@ -1,0 +1,101 @@
+"""Weigh a whole table of cases, a chunk at a time."""
+
+import functools
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack
+
+from bayesnet_odds.analyses.score.scorer import Scorer
+from bayesnet_odds.formats.tabular.cells import Chunk
+from bayesnet_odds.formats.tabular.table import DataOptions, Table, note_on_markers, warn
+from bayesnet_odds.inference.arguments import require_case
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.inputs import is_frame
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+T = TypeVar("T")
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+"""The built-in ``map``, or one that runs on a cluster."""
+
+
+def score(
+    case: Case, data: Any, *, memory: float | None = None, **options: Unpack[DataOptions]
+) -> Any:
+    """Weigh each row of a table as a case, in place of the case's own evidence.
+
+    Columns named after nodes are findings, in column order, and a missing value is unobserved. A
+    column for a `given` node replaces it. All others pass through, as do those of hypothesis nodes.
+
+    Parameters
+    ----------
+    data
+        A pandas frame, a Dask frame (for which the result is lazy), or the path of a CSV file, a
+        workbook, or a Parquet file or folder.
+    **options
+        `missing`, `decimal`, `encoding` and `sheet`, which say how to read the data.
+
+    Returns
+    -------
+    A frame like `data`, with `weight`, `posterior`, ``weight_<node>`` for each finding, and
+    `problem`: why a row could not be weighed. An undefined value is ``pandas.NA``.
+
+    Warns
+    -----
+    DataWarning
+        For columns that were not weighed, and for missing markers.
+    """
+    import pandas as pd
+
+    require_case(case)
+    if hasattr(data, "map_partitions"):
+        one = functools.partial(_score_partition, case, memory, options)
+        return data.map_partitions(one, meta=score(case, data._meta, memory=memory, **options))
+    frames = list(stream(case, data, Scorer.frame, memory, options))
+    return frames[0] if is_frame(data) else pd.concat(frames, ignore_index=True)
+
+
+def _score_partition(
+    case: Case, memory: float | None, options: DataOptions, part: "pd.DataFrame"
+) -> "pd.DataFrame":
+    (chunk,) = _table(case, part, options).chunks()
+    # Where a partition does not show its decimal mark, another may.
+    chunk.marks = {position: mark or None for position, mark in chunk.marks.items()}
+    frame = Scorer(case, chunk, memory).frame()
+    warn(note_on_markers(chunk.marked))
+    return frame
+
+
+def stream(
+    case: Case,
+    data: Any,
+    work: Callable[["Scorer"], T],
+    memory: float | None,
+    options: DataOptions,
+    truth: str | None = None,
+    mapper: Mapper = map,
+) -> Iterator[T]:
+    """Do some work on each chunk of a table, and report what was set aside."""
+    _ = case.hypotheses  # a fault of the case, before any is laid on the data
+    table, marked = _table(case, data, options), Counter[tuple[str, str]]()
+    task = functools.partial(_run, case, work, memory, truth)
+    with table.located():
+        for count, (result, notes, markers) in enumerate(mapper(task, table.chunks())):
+            if not count:
+                warn(notes)
+            marked += markers
+            yield result
+    warn([*table.notes, *note_on_markers(marked)])
+
+
+def _table(case: Case, data: Any, options: DataOptions) -> Table:
+    return Table(data, {node.name: node for node in case.network.nodes}, **options)
+
+
+def _run(
+    case: Case, work: Callable[["Scorer"], T], memory: float | None, truth: str | None, chunk: Chunk
+) -> tuple[T, list[str], Counter[tuple[str, str]]]:
+    scorer = Scorer(case, chunk, memory, truth)
+    return work(scorer), scorer.notes(), chunk.marked

@@ -1,0 +1,42 @@
+"""The posteriors of many nodes at once, from one backward pass for each side of a mixture."""
+
+import functools
+from collections.abc import Callable
+
+import numpy as np
+
+from bayesnet_odds.engine import Problem, log_marginals
+from bayesnet_odds.inference.estimates import Estimator
+from bayesnet_odds.inference.joint import impossible, impossible_outright, problem_of, zero_priors
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.events import Event
+from bayesnet_odds.model.frozen import Array
+
+Mixture = list[tuple[Event | None, float]]
+
+
+def log_posteriors(
+    case: Case,
+    shares: Mixture,
+    names: list[str],
+    memory: float | None,
+    outputs: Callable[[Problem], list[int]] = lambda problem: [],
+    estimator: Estimator | None = None,
+) -> list[Array]:
+    """Return ln P(state, outputs | the findings) for each node."""
+    parts = []
+    for event, share in shares:
+        problem = problem_of(case, zero_priors(case.network, event) if event else ())
+        if event:
+            problem.observe_state(problem.add_event(event), 0)
+        problem.outputs = outputs(problem)
+        solve = (
+            estimator.marginals if estimator else functools.partial(log_marginals, memory=memory)
+        )
+        joints = solve(problem, [case.network.names[name] for name in names])
+        if joints and joints[0].max() == -np.inf:
+            if estimator:  # which cannot afford to narrow the findings down
+                raise impossible(case, [*case.given, *case.evidence])
+            raise impossible_outright(case, memory)
+        parts.append([logs - np.logaddexp.reduce(logs.ravel()) + share for logs in joints])
+    return list(map(np.logaddexp, *parts)) if parts[1:] else parts[0]
