@@ -20,7 +20,7 @@ from bayesnet_odds.formats.files import linked_files
 from bayesnet_odds.formats.native.syntax import load_json
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import fold
-from bayesnet_odds.views.drawing import draw
+from bayesnet_odds.presentation import draw
 from bayesnet_odds.views.picture import PICTURE_FORMATS
 from bayesnet_odds.views.report import PAGE_FORMATS, report
 from bayesnet_odds.views.tables.export import EXPORTS, export, sheet_with

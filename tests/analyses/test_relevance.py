@@ -7,8 +7,8 @@ import networkx as nx
 import pytest
 
 import bayesnet_odds as bo
-from bayesnet_odds.analyses.report.excerpt import Arrow, excerpt_of_result
 from bayesnet_odds.inference.active_paths import Paths, Visit
+from bayesnet_odds.views.network.excerpt import Arrow, excerpt_of_result
 from tests.misleading import linked
 from tests.models import burglary
 from tests.oracle import close, possible_puzzles, random_puzzle

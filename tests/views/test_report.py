@@ -197,7 +197,7 @@ def test_the_waterfall_runs_from_prior_to_posterior(run, tmp_path):
     words = re.findall(r">([^<]+)</text>", (tmp_path / "a.svg").read_text("utf-8"))
     assert "0.1% ×16.5 ×24.0 28.4%" in " ".join(words)
     assert "397 times" in (tmp_path / "a.html").read_text("utf-8")
-    falls = bo.waterfall(bo.decompose(burglary())).paint.args[0].falls
+    falls = bo.waterfall(bo.decompose(burglary())).paint.args[0].bars
     ends = itertools.chain(falls[0].bar, falls[1].bar, falls[1].ghost)
     assert [round(10**end) for end in ends] == [1, 17, 17, 397, 17, 982]
 
@@ -206,7 +206,7 @@ def test_whiskers_are_the_intervals():
     ranges = bo.uncertainty(bo.read_case(EXAMPLES / "swabs.yaml"))
     layout = bo.waterfall(ranges.decomposition).paint.args[0]
     assert layout.whisker == (ranges.low, ranges.high)
-    assert layout.falls[1].whisker[1] == pytest.approx(math.log10(16) + ranges.steps[1].high)
+    assert layout.bars[1].whisker[1] == pytest.approx(math.log10(16) + ranges.steps[1].high)
 
 
 @pytest.mark.parametrize("name", HOSTILE)

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from bayesnet_odds.analyses.decomposition import Decomposition, Step
 from bayesnet_odds.analyses.diagnose import Diagnosis
 from bayesnet_odds.analyses.query import Posteriors, query
-from bayesnet_odds.analyses.report.excerpt import Excerpt, excerpt_of_result
 from bayesnet_odds.engine import within
 from bayesnet_odds.errors import ImpossibleEvidenceError
 from bayesnet_odds.inference.active_paths import hypothesis_nodes
@@ -17,6 +16,7 @@ from bayesnet_odds.views import formatting, wording
 from bayesnet_odds.views.network import cards
 from bayesnet_odds.views.network.canvas import Canvas
 from bayesnet_odds.views.network.cards import MUTED, PALE, WHITE, stack, text
+from bayesnet_odds.views.network.excerpt import Excerpt, excerpt_of_result
 from bayesnet_odds.views.network.graph import Graph
 from bayesnet_odds.views.tables import double_counting
 from bayesnet_odds.views.tables.sheet import COLOURS, bar, bar_scale, leaning

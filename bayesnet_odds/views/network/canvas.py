@@ -4,7 +4,6 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from bayesnet_odds.analyses.report.excerpt import Arrow, Excerpt
 from bayesnet_odds.model.names import counted
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.views.network.cards import (
@@ -18,6 +17,7 @@ from bayesnet_odds.views.network.cards import (
     table,
     text,
 )
+from bayesnet_odds.views.network.excerpt import Arrow, Excerpt
 from bayesnet_odds.views.network.graph import Graph
 from bayesnet_odds.views.tables.sheet import COLOURS, SIDES
 

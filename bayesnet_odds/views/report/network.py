@@ -3,9 +3,9 @@
 import re
 
 from bayesnet_odds.analyses.decomposition import Decomposition
-from bayesnet_odds.analyses.report.excerpt import excerpt_of_result
 from bayesnet_odds.views.network import cards
 from bayesnet_odds.views.network.annotated import Annotated
+from bayesnet_odds.views.network.excerpt import excerpt_of_result
 
 
 class Live(Annotated):

@@ -8,7 +8,6 @@ from bayesnet_odds.analyses.diagnose import Diagnosis
 from bayesnet_odds.analyses.occam import Occam
 from bayesnet_odds.analyses.query import Posteriors
 from bayesnet_odds.analyses.rank.ranking import Ranking
-from bayesnet_odds.analyses.report.excerpt import excerpt_of_network, excerpt_of_result
 from bayesnet_odds.analyses.result import Result
 from bayesnet_odds.analyses.sensitivity.analysis import Sensitivity
 from bayesnet_odds.analyses.sensitivity.entries import Entry
@@ -20,11 +19,12 @@ from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.pgmpy_bridge import as_network
 from bayesnet_odds.views import formatting, wording
-from bayesnet_odds.views.charts import sensitivity_charts
+from bayesnet_odds.views.charts import sensitivity as sensitivity_charts
 from bayesnet_odds.views.network import cards
 from bayesnet_odds.views.network.annotated import Annotated, Linked
 from bayesnet_odds.views.network.canvas import Canvas
 from bayesnet_odds.views.network.cards import MUTED, PALE, WHITE, stack, text
+from bayesnet_odds.views.network.excerpt import excerpt_of_network, excerpt_of_result
 from bayesnet_odds.views.picture import Picture
 from bayesnet_odds.views.tables import ranking, validation
 
