@@ -8,6 +8,20 @@ from bayesnet_odds.cli import main
 from bayesnet_odds.engine import tiny
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--no-skips", action="store_true", help="Fail each test that would be skipped."
+    )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", report.longrepr[-1]
+    return report
+
+
 @pytest.fixture
 def run():
     """Run the command line in this process. An exception that escapes it fails the test."""
