@@ -16,8 +16,8 @@ from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.decomposition import Derived
 from bayesnet_odds.analyses.result import ByName, json_log
 from bayesnet_odds.engine.allowance import paced
+from bayesnet_odds.engine.memory import room_left
 from bayesnet_odds.engine.progress import track
-from bayesnet_odds.engine.room import room_left
 from bayesnet_odds.inference.arguments import whole_number
 from bayesnet_odds.inference.subsets import Indices, Weigher
 from bayesnet_odds.model.case import Case

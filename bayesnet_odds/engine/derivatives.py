@@ -10,12 +10,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from bayesnet_odds.engine.batch import Prefixes
+from bayesnet_odds.engine.memory import budget, room_left
 from bayesnet_odds.engine.passes import backward, run_batch
 from bayesnet_odds.engine.plan import Plan
 from bayesnet_odds.engine.problem import Problem, Subproblem
 from bayesnet_odds.engine.quadrature import integrated
-from bayesnet_odds.engine.room import room_left
-from bayesnet_odds.engine.schedule import budget, first_plan, improved, is_costly
+from bayesnet_odds.engine.schedule import first_plan, improved, is_costly
 from bayesnet_odds.model.frozen import Array
 
 

@@ -6,11 +6,12 @@ import numpy as np
 
 from bayesnet_odds.engine.allowance import spend
 from bayesnet_odds.engine.batch import Batch
+from bayesnet_odds.engine.memory import budget
 from bayesnet_odds.engine.plan import Plan
 from bayesnet_odds.engine.potential import Potential, contract
 from bayesnet_odds.engine.problem import Problem, Subproblem
 from bayesnet_odds.engine.progress import track
-from bayesnet_odds.engine.schedule import budget, schedule
+from bayesnet_odds.engine.schedule import schedule
 from bayesnet_odds.engine.tiny import ROOM, summed_outright
 from bayesnet_odds.model.frozen import Array
 

@@ -14,11 +14,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from bayesnet_odds.engine.batch import Batch
+from bayesnet_odds.engine.memory import budget, room_left
 from bayesnet_odds.engine.passes import run_batch
 from bayesnet_odds.engine.potential import LOGARITHMS
 from bayesnet_odds.engine.problem import Problem
-from bayesnet_odds.engine.room import room_left
-from bayesnet_odds.engine.schedule import budget
 from bayesnet_odds.errors import CaseError
 from bayesnet_odds.model.distributions import Distribution
 from bayesnet_odds.model.frozen import Array

@@ -9,13 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesnet_odds.engine.batch import Batch
+from bayesnet_odds.engine.memory import budget, too_large
 from bayesnet_odds.engine.plan import Plan
 from bayesnet_odds.engine.problem import Problem, Subproblem
-from bayesnet_odds.errors import CaseError, TooLargeError
-from bayesnet_odds.model.names import shown
-from bayesnet_odds.model.numbers import bytes_text
 
-DEFAULT_MEMORY = 2 * 2**30
 MOST_SLICES = 256
 MOST_SLICED_SECONDS = 120.0
 """Past this estimate for one row, slicing gives way to a refusal."""
@@ -29,15 +26,6 @@ _WHOLE_CAREFUL_AT = 300  # as a split usually gains more
 _RETRY_AT = 20
 _MOST_TRIES = 12
 _PATIENCE = 2  # halvings that do not pay
-
-
-def budget(memory: float | None) -> float:
-    """Check a memory budget in bytes, or supply the default."""
-    if memory is None:
-        return DEFAULT_MEMORY
-    if isinstance(memory, str) or not memory > 0:
-        raise CaseError(f"{shown(memory)} is not a memory budget; give a number of bytes above 0")
-    return memory
 
 
 class SlicedPlan(NamedTuple):
@@ -125,33 +113,24 @@ def _split(plan: Plan, memory: float, patience: int = _PATIENCE) -> list[SlicedP
 
 def _sliced(plan: Plan, memory: float) -> SlicedPlan:
     """Fix the variables of the largest potentials, one by one, until a single term fits."""
-    problem, batch, whole = plan.subproblem.problem, plan.subproblem.batch, plan
-    chosen: dict[int, int] = {}  # with their numbers of states
-    while not fits(plan, memory):
-        shares: Counter[int] = Counter()
+    problem, batch, need = plan.subproblem.problem, plan.subproblem.batch, plan.peak_bytes()
+    sliced = SlicedPlan(plan)
+    while need <= memory * MOST_SLICES and sliced.terms <= MOST_SLICES:
+        if sliced.seconds > MOST_SLICED_SECONDS:
+            break
+        if fits(plan, memory):
+            return sliced
+        entries: Counter[int] = Counter()
         for scope, size in zip(plan.scopes, plan.sizes, strict=True):
-            shares.update(dict.fromkeys(scope.difference(problem.outputs), size))
-        hopeless = whole.peak_bytes() > memory * MOST_SLICES or whole.seconds > MOST_SLICED_SECONDS
-        if hopeless or not shares:
-            raise too_large(whole.peak_bytes(), memory)
-        ((variable, _),) = shares.most_common(1)
-        chosen[variable] = problem.sizes[variable]
-        plan = improved(
-            Plan(Subproblem(problem.sliced(dict.fromkeys(chosen, 0)), batch), careful=True)
-        )
-        count = math.prod(chosen.values())
-        if count > MOST_SLICES or count * plan.seconds > MOST_SLICED_SECONDS:
-            raise too_large(whole.peak_bytes(), memory)
-    return SlicedPlan(plan, chosen)
-
-
-def too_large(estimate: int, memory: float) -> TooLargeError:
-    """Return the refusal of a problem that cannot be made to fit."""
-    return TooLargeError(
-        f"exact inference needs about {bytes_text(estimate)} of memory and the budget is "
-        f"{bytes_text(memory)}; raise it (--memory), or drop findings",
-        estimate=estimate,
-    )
+            entries.update(dict.fromkeys(scope.difference(problem.outputs), size))
+        if not entries:
+            break
+        ((variable, _),) = entries.most_common(1)
+        chosen = {**sliced.sliced, variable: problem.sizes[variable]}
+        term = Subproblem(problem.sliced(dict.fromkeys(chosen, 0)), batch)
+        plan = improved(Plan(term, careful=True))
+        sliced = SlicedPlan(plan, chosen)
+    raise too_large(memory, need, "exact inference", ", or drop findings")
 
 
 def cost(problem: Problem, batch: Batch, memory: float | None) -> tuple[float, int]:

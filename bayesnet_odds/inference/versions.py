@@ -8,8 +8,7 @@ import numpy as np
 
 from bayesnet_odds.engine import Batch, Problem, cost, log_joint
 from bayesnet_odds.engine.allowance import paced, spend
-from bayesnet_odds.engine.room import room_left
-from bayesnet_odds.engine.schedule import budget
+from bayesnet_odds.engine.memory import budget, room_left
 from bayesnet_odds.inference.active_paths import hypothesis_nodes
 from bayesnet_odds.inference.d_separation import ancestors
 from bayesnet_odds.inference.joint import ends, problem_of, under_hypotheses

@@ -14,7 +14,7 @@ from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.result import json_log
 from bayesnet_odds.analyses.sensitivity.curves import Curves, Indices, curves_of, log_odds
 from bayesnet_odds.engine.allowance import spend
-from bayesnet_odds.engine.room import room_left
+from bayesnet_odds.engine.memory import room_left
 from bayesnet_odds.errors import CaseError
 from bayesnet_odds.inference.logarithms import nan_to_none
 from bayesnet_odds.inference.versions import Edit, in_play, with_numbers
