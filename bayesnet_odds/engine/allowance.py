@@ -1,4 +1,4 @@
-"""A limit on work, by the plans' own estimates, for answers that are nice to have but optional."""
+"""A time limit for optional work. It counts the plans' estimates, never the clock."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
@@ -10,15 +10,19 @@ T = TypeVar("T")
 _left: ContextVar[list[float] | None] = ContextVar("left", default=None)
 
 
+class _OutOfTimeError(Exception):
+    """Work has gone past its allowance. Only `within` catches this."""
+
+
 def within(seconds: float, work: Callable[[], T]) -> T | None:
     """Do some work; or give up, with ``None``, before its estimates add up to over `seconds`.
 
-    Work that finds no room in memory is given up too.
+    Work that does not fit in memory is given up too.
     """
     token = _left.set([seconds])
     try:
         return work()
-    except (TooLargeError, MemoryError):
+    except (_OutOfTimeError, TooLargeError, MemoryError):
         return None
     finally:
         _left.reset(token)
@@ -29,7 +33,7 @@ def spend(seconds: float) -> None:
     if left := _left.get():
         left[0] -= seconds
         if left[0] < 0:
-            raise TooLargeError("this is past its allowance of time")
+            raise _OutOfTimeError
 
 
 def paced(rounds: Iterable[T], count: int) -> Iterator[T]:

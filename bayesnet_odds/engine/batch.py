@@ -73,10 +73,7 @@ class Prefixes:
 
     def halves(self) -> tuple["Prefixes", "Prefixes"]:
         middle = (self.start + self.stop) // 2
-        return (
-            Prefixes(self.first_rows, self.start, middle),
-            Prefixes(self.first_rows, middle, self.stop),
-        )
+        return replace(self, stop=middle), replace(self, start=middle)
 
 
 class Subsets:
@@ -116,7 +113,7 @@ class Subsets:
         codes = a * b_count + b
         if a_count * b_count > 16 * len(codes):
             pairs, key = np.unique(codes, return_inverse=True)
-        else:  # few enough to tick off, which is faster than sorting
+        else:  # few enough to mark in a table, which is faster than sorting
             variant = np.zeros(a_count * b_count, dtype=np.intp)
             variant[codes] = 1
             (pairs,) = variant.nonzero()
@@ -131,9 +128,8 @@ class Subsets:
         first, last = int(self.codes[0]), int(self.codes[-1])
         bit = (first ^ last).bit_length() - 1
         cut = self.codes.searchsorted(last >> bit << bit)
-        return Subsets(self.on[:, :cut], self.codes[:cut]), Subsets(
-            self.on[:, cut:], self.codes[cut:]
-        )
+        early = Subsets(self.on[:, :cut], self.codes[:cut])
+        return early, Subsets(self.on[:, cut:], self.codes[cut:])
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,10 @@ Each prior that is a density leaves one number *free*. A climb takes them in tur
 all the points of its parameter's integral, and then ever more finely round the best. That finds the
 highest peak unless parameters are tied through unobserved nodes. Those are climbed again from a
 scatter of starts, which for two free numbers amounts to a full grid.
+
+The line search is not one of `scipy.optimize`. Those take one point at a time, while one run of the
+engine gives 33 points for about the price of one. They also assume a smooth peak, and here the
+best value may lie at a jump, as with a uniform density, or at a pole.
 """
 
 import math
@@ -17,13 +21,13 @@ from bayesnet_odds.engine.memory import budget
 from bayesnet_odds.engine.passes import run_batch
 from bayesnet_odds.engine.potential import LOGARITHMS
 from bayesnet_odds.engine.problem import Problem
-from bayesnet_odds.engine.quadrature import settle
+from bayesnet_odds.engine.quadrature import refined_grids
 from bayesnet_odds.model.distributions import Distribution
 from bayesnet_odds.model.frozen import Array
 
 _MOST_SWEEPS, _MOST_ZOOMS = 200, 30
-_SETTLED = 1e-11
-_SCATTERED, _POLISHED = 128, 6  # starts
+_TOLERANCE = 1e-11
+_STARTS, _BEST_STARTS = 128, 6
 _CHUNK_CELLS, _BYTES_PER_CELL = 2**21, 64
 
 
@@ -43,34 +47,35 @@ def maximised(
     problem: Problem, batch: Batch, tied: Iterable[Collection[int]], memory: float | None
 ) -> BestFit:
     """Fit the parameters, of which each set in `tied` may depend on each other."""
-    surface = _Surface(problem, batch, memory)
-    log, best = surface.climb(surface.medians, surface.trials)
+    likelihood = _Likelihood(problem, batch, memory)
+    log, best = likelihood.climb(likelihood.medians, likelihood.trials)
     unproven = []
     for parameters in tied:
-        free = [i for i in surface.trials if surface.owners[i] in parameters]
-        if len(involved := {surface.owners[i] for i in free}) > 1:
+        free = [i for i in likelihood.trials if likelihood.owners[i] in parameters]
+        if len(involved := {likelihood.owners[i] for i in free}) > 1:
             unproven += sorted(involved) if len(free) > 2 else []
-            for start in surface.scatter(best, free) if log < math.inf else ():
-                if (rival := surface.climb(start, free))[0] > log + _SETTLED:
+            for start in likelihood.scatter(best, free) if log < math.inf else ():
+                if (rival := likelihood.climb(start, free))[0] > log + _TOLERANCE:
                     log, best = rival
-    values = {} if log == math.inf else {p: surface.likeliest(p, best) for p in surface.places}
+    values = (
+        {} if log == math.inf else {p: likelihood.likeliest(p, best) for p in likelihood.places}
+    )
     return BestFit(log, values, unproven)
 
 
-class _Surface:
+class _Likelihood:
     """The likelihood of *settings*, each of which has one number for every prior.
 
     A parameter's variable says only which prior applies, and a new output picks the setting.
     """
 
     def __init__(self, problem: Problem, batch: Batch, memory: float | None) -> None:
-        grids = settle(problem.copy(), batch, memory)
+        grids = refined_grids(problem.copy(), batch, memory)
         self.problem, self.batch, self.memory = problem.copy(), batch, memory
         self.setting = self.problem.add((), np.ones(1))
         priors = [prior for grid in grids for prior in grid.priors]
-        self.medians = np.array(
-            [p.scipy("median") if isinstance(p, Distribution) else p for p in priors]
-        )
+        medians = [p.scipy("median") if isinstance(p, Distribution) else p for p in priors]
+        self.medians = np.array(medians)
         self.owners = [grid.parameter for grid in grids for _ in grid.priors]
         self.places = {p: np.flatnonzero(np.equal(self.owners, p)) for p in self.owners}
         self.placed: dict[int, Array] = {}
@@ -113,7 +118,7 @@ class _Surface:
                     parents = problem.network.variables[variable].family[:-2]
                     problem.families[variable] = (*parents, *axis, parameter, variable)
 
-    def heights(self, settings: Array) -> Array:
+    def log_likelihoods(self, settings: Array) -> Array:
         """Return ln P(row 1 | row 0) for each setting."""
         cells = int(min(_CHUNK_CELLS, budget(self.memory) / _BYTES_PER_CELL))
         size, parts = max(1, cells // max(1, self.cells)), []
@@ -124,24 +129,24 @@ class _Surface:
         return np.concatenate(parts)
 
     def profiles(self, settings: Array, i: int, trials: Array) -> Array:
-        """Return the heights, by (setting, trial), as one number takes some values."""
+        """Return the log likelihoods, by (setting, trial), as one number takes some values."""
         moved = settings.repeat(len(trials), axis=0)
         moved[:, i] = np.tile(trials, len(settings))
-        return self.heights(moved).reshape(len(settings), -1)
+        return self.log_likelihoods(moved).reshape(len(settings), -1)
 
     def climb(self, start: Array, free: Collection[int]) -> tuple[float, Array]:
-        """Return the height and the setting at which no one number can do better."""
-        setting, height = start.copy(), -math.inf
+        """Return the log likelihood and the setting at which no one number can do better."""
+        setting, log = start.copy(), -math.inf
         for _ in range(_MOST_SWEEPS):
-            if not all(self.zoom(setting, i) for i in free):
+            if not all(self.line_search(setting, i) for i in free):
                 return math.inf, setting
-            height, before = self.heights(setting[None]).item(), height
-            if len(free) < 2 or not height - before > _SETTLED:
+            log, before = self.log_likelihoods(setting[None]).item(), log
+            if len(free) < 2 or not log - before > _TOLERANCE:
                 break
-        return height, setting
+        return log, setting
 
-    def zoom(self, setting: Array, i: int) -> bool:
-        """Move one number to its best, and tell whether it has one."""
+    def line_search(self, setting: Array, i: int) -> bool:
+        """Move one number to its best value, on ever finer grids; return False at a pole."""
         trials = np.union1d(self.trials[i], setting[i])
         for zoom in range(_MOST_ZOOMS):
             (logs,) = self.profiles(setting[None], i, trials)
@@ -156,12 +161,10 @@ class _Surface:
 
     def scatter(self, base: Array, free: list[int]) -> Array:
         """Climb roughly from starts that cover each number's range, and return the best ends."""
-        rng, settings = np.random.default_rng(0), np.tile(base, (_SCATTERED, 1))
-        coarse = {
-            i: self.trials[i][np.linspace(0, len(self.trials[i]) - 1, _SCATTERED).astype(int)]
-            for i in free
-        }
+        rng, settings = np.random.default_rng(0), np.tile(base, (_STARTS, 1))
+        coarse = {}
         for i in free:
+            coarse[i] = self.trials[i][np.linspace(0, len(self.trials[i]) - 1, _STARTS).astype(int)]
             settings[:, i] = rng.permutation(coarse[i])
         for _ in range(_MOST_SWEEPS):
             before = settings.copy()
@@ -171,15 +174,17 @@ class _Surface:
                 settings = np.unique(settings, axis=0)
             if np.array_equal(settings, before):
                 break
-        return settings[(-self.heights(settings)).argsort()[:_POLISHED]]
+        return settings[(-self.log_likelihoods(settings)).argsort()[:_BEST_STARTS]]
 
     def likeliest(self, parameter: int, setting: Array) -> float | None:
         """Return a parameter's number under its likeliest prior, if that number matters."""
         self.place(setting[None])
         i = self.places[parameter].item(self.run(parameter)[1].argmax())
-        is_idle = i in self.trials and _is_flat(self.profiles(setting[None], i, self.trials[i]))
-        return None if is_idle else setting.item(i)
+        is_irrelevant = i in self.trials and _is_flat(
+            self.profiles(setting[None], i, self.trials[i])
+        )
+        return None if is_irrelevant else setting.item(i)
 
 
 def _is_flat(logs: Array) -> bool:
-    return bool(logs.min() >= logs.max() - _SETTLED)
+    return bool(logs.min() >= logs.max() - _TOLERANCE)

@@ -10,12 +10,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from bayesnet_odds.engine.batch import Prefixes
-from bayesnet_odds.engine.memory import budget, room_left
+from bayesnet_odds.engine.memory import budget, room_left, warm_up_allocator
 from bayesnet_odds.engine.passes import backward, run_batch
 from bayesnet_odds.engine.plan import Plan
 from bayesnet_odds.engine.problem import Problem, Subproblem
 from bayesnet_odds.engine.quadrature import integrated
-from bayesnet_odds.engine.schedule import first_plan, improved, is_costly
+from bayesnet_odds.engine.schedule import first_plan, fits, improved, is_costly
 from bayesnet_odds.model.frozen import Array
 
 
@@ -28,9 +28,8 @@ def log_derivatives(
     and outputs depend on are there.
     """
     batch = Prefixes([0] * count + [1] * (len(problem.observations) - count), 0, 1)
-    plan = improved(
-        first_plan(Subproblem(integrated(problem, batch, memory, any_tables=True), batch))
-    )
+    problem = integrated(problem, batch, memory, any_tables=True)
+    plan = improved(first_plan(Subproblem(problem, batch)))
     # Each derivative is filled out to its whole table, for every state of the outputs.
     entries = sum(problem.tables[v].size for v in set(variables).intersection(plan.subproblem.kept))
     whole = 8 * entries * math.prod(problem.sizes[output] for output in problem.outputs)
@@ -46,31 +45,28 @@ def log_marginals(
         return []
     batch = Prefixes([0] * len(problem.observations), 0, 1)
     problem = integrated(problem, batch, memory).copy()
+    warm_up_allocator(budget(memory))
     probes = [problem.add((v,), np.ones((problem.sizes[v], 1))) for v in variables]
-    found = _run(first_plan(Subproblem(problem, batch, probes)), probes, budget(memory))
+    found = _by_probe(first_plan(Subproblem(problem, batch, probes)), probes, budget(memory))
     return [found[probe][:, 0] for probe in probes]
 
 
-def _run(plan: Plan, probes: list[int], memory: float) -> dict[int, Array]:
+def _by_probe(plan: Plan, probes: list[int], memory: float) -> dict[int, Array]:
     """Halve the probes, which leaves fewer ancestors, while that saves time or memory demands."""
     problem, batch = plan.subproblem.problem, plan.subproblem.batch
-    is_fitting = _fits(plan, memory)
+    is_fitting = fits(plan, memory, backward=True)
     if len(probes) > 1 and (is_costly(plan) or not is_fitting):
         halves = [probes[: len(probes) // 2], probes[len(probes) // 2 :]]
         plans = [(Plan(Subproblem(problem, batch, half), plan.careful), half) for half in halves]
         if sum(half.seconds for half, _ in plans) < plan.seconds or not is_fitting:
             plans.sort(key=lambda pair: -pair[0].seconds)  # so that a refusal comes first
-            return _run(*plans[0], memory) | _run(*plans[1], memory)
+            return _by_probe(*plans[0], memory) | _by_probe(*plans[1], memory)
     if is_fitting:
         better = improved(plan)
-        return _derivatives(better if _fits(better, memory) else plan, probes)[1]
+        return _derivatives(better if fits(better, memory, backward=True) else plan, probes)[1]
     alone = problem.copy()  # a forward pass keeps less, and can be sliced
     alone.outputs.insert(0, problem.families[probes[0]][0])
     return {probes[0]: run_batch(alone, batch, memory)[0, :, None]}
-
-
-def _fits(plan: Plan, memory: float) -> bool:
-    return plan.peak_bytes(backward=True) <= memory
 
 
 def _derivatives(plan: Plan, variables: Sequence[int]) -> tuple[Array, dict[int, Array]]:
@@ -85,10 +81,9 @@ def _derivatives(plan: Plan, variables: Sequence[int]) -> tuple[Array, dict[int,
         logs = derivative.logs_along([*scope, *outputs])[0]
         if variable not in scope and variable not in fixed:  # a leaf, folded into its finding
             logs = np.expand_dims(logs, len(scope))
-        if variable in subproblem.weighed:
-            weights = np.asarray(subproblem.weighed[variable][0].variants)[
-                1, fixed.get(variable, ...)
-            ]
+        if variable in subproblem.weighted:
+            observation, _ = subproblem.weighted[variable]
+            weights = np.asarray(observation.variants)[1, fixed.get(variable, ...)]
             with np.errstate(divide="ignore"):
                 logs = logs + np.log(weights).reshape(*np.shape(weights), *[1] * len(outputs))
         if len(scope) < len(family):

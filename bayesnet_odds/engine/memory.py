@@ -1,5 +1,9 @@
 """The memory budget, and the refusal of work that would exceed it."""
 
+import functools
+
+import numpy as np
+
 from bayesnet_odds.errors import CaseError, TooLargeError
 from bayesnet_odds.model.names import shown
 from bayesnet_odds.model.numbers import bytes_text
@@ -21,6 +25,16 @@ def room_left(memory: float | None, need: int, work: str, advice: str = "") -> f
     if need >= budget(memory):
         raise too_large(budget(memory), need, work, advice)
     return budget(memory) - need
+
+
+@functools.lru_cache(1)
+def warm_up_allocator(memory: float) -> None:
+    """Make the C library reuse the memory of large arrays, which halves some running times.
+
+    glibc maps each large array afresh, at a page fault for every 4 KiB, until it has seen a larger
+    one freed. This array is freed untouched, so it takes no real memory.
+    """
+    np.empty(int(min(2**24, memory / 64)), np.uint8)
 
 
 def too_large(memory: float, need: int, work: str, advice: str) -> TooLargeError:

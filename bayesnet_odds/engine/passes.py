@@ -6,25 +6,22 @@ import numpy as np
 
 from bayesnet_odds.engine.allowance import spend
 from bayesnet_odds.engine.batch import Batch
-from bayesnet_odds.engine.memory import budget
+from bayesnet_odds.engine.memory import budget, warm_up_allocator
 from bayesnet_odds.engine.plan import Plan
 from bayesnet_odds.engine.potential import Potential, contract
 from bayesnet_odds.engine.problem import Problem, Subproblem
 from bayesnet_odds.engine.progress import track
 from bayesnet_odds.engine.schedule import schedule
-from bayesnet_odds.engine.tiny import ROOM, summed_outright
+from bayesnet_odds.engine.tiny import MOST_BYTES, summed_outright
 from bayesnet_odds.model.frozen import Array
-
-# glibc maps each large array afresh, at a page fault for every 4 KiB, until it has seen a larger
-# one freed. Freeing one now, untouched, lets it reuse memory, which halves some running times.
-np.empty(2**21)
 
 
 def run_batch(problem: Problem, batch: Batch, memory: float | None) -> Array:
     """Schedule and run a problem whose tables are all in place."""
     subproblem, memory = Subproblem(problem, batch), budget(memory)
-    if memory >= ROOM and (root := summed_outright(subproblem)):
+    if memory >= MOST_BYTES and (root := summed_outright(subproblem)):
         return _by_row(root, subproblem)
+    warm_up_allocator(memory)
     runs = schedule(subproblem, memory)
     spend(sum(run.seconds for run in runs))
     parts: list[Array] = []
@@ -32,7 +29,7 @@ def run_batch(problem: Problem, batch: Batch, memory: float | None) -> Array:
     for run, term in track(terms, "Summing"):
         logs = _forward(run.plan, run.subproblem(term))
         parts.append(np.logaddexp(parts.pop(), logs) if term else logs)
-    return np.concatenate(parts) if parts[1:] else parts[0]
+    return np.concatenate(parts) if len(parts) > 1 else parts[0]
 
 
 def _forward(plan: Plan, subproblem: Subproblem) -> Array:

@@ -11,7 +11,7 @@ from bayesnet_odds.engine.problem import Subproblem
 
 # The cost model, in seconds on one core. It is their ratios that steer a plan.
 PER_CONTRACTION = 4e-6
-PER_PLANNED = 2e-5  # contraction
+PER_PLANNED = 2e-5  # to plan one contraction
 PER_ENTRY = 6e-10  # read or written
 PER_PRODUCT = 4e-11
 PER_MATRIX = 1.5e-8
@@ -31,7 +31,7 @@ class Plan:
         Eliminate by weighted min-fill and choose pairs with care, rather than take what is
         smallest. That costs about twice as much to plan.
     noise
-        Shakes the scores, for another try at a wide network.
+        Perturbs the scores, for another try at a wide network.
 
     Attributes
     ----------
@@ -51,9 +51,8 @@ class Plan:
         self.seconds = 0.0
         self.scopes = list(map(set, subproblem.scopes))
         self.sizes = [math.prod(map(size_of, scope)) for scope in subproblem.scopes]
-        self.switch_counts = list(
-            subproblem.switch_counts
-        )  # how many switching findings are under each potential
+        # How many findings that switch on or off within the batch are under each potential.
+        self.switch_counts = list(subproblem.switch_counts)
         self._holders: dict[int, set[int]] = {v: {-1} for v in subproblem.problem.outputs}
         self._neighbours: dict[int, set[int]] = {}
         for number, scope in enumerate(self.scopes):

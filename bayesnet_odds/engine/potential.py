@@ -129,11 +129,10 @@ def _rescaled(potential: Potential) -> Potential:
         shift = np.where(top > -np.inf, top, 0.0)
         values = values - shift
         dynamic_range = -float(values.min(where=values > -np.inf, initial=0.0)) / math.log(10)
-        values, dynamic_range = (
-            (np.exp(values), dynamic_range)
-            if dynamic_range < MOST_DYNAMIC_RANGE
-            else (values, LOGARITHMS)
-        )
+        if dynamic_range < MOST_DYNAMIC_RANGE:
+            values = np.exp(values)
+        else:
+            dynamic_range = LOGARITHMS
     else:
         top[top == 0] = 1.0
         shift = np.log(top)

@@ -18,7 +18,6 @@ from bayesnet_odds.model.variables import dynamic_range_of
 
 # Over (all so far hold, this one holds, all now hold), where state 0 is "holds".
 _AND = np.array([[[1.0, 0.0], [0.0, 1.0]], [[0.0, 1.0], [0.0, 1.0]]])
-_EVERYTHING = slice(None)
 
 
 class Observation(NamedTuple):
@@ -46,7 +45,7 @@ class Problem:
 
     The network's nodes come first, by position. A root with no table, or one named in `flat`,
     gets a uniform table: the caller must know that the answer does not depend on it. A table
-    whose dynamic_range is `LOGARITHMS` holds logarithms.
+    whose dynamic range is `LOGARITHMS` holds logarithms.
     """
 
     def __init__(self, network: Network, flat: Iterable[str] = ()) -> None:
@@ -57,7 +56,7 @@ class Problem:
         self.sizes = [table.shape[-1] for table in self.tables]
         self.observations: list[Observation] = []
         self.conditions: list[int] = []  # variables that are in state 0 in every row
-        self.readings: dict[int, Array] = {}  # of the measurements that wait for a parameter
+        self.readings: dict[int, Array] = {}  # of measurements, until a parameter is integrated
         self.outputs: list[int] = []
         self.slices: dict[int, int] = {}
         for root in map(network.names.__getitem__, flat):
@@ -90,7 +89,7 @@ class Problem:
     def add_event(self, event: Event) -> int:
         """Add a variable whose state is 0 if an event holds, and 1 if not.
 
-        It ends a chain with one link for each node, so many nodes cost no product of states.
+        The event's nodes are joined by AND one at a time, so the tables stay small.
         """
         link = -1
         for count, (name, states) in enumerate(event.conditions.items(), 1):
@@ -125,9 +124,8 @@ class Problem:
         else:
             rows = [[1.0] * len(node.states), *[likelihoods(f, node.states) for f in findings]]
             variants = np.array(rows)
-            self.observations.append(
-                Observation(variable, None, variants, dynamic_range_of(variants))
-            )
+            observation = Observation(variable, None, variants, dynamic_range_of(variants))
+            self.observations.append(observation)
 
     def measure(self, variable: int, readings: Array) -> None:
         """Add a finding on a measurement, with a variant for each reading after "off"."""
@@ -181,7 +179,7 @@ class Subproblem:
         self.problem, self.batch = problem, batch
         families, sizes, outputs = problem.families, problem.sizes, problem.outputs
         self.fixed = fixed = dict(problem.slices)
-        self.weighed: dict[int, tuple[Observation, Key | None]] = {}
+        self.weighted: dict[int, tuple[Observation, Key | None]] = {}
         self.kept = kept = [*outputs, *extra]
         for observation, switch in zip(problem.observations, batch.switches(), strict=True):
             if switch is False:
@@ -189,9 +187,9 @@ class Subproblem:
             variable, state = observation.variable, observation.state
             kept.append(variable)
             if switch is not True:
-                self.weighed[variable] = observation, switch
+                self.weighted[variable] = observation, switch
             elif state is None or variable in outputs:
-                self.weighed[variable] = observation, None
+                self.weighted[variable] = observation, None
             else:
                 fixed[variable] = state
         for variable in problem.conditions:
@@ -211,29 +209,29 @@ class Subproblem:
         self.scopes = [families[v] if v in inner else families[v][:-1] for v in kept]
         if fixed:
             self.scopes = [tuple([v for v in scope if v not in fixed]) for scope in self.scopes]
-        switching = {variable for variable, (_, key) in self.weighed.items() if key is not None}
+        switching = {variable for variable, (_, key) in self.weighted.items() if key is not None}
         self.switch_counts = [int(variable in switching) for variable in kept]
 
     def potentials(self) -> list[Potential]:
-        """Build the potentials, whose shapes `scopes` and `switch_counts` foretold."""
-        problem, fixed, weighed = self.problem, self.fixed, self.weighed
+        """Build the potentials, with the shapes that `scopes` and `switch_counts` give."""
+        problem, fixed, weighted = self.problem, self.fixed, self.weighted
         potentials = []
         for variable, scope in zip(self.kept, self.scopes, strict=True):
             table, family = problem.tables[variable], problem.families[variable]
             if fixed and not fixed.keys().isdisjoint(family):
-                table = table[(*[fixed.get(member, _EVERYTHING) for member in family], ...)]
+                table = table[(*[fixed.get(member, slice(None)) for member in family], ...)]
             dynamic_range = problem.dynamic_ranges[variable]
-            if variable in weighed:
-                potentials.append(self._weighed(variable, list(scope), table, dynamic_range))
+            if variable in weighted:
+                potentials.append(self._weighted(variable, list(scope), table, dynamic_range))
             else:
                 potentials.append(Potential(list(scope), table[None], dynamic_range))
         return potentials
 
-    def _weighed(
+    def _weighted(
         self, variable: int, scope: list[int], table: Array, dynamic_range: float
     ) -> Potential:
         """Multiply a variable's table by the variants of its finding."""
-        observation, key = self.weighed[variable]
+        observation, key = self.weighted[variable]
         if observation.variants is None:
             return Potential(scope, np.moveaxis(table, -1, 0), dynamic_range, key)
         variants = observation.variants if key is not None else observation.variants[1:]

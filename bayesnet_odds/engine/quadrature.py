@@ -47,12 +47,12 @@ def integrated(
     """
     if problem.readings:
         problem = problem.copy()
-        settle(problem, batch, memory, any_tables)
+        refined_grids(problem, batch, memory, any_tables)
         problem.readings = {}
     return problem
 
 
-def settle(
+def refined_grids(
     problem: Problem, batch: Batch, memory: float | None, any_tables: bool = False
 ) -> list["Grid"]:
     """Refine and place the grid of each parameter on which some reading depends."""
@@ -62,12 +62,11 @@ def settle(
         for grid in grids:
             grid.place(memory)
         errors = [grid.errors(batch, memory, any_tables) for grid in grids]
-        rough = [
-            (g, by_panel)
-            for g, (total, by_panel) in zip(grids, errors, strict=True)
-            if total > _AIM
-        ]
-        if round_ == _MOST_ROUNDS or not any([grid.split(by_panel) for grid, by_panel in rough]):  # noqa: C419
+        has_split = False
+        for grid, (total, by_panel) in zip(grids, errors, strict=True):
+            if total > _AIM and round_ < _MOST_ROUNDS:
+                has_split |= grid.split(by_panel)
+        if not has_split:
             break
     for grid, (total, _) in zip(grids, errors, strict=True):
         if not total <= _GOOD_ENOUGH:
@@ -109,34 +108,26 @@ class Grid:
                     # On a binary lattice, so that many readings share their cuts.
                     step = 2.0 ** np.ceil(np.log2(4 * width[usable]))
                     yield ((at[usable] // step + np.arange(-1, 3)[:, None]) * step).ravel()
-                    yield readings if use.name == "uniform" else readings[:0]  # a jump
+                    if use.name == "uniform":  # whose density jumps at each reading
+                        yield readings
 
     def place(self, memory: float | None) -> None:
         """Work out the points and weights, and put them in the problem."""
         low, high = self.cuts[:-1, None], self.cuts[1:, None]
-        is_left, is_right = np.isin(low, self.poles), np.isin(high, self.poles)
-        self.is_lump = (is_left | is_right)[:, 0]
+        # The four kinds of lump: a left tail, a right tail, and a pole at the left or right end.
+        self.lumps = [*np.isinf([low, high]), *np.isin([low, high], self.poles)]
+        self.is_lump = np.any(self.lumps, axis=0)[:, 0]
         lengths = np.diff(self.cuts)
-        if len(lengths):  # a tail takes the scale of the panel beside it
-            lengths[[0, -1]] = np.where(
-                np.isinf(lengths[[0, -1]]), lengths[[1, -2]], lengths[[0, -1]]
-            )
+        for tail, beside in ((0, 1), (-1, -2)):  # a tail takes the scale of the panel beside it
+            if len(lengths) and np.isinf(lengths[tail]):
+                lengths[tail] = lengths[beside]
         self.lengths, span = lengths, lengths[:, None]
         nodes, weights = np.polynomial.legendre.leggauss(_ORDER)
-        ladder = 4.0 ** -np.arange(_ORDER)
+        outward, inward = span * 4.0 ** np.arange(_ORDER), span / 4.0 ** np.arange(_ORDER)
         with np.errstate(invalid="ignore"):  # in the branches not taken
-            points = np.select(
-                [np.isinf(low), np.isinf(high), is_left, is_right],
-                [
-                    high + span - span / ladder,
-                    low - span + span / ladder,
-                    low + span * ladder,
-                    high - span * ladder,
-                ],
-                low + span * (nodes + 1) / 2,
-            )
-        inner = np.nextafter(low, np.inf), np.nextafter(high, -np.inf)
-        points = np.clip(points, *inner)
+            in_lumps = [high + span - outward, low - span + outward, low + inward, high - inward]
+            points = np.select(self.lumps, in_lumps, low + span * (nodes + 1) / 2)
+        points = np.clip(points, np.nextafter(low, np.inf), np.nextafter(high, -np.inf))
         fixed = [prior for prior in self.priors if not isinstance(prior, Distribution)]
         self.points = np.concatenate([points.ravel(), fixed])
         logs = np.full((len(self.priors), len(self.points)), -np.inf)
@@ -181,13 +172,13 @@ class Grid:
         problem, network = self.problem.copy(), self.problem.network
         users = [v for v in problem.readings if problem.parameter_of(v) == self.parameter]
         families = [network.variables[v].family[:-1] for v in (self.parameter, *users)]
-        pickers = sorted(set().union(*families) - {self.parameter})
-        for picker in pickers:  # make every state possible
-            size = problem.sizes[picker]
-            problem.families[picker] = (picker,)
-            problem.put(picker, np.ones(size), 0.0)
-        if math.prod(problem.sizes[picker] for picker in pickers) <= _MOST_STATES:
-            families = [tuple(pickers)]
+        selectors = sorted(set().union(*families) - {self.parameter})
+        for selector in selectors:  # make every state possible
+            size = problem.sizes[selector]
+            problem.families[selector] = (selector,)
+            problem.put(selector, np.ones(size), 0.0)
+        if math.prod(problem.sizes[selector] for selector in selectors) <= _MOST_STATES:
+            families = [tuple(selectors)]
         for family in dict.fromkeys(families):
             problem.outputs = sorted({*families[0], *family} - {self.parameter})
             yield problem.copy()
@@ -209,25 +200,21 @@ class Grid:
         highest = np.polynomial.legendre.legvander(nodes, _ORDER - 1)[:, -2:]
         errors = np.abs(terms @ highest).sum(axis=2)
         errors[:, self.is_lump] = _ORDER * np.ptp(terms[:, self.is_lump], axis=2)
-        is_blurred = self.lengths < 256 * np.spacing(np.abs(self.points[: count * _ORDER : _ORDER]))
-        errors[:, is_blurred] += terms[:, is_blurred].sum(axis=2)  # doubles cannot resolve these
+        is_too_short = self.lengths < 256 * np.spacing(
+            np.abs(self.points[: count * _ORDER : _ORDER])
+        )
+        errors[:, is_too_short] += terms[:, is_too_short].sum(
+            axis=2
+        )  # doubles cannot resolve these
         return float(errors.sum(axis=1).max()), errors.max(axis=0)
 
     def split(self, errors: Array) -> bool:
         """Cut the rough panels, and tell whether that was possible."""
         rough = errors > min(_AIM / 30, errors.max() / 2)
-        low, high, span = self.cuts[:-1][rough], self.cuts[1:][rough], self.lengths[rough]
-        with np.errstate(invalid="ignore"):
-            more = np.select(
-                [
-                    np.isinf(low),
-                    np.isinf(high),
-                    np.isin(low, self.poles),
-                    np.isin(high, self.poles),
-                ],
-                [high - 64 * span, low + 64 * span, low + span / 64, high - span / 64],
-                low + span / 2,
-            )
+        low, high, span = self.cuts[:-1, None], self.cuts[1:, None], self.lengths[:, None]
+        with np.errstate(invalid="ignore"):  # in the branches not taken
+            in_lumps = [high - 64 * span, low + 64 * span, low + span / 64, high - span / 64]
+            more = np.select(self.lumps, in_lumps, low + span / 2)[rough]
         cuts = _balanced(np.union1d(self.cuts, more))
         if not len(self.cuts) < len(cuts) <= _MOST_PANELS:
             return False

@@ -120,8 +120,8 @@ class Sampler:
     def __init__(self, subproblem: Subproblem, order: Sequence[int], memory: float) -> None:
         self.subproblem, self.bound, self._sizes = subproblem, 0.0, subproblem.problem.sizes
         self._place = {variable: place for place, variable in enumerate(order)}
-        room = min(memory / _BYTES_PER_ENTRY, _ALL_ENTRIES) / max(1, len(order))
-        self._most = min(max(room, _LEAST_ENTRIES), _MOST_ENTRIES)
+        per_sum = min(memory / _BYTES_PER_ENTRY, _ALL_ENTRIES) / max(1, len(order))
+        self._most = min(max(per_sum, _LEAST_ENTRIES), _MOST_ENTRIES)
         self._waiting: dict[int, list[Term]] = defaultdict(list)
         for potential in subproblem.potentials():
             variables = self._scope([potential.variables])

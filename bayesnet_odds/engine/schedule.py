@@ -17,15 +17,15 @@ MOST_SLICES = 256
 MOST_SLICED_SECONDS = 120.0
 """Past this estimate for one row, slicing gives way to a refusal."""
 
-# Planning is Python, and takes a few times a plan's overhead. These say how many times its
-# overhead a plan must cost before each further effort pays.
+# Making a plan takes a few times its `overhead`, the time that Python needs to run it. So each
+# further effort at planning pays only once a plan's cost is this many times its overhead.
 _SPLIT_AT = 15
 _PATIENT_AT = 40
 _CAREFUL_AT = 20
-_WHOLE_CAREFUL_AT = 300  # as a split usually gains more
+_WHOLE_CAREFUL_AT = 300  # for a batch of several rows, where a split usually gains more
 _RETRY_AT = 20
 _MOST_TRIES = 12
-_PATIENCE = 2  # halvings that do not pay
+_PATIENCE = 2  # how many halvings may fail to save time
 
 
 class SlicedPlan(NamedTuple):
@@ -71,10 +71,10 @@ def is_costly(plan: Plan, at: float = _SPLIT_AT) -> bool:
     return plan.seconds > plan.overhead * at * (1 + plan.careful)
 
 
-def fits(plan: Plan, memory: float) -> bool:
+def fits(plan: Plan, memory: float, backward: bool = False) -> bool:
     """Tell whether a plan stays within a budget."""
     # A plan cannot hold more entries than it has the time to touch, so most need no closer look.
-    return plan.seconds * 1e11 < memory or plan.peak_bytes() <= memory
+    return (not backward and plan.seconds * 1e11 < memory) or plan.peak_bytes(backward) <= memory
 
 
 def improved(plan: Plan) -> Plan:

@@ -12,8 +12,8 @@ from bayesnet_odds.engine.problem import Subproblem
 
 MOST_TERMS = 2048
 _MOST_POTENTIALS = 12
-ROOM = 8 * MOST_TERMS * _MOST_POTENTIALS
-"""Bytes, which the potentials of a tiny subproblem cannot exceed."""
+MOST_BYTES = 8 * MOST_TERMS * _MOST_POTENTIALS
+"""What the potentials of a tiny subproblem can take at most."""
 
 
 def summed_outright(subproblem: Subproblem) -> Potential | None:

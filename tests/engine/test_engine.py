@@ -1,3 +1,4 @@
+import contextlib
 import itertools
 import math
 import tracemalloc
@@ -6,7 +7,7 @@ import numpy as np
 import pytest
 
 import bayesnet_odds as bo
-from bayesnet_odds.engine import Subsets, log_joint, log_marginals
+from bayesnet_odds.engine import Subsets, log_joint, log_marginals, within
 from bayesnet_odds.engine.plan import Plan
 from bayesnet_odds.engine.problem import Subproblem
 from bayesnet_odds.inference.joint import chain, problem_of
@@ -131,3 +132,13 @@ def test_a_hopeless_network_is_refused_before_the_memory_is_taken(ask):
 def test_a_budget_must_be_a_positive_number(memory):
     with pytest.raises(bo.CaseError, match="memory budget"):
         bo.decompose(star([]), memory=memory)
+
+
+def test_running_out_of_time_is_not_mistaken_for_a_lack_of_memory():
+    def work():
+        with contextlib.suppress(bo.TooLargeError):
+            bo.decompose(grid(6))
+        return "carried on"
+
+    assert within(1e-9, work) is None
+    assert within(60, work) == "carried on"
