@@ -7,7 +7,7 @@ each smaller size, where there are few enough.
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -15,7 +15,6 @@ import numpy as np
 
 from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.decomposition import Derived
-from bayesnet_odds.analyses.result import json_log
 from bayesnet_odds.engine.progress import track
 from bayesnet_odds.errors import CaseError, Error
 from bayesnet_odds.inference.subsets import Weigher
@@ -34,8 +33,11 @@ MOST_SETS = 2000
 class Decisive(Derived):
     """The smallest sets of steps that reach a threshold, and that the case needs to reach it."""
 
+    FIELDS = (
+        "weight threshold sufficient sufficient_weight sufficient_is_proven critical "
+        "remaining_weight critical_is_proven notes"
+    )
     COLUMNS = ("name", "sufficient", "critical")
-    TEXT_COLUMNS = ("name",)
 
     threshold: float
     sufficient: FrozenList[str] | None = None
@@ -57,25 +59,9 @@ class Decisive(Derived):
                 notes.append(f"{doubt}: there are too many sets to try them all.")
         return tuple(notes)
 
-    def records(self) -> list[dict[str, Any]]:
-        sets = {key: set(getattr(self, key) or ()) for key in self.COLUMNS[1:]}
-        return [
-            {"name": name, **{key: int(name in members) for key, members in sets.items()}}
-            for name in self.case.steps
-        ]
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "weight": json_log(self.decomposition.weight),
-            "threshold": self.threshold,
-            "sufficient": self.sufficient and list(self.sufficient),
-            "sufficient_weight": json_log(self.sufficient_weight),
-            "sufficient_is_proven": self.sufficient_is_proven,
-            "critical": self.critical and list(self.critical),
-            "remaining_weight": json_log(self.remaining_weight),
-            "critical_is_proven": self.critical_is_proven,
-            "notes": list(self.notes),
-        }
+    def _table(self) -> Iterable[Iterable[Any]]:
+        sufficient, critical = set(self.sufficient or ()), set(self.critical or ())
+        return [(name, int(name in sufficient), int(name in critical)) for name in self.case.steps]
 
 
 def decisive(

@@ -1,9 +1,10 @@
 """The result of `decompose`, on which most other results build."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from bayesnet_odds.analyses.result import Result, json_log, json_power
+from bayesnet_odds.analyses.result import Result, json_power, plain_fields
 from bayesnet_odds.inference.joint import Joint
 from bayesnet_odds.inference.logarithms import nan_to_none, probability
 from bayesnet_odds.inference.notes import prior_notes
@@ -49,8 +50,11 @@ class Step(NamedTuple):
 class Decomposition(Result):
     """The steps of a case in order, with their factors. It keeps logarithms, which are exact."""
 
+    FIELDS = (
+        "title h1 h2 weight bayes_factor log10_likelihood_h1 log10_likelihood_h2 prior_odds "
+        "posterior_odds prior posterior samples standard_error favours strength notes steps"
+    )
     COLUMNS = ("name", "p_h1", "p_h2", "bayes_factor", "weight", "total_weight", "posterior")
-    TEXT_COLUMNS = ("name",)
 
     case: Case
     steps: tuple[Step, ...]
@@ -126,45 +130,28 @@ class Decomposition(Result):
     def columns(self) -> list[str]:
         return [*self.COLUMNS, "standard_error"] if self.samples is not None else list(self.COLUMNS)
 
-    def records(self) -> list[dict[str, Any]]:
-        return [
-            {
-                "name": step.name,
-                "p_h1": json_log(step.p_h1),
-                "p_h2": json_log(step.p_h2),
-                "bayes_factor": json_power(step.weight),
-                "weight": json_log(step.weight),
-                "total_weight": json_log(step.total_weight),
-                "posterior": step.posterior,
-            }
-            | ({} if self.samples is None else {"standard_error": step.standard_error})
-            for step in self.steps
-        ]
+    def _table(self) -> Iterable[Iterable[Any]]:
+        for step in self.steps:
+            factor = step.p_h1, step.p_h2, json_power(step.weight), step.weight
+            yield step.name, *factor, step.total_weight, step.posterior, step.standard_error
 
     def to_dict(self) -> dict[str, Any]:
+        """Return what ``--format json`` prints."""
         prior_odds = json_power(self.log10_prior_odds)
-        return {
-            "title": self.case.title,
-            "h1": str(self.case.h1),
-            "h2": str(self.case.h2),
-            "weight": json_log(self.weight),
-            "bayes_factor": json_power(self.weight),
-            "log10_likelihood_h1": json_log(self.log10_likelihood_h1),
-            "log10_likelihood_h2": json_log(self.log10_likelihood_h2),
-            "prior_odds": prior_odds if isinstance(prior_odds, str) else self.prior_odds,
-            "posterior_odds": json_power(self.log10_posterior_odds),
-            "prior": self.prior,
-            "posterior": self.posterior,
-            **(
-                {"samples": self.samples, "standard_error": self.standard_error}
-                if self.samples is not None
-                else {}
-            ),
-            "favours": self.favours,
-            "strength": self.strength,
-            "notes": list(self.notes),
-            "steps": self.records(),
-        }
+        found = plain_fields(
+            self,
+            self.FIELDS,
+            title=self.case.title,
+            h1=str(self.case.h1),
+            h2=str(self.case.h2),
+            bayes_factor=json_power(self.weight),
+            prior_odds=prior_odds if isinstance(prior_odds, str) else self.prior_odds,
+            posterior_odds=json_power(self.log10_posterior_odds),
+            steps=self.records(),
+        )
+        if self.samples is None:
+            del found["samples"], found["standard_error"]
+        return found
 
 
 @dataclass(frozen=True, repr=False)

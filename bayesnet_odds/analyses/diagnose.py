@@ -7,6 +7,7 @@ Nordahl and Jensen (1990): log10 of the product of each P(step) over P(all steps
 
 import itertools
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ import numpy as np
 
 from bayesnet_odds.analyses.decompose import from_chain
 from bayesnet_odds.analyses.decomposition import Decomposition, Derived
-from bayesnet_odds.analyses.result import json_log
+from bayesnet_odds.analyses.result import plain_fields
 from bayesnet_odds.errors import TooLargeError
 from bayesnet_odds.inference.arguments import require_case
 from bayesnet_odds.inference.d_separation import separator
@@ -85,8 +86,11 @@ class Pair(NamedTuple):
 class Diagnosis(Derived):
     """The true weight against the naive one, with the steps and pairs that make the difference."""
 
+    FIELDS = (
+        "weight naive_weight gap unexplained conflict strength naive_strength changes_band "
+        "changes_direction dominant worst_fit notes steps pairs clusters"
+    )
     COLUMNS = StepWeights._fields
-    TEXT_COLUMNS = ("name",)
 
     naive_weight: float
     steps: tuple[StepWeights, ...]
@@ -145,33 +149,15 @@ class Diagnosis(Derived):
         rest = sum(part for other, part in parts.items() if other != name)
         return name if name is not None and parts[name] > 2 * rest + NOISE else None
 
-    def records(self) -> list[dict[str, Any]]:
-        return [
-            {"name": name, **dict(zip(self.COLUMNS[1:], map(json_log, weights), strict=True))}
-            for name, *weights in self.steps
-        ]
+    def _table(self) -> Iterable[Iterable[Any]]:
+        return self.steps
 
     def to_dict(self) -> dict[str, Any]:
-        pairs = [
-            {
-                "a": pair.a,
-                "b": pair.b,
-                "interaction": json_log(pair.interaction),
-                "kind": pair.kind,
-                "through": pair.through if place < PAIRS_TRACED else None,
-            }
-            for place, pair in enumerate(self.pairs)
-        ]
-        weights = ("weight", "naive_weight", "gap", "unexplained", "conflict")
-        words = ("strength", "naive_strength", "changes_band", "changes_direction", "dominant")
-        return {
-            **{key: json_log(getattr(self, key)) for key in weights},
-            **{key: getattr(self, key) for key in (*words, "worst_fit")},
-            "notes": list(self.notes),
-            "steps": self.records(),
-            "pairs": pairs,
-            "clusters": [list(cluster) for cluster in self.clusters],
-        }
+        """Return what ``--format json`` prints."""
+        fields = "a b interaction kind through"
+        pairs = [plain_fields(pair, fields) for pair in self.pairs[:PAIRS_TRACED]]
+        pairs += [plain_fields(pair, fields, through=None) for pair in self.pairs[PAIRS_TRACED:]]
+        return plain_fields(self, self.FIELDS, pairs=pairs)
 
 
 def diagnose(case: Case, *, memory: float | None = None) -> Diagnosis:

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.query import stated_shares
 from bayesnet_odds.analyses.rank.analysis import rank
 from bayesnet_odds.analyses.rank.hypotheses import hypotheses_to_rank
-from bayesnet_odds.analyses.result import Result, json_log
+from bayesnet_odds.analyses.result import Result
 from bayesnet_odds.engine import Problem, log_marginals
 from bayesnet_odds.errors import CaseError
 from bayesnet_odds.inference.active_paths import Paths, Visit, hypothesis_nodes
@@ -72,6 +72,7 @@ class NextEvidence(Result):
     unobserved nodes that are neither ranked nor in question. The notes say why.
     """
 
+    FIELDS = "candidates unranked left_out notes"
     COLUMNS = Candidate._fields[:-1]
     TEXT_COLUMNS = ("node",)
 
@@ -82,24 +83,8 @@ class NextEvidence(Result):
     notes: tuple[str, ...]
     left_out: tuple[str, ...] = ()
 
-    def records(self) -> list[dict[str, Any]]:
-        return [
-            {"node": node, **dict(zip(self.COLUMNS[1:], map(json_log, numbers), strict=True))}
-            for node, *numbers in (candidate[:-1] for candidate in self.candidates)
-        ]
-
-    def to_dict(self) -> dict[str, Any]:
-        candidates = [
-            record
-            | {"outcomes": [o._asdict() | {"weight": json_log(o.weight)} for o in c.outcomes]}
-            for record, c in zip(self.records(), self.candidates, strict=True)
-        ]
-        return {
-            "candidates": candidates,
-            "unranked": list(self.unranked),
-            "left_out": list(self.left_out),
-            "notes": list(self.notes),
-        }
+    def _table(self) -> Iterable[Iterable[Any]]:
+        return self.candidates
 
 
 def next_evidence(

@@ -7,7 +7,7 @@ Occam factor of MacKay (2003).
 
 import contextlib
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,8 +16,8 @@ import numpy as np
 
 from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.decomposition import Derived
-from bayesnet_odds.analyses.result import ByName, json_log
-from bayesnet_odds.engine import BestFit, maximised
+from bayesnet_odds.analyses.result import ByName
+from bayesnet_odds.engine import maximised
 from bayesnet_odds.errors import CaseError, Error
 from bayesnet_odds.inference.arguments import has_parameters, require_case
 from bayesnet_odds.inference.d_separation import clusters
@@ -26,7 +26,6 @@ from bayesnet_odds.inference.logarithms import LN10, nan_to_none
 from bayesnet_odds.inference.notes import finding_notes
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.distributions import Distribution
-from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
@@ -38,8 +37,8 @@ SIDES = ("h1", "h2")
 class Occam(Derived):
     """``weight = best_fit_weight + penalty_h1 - penalty_h2``. An undefined value is ``None``."""
 
+    FIELDS = "weight best_fit_weight penalty_h1 penalty_h2 best_fit notes"
     COLUMNS = ("name", "log10_likelihood", "log10_best_likelihood", "penalty")
-    TEXT_COLUMNS = ("name",)
 
     log10_best_likelihoods: tuple[float, float]
     best_fit: ByName[ByName[float | None]]
@@ -72,21 +71,9 @@ class Occam(Derived):
                 found[stretch] = decompose(case, memory=self.decomposition.memory).weight
         return found
 
-    def records(self) -> list[dict[str, Any]]:
-        penalties = self.penalty_h1, self.penalty_h2
-        rows = zip(self.log10_likelihoods, self.log10_best_likelihoods, penalties, strict=True)
-        return [
-            dict(zip(self.COLUMNS, (side, *map(json_log, row)), strict=True))
-            for side, row in zip(SIDES, rows, strict=True)
-        ]
-
-    def to_dict(self) -> dict[str, Any]:
-        keys = ("weight", "best_fit_weight", "penalty_h1", "penalty_h2")
-        return {
-            **{key: json_log(getattr(self, key)) for key in keys},
-            "best_fit": {side: dict(values) for side, values in self.best_fit.items()},
-            "notes": list(self.notes),
-        }
+    def _table(self) -> Iterable[Iterable[Any]]:
+        likelihoods = self.log10_likelihoods, self.log10_best_likelihoods
+        return zip(SIDES, *likelihoods, (self.penalty_h1, self.penalty_h2), strict=True)
 
 
 def occam(case: Case, *, memory: float | None = None) -> Occam:
@@ -109,7 +96,8 @@ def occam(case: Case, *, memory: float | None = None) -> Occam:
         )
     result = decompose(case, memory=memory)
     tied = _tied(case)
-    first, second = fits = [_best(case, event, tied, memory) for event in case.hypotheses]
+    problems = [problem_of(case, zero_priors(case.network, h), h) for h in case.hypotheses]
+    first, second = fits = [maximised(problem, ends(case), tied, memory) for problem in problems]
     # The best is never below the average, whatever the rounding.
     best = (
         max(first.log / LN10, result.log10_likelihood_h1),
@@ -141,13 +129,6 @@ def _tied(case: Case) -> list[set[int]]:
     case = case.replace(evidence={**readings, **case.evidence}, groups=None)
     families = [network.families[network.names[name]] for name in case.evidence]
     return [{i for step in cluster for i in families[step]} for cluster in clusters(case)]
-
-
-def _best(case: Case, event: Event, tied: list[set[int]], memory: float | None) -> BestFit:
-    problem, batch = problem_of(case, zero_priors(case.network, event)), ends(case)
-    problem.observe_state(problem.add_event(event), 0)
-    batch.first_rows.append(0)
-    return maximised(problem, batch, tied, memory)
 
 
 def _stretched(network: Network, stretch: float) -> Network:

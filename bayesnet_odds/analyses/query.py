@@ -56,14 +56,11 @@ class Posteriors(Result, Mapping[str, ByName[float | None]]):
         return None if logs is None else logits_of(logs)
 
     def to_dict(self) -> dict[str, Any]:
+        """Return what ``--format json`` prints."""
         return {node: dict(states) for node, states in self.items()}
 
-    def records(self) -> list[dict[str, Any]]:
-        return [
-            {"node": node, "state": state, "probability": probability}
-            for node, states in self.items()
-            for state, probability in states.items()
-        ]
+    def _table(self) -> Iterable[Iterable[Any]]:
+        return [(node, *item) for node, states in self.items() for item in states.items()]
 
 
 def query(

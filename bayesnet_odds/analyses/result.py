@@ -2,7 +2,7 @@
 
 import math
 import sys
-from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from bayesnet_odds.errors import CaseError
@@ -29,21 +29,27 @@ class ByName(FrozenDict[str, V]):
         return self[found[0]] if len(found) == 1 else default
 
 
-class Result(Displayed, ABC):
+class Result(Displayed):
     """An immutable answer that prints as a table and converts to plain data."""
 
+    FIELDS: ClassVar[str]
     COLUMNS: ClassVar[tuple[str, ...]]
-    TEXT_COLUMNS: ClassVar[tuple[str, ...]]
+    TEXT_COLUMNS: ClassVar[tuple[str, ...]] = ("name",)
     case: Case
     notes: tuple[str, ...]
 
-    @abstractmethod
+    def _table(self) -> Iterable[Iterable[Any]]:
+        """Return the rows of the main table, each of which starts with its values for `columns`."""
+        raise NotImplementedError
+
     def to_dict(self) -> dict[str, Any]:
         """Return what ``--format json`` prints."""
+        return plain_fields(self, self.FIELDS)
 
-    @abstractmethod
     def records(self) -> list[dict[str, Any]]:
-        """Return the rows of the main table, keyed by `COLUMNS`, with numbers as in JSON."""
+        """Return the rows of the main table, keyed by `columns`, with numbers as in JSON."""
+        columns = self.columns()
+        return [dict(zip(columns, map(plain, row), strict=False)) for row in self._table()]
 
     def columns(self) -> list[str]:
         """Return the keys of `records`, even if there are none."""
@@ -64,6 +70,30 @@ class Result(Displayed, ABC):
 
     def __repr__(self) -> str:
         return str(self)
+
+
+def plain(value: Any) -> Any:
+    """Turn a value into what strict JSON can hold. A named tuple becomes a dictionary.
+
+    Examples
+    --------
+    >>> plain({"interval": (-math.inf, 0.5), "low": None})
+    {'interval': ['-inf', 0.5], 'low': None}
+    """
+    if isinstance(value, float):
+        return json_log(value)
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    return list(map(plain, value)) if isinstance(value, list | tuple) else value
+
+
+def plain_fields(source: object, fields: str, **ready: Any) -> dict[str, Any]:
+    """Return the attributes that `fields` lists, as plain data; `ready` supplies some directly."""
+    return {
+        key: ready[key] if key in ready else plain(getattr(source, key)) for key in fields.split()
+    }
 
 
 def json_log(value: float | None) -> float | str | None:

@@ -7,6 +7,7 @@ orders would never put most of them there.
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +15,7 @@ import numpy as np
 
 from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.decomposition import Derived
-from bayesnet_odds.analyses.result import ByName, json_log
+from bayesnet_odds.analyses.result import ByName
 from bayesnet_odds.engine.allowance import paced
 from bayesnet_odds.engine.memory import room_left
 from bayesnet_odds.engine.progress import track
@@ -34,8 +35,8 @@ _ROUNDING = 1e-12
 class Shares(Derived):
     """The total weight shared among the steps. After an exclusion, every share is ``None``."""
 
+    FIELDS = "weight weights standard_errors estimated excluded_by notes"
     COLUMNS = ("name", "weight", "standard_error")
-    TEXT_COLUMNS = ("name",)
 
     weights: ByName[float | None]
     standard_errors: ByName[float | None]
@@ -43,21 +44,8 @@ class Shares(Derived):
     excluded_by: FrozenList[str]
     notes: tuple[str, ...]
 
-    def records(self) -> list[dict[str, Any]]:
-        return [
-            {"name": name, "weight": weight, "standard_error": self.standard_errors[name]}
-            for name, weight in self.weights.items()
-        ]
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "weight": json_log(self.weight),
-            "weights": dict(self.weights),
-            "standard_errors": dict(self.standard_errors),
-            "estimated": list(self.estimated),
-            "excluded_by": list(self.excluded_by),
-            "notes": list(self.notes),
-        }
+    def _table(self) -> Iterable[Iterable[Any]]:
+        return zip(self.weights, self.weights.values(), self.standard_errors.values(), strict=True)
 
 
 def shapley(case: Case, *, seed: int = 0, memory: float | None = None) -> Shares:

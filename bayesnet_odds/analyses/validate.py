@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import numpy as np
 
-from bayesnet_odds.analyses.result import Result, json_log
+from bayesnet_odds.analyses.result import Result
 from bayesnet_odds.analyses.score.analysis import stream
 from bayesnet_odds.analyses.score.scorer import Scorer
 from bayesnet_odds.errors import CaseError
@@ -62,6 +62,7 @@ class Quality(NamedTuple):
 class Validation(Result):
     """The quality of the `network`'s factors, and of those that `independence` would give."""
 
+    FIELDS = "cases_h1 cases_h2 network independence notes"
     COLUMNS = ("method", *Quality._fields)
     TEXT_COLUMNS = ("method",)
 
@@ -90,16 +91,8 @@ class Validation(Result):
             total[total > 0],
         )
 
-    def records(self) -> list[dict[str, Any]]:
-        return [
-            {"method": name, **{k: json_log(v) for k, v in getattr(self, name)._asdict().items()}}
-            for name in ("network", "independence")
-        ]
-
-    def to_dict(self) -> dict[str, Any]:
-        methods = {record.pop("method"): record for record in self.records()}
-        counts = {"cases_h1": self.cases_h1, "cases_h2": self.cases_h2}
-        return {**counts, **methods, "notes": list(self.notes)}
+    def _table(self) -> Iterable[Iterable[Any]]:
+        return ("network", *self.network), ("independence", *self.independence)
 
 
 def validate(

@@ -79,8 +79,7 @@ class Estimator:
     ) -> Array:
         """Return log10 P(event, each prefix), and below them their standard errors."""
         flat = zero_priors(case.network, event) if flat is None else flat
-        problem, first_rows = problem_of(case, flat), [*chain(case).first_rows, 0]
-        problem.observe_state(problem.add_event(event), 0)
+        problem, first_rows = problem_of(case, flat, event), chain(case).first_rows
         places = ["before the evidence", *[f"at {step}" for step in case.steps]]
         found, is_cheap = np.zeros((2, len(places))), True
         for row in track(range(len(places)), f"Sampling under {name}"):
@@ -113,8 +112,7 @@ class Estimator:
         ]
         for logs, variable, state in track(rare, "Sampling rare states"):
             node, part = problem.network.nodes[variable], problem.copy()
-            holds = part.add_event(Event(FrozenDict({node.name: (node.states[state],)})))
-            part.observe_state(holds, 0)
+            part.condition_on(Event(FrozenDict({node.name: (node.states[state],)})))
             own = self._estimate(_all_on(part), f"of {node.name} = {node.states[state]}", len(rare))
             logs[state] = own.log
         return found

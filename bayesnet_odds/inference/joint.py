@@ -67,11 +67,16 @@ class Joint(NamedTuple):
         return cls._make(map(np.concatenate, zip(*parts, strict=True))) if parts[1:] else parts[0]
 
 
-def problem_of(case: Case, flat: Iterable[str] = ()) -> Problem:
-    """Return the engine's problem for a case, with the given findings first."""
+def problem_of(case: Case, flat: Iterable[str] = (), condition: Event | None = None) -> Problem:
+    """Return the engine's problem for a case, with the given findings first.
+
+    The roots in `flat` get uniform tables, and every result is joint with `condition`.
+    """
     problem = Problem(case.network, flat)
     problem.observe(case.given)
     problem.observe(case.evidence)
+    if condition:
+        problem.condition_on(condition)
     return problem
 
 

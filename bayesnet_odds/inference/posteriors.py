@@ -26,9 +26,7 @@ def log_posteriors(
     """Return ln P(state, outputs | the findings) for each node."""
     parts = []
     for event, share in shares:
-        problem = problem_of(case, zero_priors(case.network, event) if event else ())
-        if event:
-            problem.observe_state(problem.add_event(event), 0)
+        problem = problem_of(case, zero_priors(case.network, event) if event else (), event)
         problem.outputs = outputs(problem)
         solve = (
             estimator.marginals if estimator else functools.partial(log_marginals, memory=memory)

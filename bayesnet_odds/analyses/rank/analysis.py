@@ -181,14 +181,11 @@ def _joints(
         ((node, states), *others) = event.conditions.items()
         key = event if others or event.negated else node
         if key not in runs:
-            problem, batch = problem_of(case, flat), chain(case)
-            if side:
-                problem.observe_state(problem.add_event(side), 0)
-                batch.first_rows.append(0)
+            problem = problem_of(case, flat, side)
             problem.outputs = [
                 problem.add_event(event) if key is event else case.network.names[node]
             ]
-            runs[key] = log_joint(problem, batch, memory)
+            runs[key] = log_joint(problem, chain(case), memory)
         holds = (
             np.array([True, False]) if key is event else np.isin(case.network.states(node), states)
         )

@@ -1,10 +1,11 @@
 """The result of `rank`."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from bayesnet_odds.analyses.result import Result, json_log
+from bayesnet_odds.analyses.result import Result, plain_fields
 from bayesnet_odds.inference.logarithms import nan_to_none, probability
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
@@ -55,8 +56,8 @@ class Hypothesis(NamedTuple):
 class Ranking(Result):
     """Hypotheses by posterior probability or, where there is none, by likelihood."""
 
+    FIELDS = "hypotheses left_out notes"
     COLUMNS = ("name", "prior", "log10_likelihood", "posterior")
-    TEXT_COLUMNS = ("name",)
 
     case: Case
     hypotheses: tuple[Hypothesis, ...]
@@ -75,29 +76,14 @@ class Ranking(Result):
     def columns(self) -> list[str]:
         return [*self.COLUMNS, *[f"p_{step}" for step in self.case.steps]]
 
-    def records(self) -> list[dict[str, Any]]:
-        return [
-            _summary(h) | {f"p_{step.name}": json_log(step.p) for step in h.steps}
-            for h in self.hypotheses
-        ]
+    def _table(self) -> Iterable[Iterable[Any]]:
+        for h in self.hypotheses:
+            yield h.name, h.prior, h.log10_likelihood, h.posterior, *(step.p for step in h.steps)
 
     def to_dict(self) -> dict[str, Any]:
-        hypotheses = [
-            _summary(h)
-            | {"steps": [{"name": step.name, "p": json_log(step.p)} for step in h.steps]}
-            for h in self.hypotheses
-        ]
-        return {
-            "hypotheses": hypotheses,
-            "left_out": list(self.left_out),
-            "notes": list(self.notes),
-        }
-
-
-def _summary(hypothesis: Hypothesis) -> dict[str, Any]:
-    return {
-        "name": hypothesis.name,
-        "prior": hypothesis.prior,
-        "log10_likelihood": json_log(hypothesis.log10_likelihood),
-        "posterior": hypothesis.posterior,
-    }
+        """Return what ``--format json`` prints."""
+        hypotheses = []
+        for h in self.hypotheses:
+            steps = [plain_fields(step, "name p") for step in h.steps]
+            hypotheses.append(plain_fields(h, " ".join(self.COLUMNS)) | {"steps": steps})
+        return plain_fields(self, self.FIELDS, hypotheses=hypotheses)

@@ -11,7 +11,7 @@ from typing import Any, overload
 import numpy as np
 
 from bayesnet_odds.analyses.decomposition import Decomposition
-from bayesnet_odds.analyses.result import json_log
+from bayesnet_odds.analyses.result import plain_fields
 from bayesnet_odds.analyses.sensitivity.curves import Curves, Indices, curves_of, log_odds
 from bayesnet_odds.engine.allowance import spend
 from bayesnet_odds.engine.memory import room_left
@@ -71,9 +71,8 @@ class Entry:
         return float(swings(np.array(self.low), np.array(self.high)))
 
     def to_dict(self) -> dict[str, Any]:
-        condition = {parent: list(states) for parent, states in self.condition.items()}
-        place = {"node": self.node, "state": self.state, "condition": condition, "row": self.row}
-        return place | {k: json_log(getattr(self, k)) for k in ("value", "low", "high", "tipping")}
+        """Return the entry as ``--format json`` prints it."""
+        return plain_fields(self, "node state condition row value low high tipping")
 
 
 def swings(low: Array, high: Array) -> Array:

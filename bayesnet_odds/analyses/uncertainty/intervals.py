@@ -1,6 +1,7 @@
 """Intervals for the weights, from how many observations each row rests on."""
 
 import itertools
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,7 +9,6 @@ import numpy as np
 
 from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.decomposition import Decomposition, Derived
-from bayesnet_odds.analyses.result import json_log
 from bayesnet_odds.analyses.uncertainty.draws import UNSEEN_WEIGHT, Samples
 from bayesnet_odds.engine.allowance import paced
 from bayesnet_odds.engine.memory import room_left
@@ -46,8 +46,8 @@ class Interval(NamedTuple):
 class Uncertainty(Derived):
     """Equal-tailed intervals, which reflect the nodes in `covered` and hold the others fixed."""
 
+    FIELDS = "weight low high level draws steps covered notes"
     COLUMNS = Interval._fields
-    TEXT_COLUMNS = ("name",)
 
     level: float
     draws: int
@@ -57,16 +57,8 @@ class Uncertainty(Derived):
     covered: FrozenList[str]
     notes: tuple[str, ...]
 
-    def records(self) -> list[dict[str, Any]]:
-        return [
-            dict(zip(self.COLUMNS, (name, *map(json_log, weights)), strict=True))
-            for name, *weights in self.steps
-        ]
-
-    def to_dict(self) -> dict[str, Any]:
-        keys = ("weight", "low", "high", "level", "draws")
-        lists = {"steps": self.records(), "covered": list(self.covered), "notes": list(self.notes)}
-        return {key: json_log(getattr(self, key)) for key in keys} | lists
+    def _table(self) -> Iterable[Iterable[Any]]:
+        return self.steps
 
 
 def uncertainty(
