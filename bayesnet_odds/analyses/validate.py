@@ -24,8 +24,8 @@ from bayesnet_odds.inference.logarithms import LN10
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.findings import CaseParser
 from bayesnet_odds.model.frozen import Array
+from bayesnet_odds.model.kinds.base import YES_NO
 from bayesnet_odds.model.names import candidates, shown
-from bayesnet_odds.model.node import YES_NO
 from bayesnet_odds.model.numbers import NOISE
 from bayesnet_odds.model.values import matching_states
 

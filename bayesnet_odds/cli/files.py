@@ -14,6 +14,7 @@ from bayesnet_odds.cli.program import main
 from bayesnet_odds.errors import Faults
 from bayesnet_odds.formats.files import check_writable, lines_in, read_case_on
 from bayesnet_odds.formats.native.all_errors import errors_in
+from bayesnet_odds.formats.native.schema import schema_text
 from bayesnet_odds.model.names import counted, match
 from bayesnet_odds.views.wording import printable
 
@@ -120,7 +121,4 @@ def schema() -> None:
     Example:
       bayesnet-odds schema > bayesnet-odds.schema.json
     """
-    click.echo(
-        (Path(bo.__file__).parent / "formats" / "native" / "schema.json").read_text("utf-8"),
-        nl=False,
-    )
+    click.echo(schema_text(), nl=False)

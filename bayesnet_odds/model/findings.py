@@ -1,6 +1,5 @@
 """Findings: a state, a set of states, a likelihood for every state, or a number."""
 
-import math
 import warnings
 from collections.abc import Mapping
 from typing import cast
@@ -9,14 +8,12 @@ from bayesnet_odds.errors import CaseError, DataWarning, Error, Faults
 from bayesnet_odds.model.events import Event, EventParser
 from bayesnet_odds.model.frozen import FrozenDict
 from bayesnet_odds.model.inputs import from_series
+from bayesnet_odds.model.kinds.base import Finding as Finding
 from bayesnet_odds.model.names import candidates, listing, matching_nodes, shown
 from bayesnet_odds.model.network import A_NODE, Network
-from bayesnet_odds.model.node import YES_NO, Node
-from bayesnet_odds.model.numbers import parse_number
-from bayesnet_odds.model.rows.row import numbers_by_state
-from bayesnet_odds.model.values import is_blank, is_missing_marker, match_state, matching_states
+from bayesnet_odds.model.node import Node
+from bayesnet_odds.model.values import is_blank, is_missing_marker, match_state
 
-Finding = str | float | tuple[str, ...] | FrozenDict[str, float]
 Findings = FrozenDict[str, Finding]
 
 
@@ -96,7 +93,7 @@ def parse_findings(written: object, network: Network) -> Findings:
             elif is_missing_marker(finding, declared_names(node)):
                 marked.append(f"{node.name} ({finding.strip()})")
             elif not is_blank(finding):
-                findings[node.name] = parse_finding(finding, node, parser)
+                findings[node.name] = node.definition.read_finding(finding, parser)
         except Error as error:
             with faults:
                 raise error.under(key) from None
@@ -104,47 +101,6 @@ def parse_findings(written: object, network: Network) -> Findings:
     if marked:
         warnings.warn(f"Taken as unobserved: {listing(marked)}", DataWarning, stacklevel=4)
     return FrozenDict(findings)
-
-
-def parse_finding(written: object, node: Node, parser: EventParser) -> Finding:
-    """Read one finding on a node."""
-    if node.kind == "parameter":
-        raise CaseError(f"{node.name} is a parameter, and is not observed; give it a fixed prior")
-    if node.kind == "measurement":
-        return parse_reading(written, node)
-    if node.kind == "likelihood" and matching_states(written, YES_NO) != ["yes"]:
-        raise CaseError(f"only the ratio of {node.name} is known; write yes, or leave it out")
-    if node.kind == "likelihood":
-        return "yes"
-    written = from_series(written, CaseError)
-    if not isinstance(written, Mapping):
-        states = parser.states(node.name, written)
-        return states if states[1:] else states[0]
-    numbers = numbers_by_state(written, node, CaseError)
-    if missing := [state for state in node.states if state not in numbers]:
-        raise CaseError(
-            f"the soft finding on {node.name} leaves out {listing(missing)}; "
-            "give every state its likelihood"
-        )
-    if not any(numbers.values()):
-        raise CaseError(f"every likelihood of {node.name} is 0; make at least one positive")
-    return FrozenDict({state: float(numbers[state]) for state in node.states})
-
-
-def parse_reading(written: object, node: Node) -> float:
-    """Read the number observed on a measurement."""
-    try:
-        reading = float(parse_number(written, CaseError, signed=True))
-    except Error as error:
-        raise error.under(context=f"for {node.name}") from None
-    if node.rows[0].family.is_count:
-        most = max(row.arguments[0] if row.name == "binomial" else math.inf for row in node.rows)
-        if not reading.is_integer() or not 0 <= reading <= most:
-            need = "0 or more" if math.isinf(most) else f"from 0 to its n of {most:,.0f}"
-            raise CaseError(f"{node.name} is {reading:.12g}; give a whole number {need}")
-    elif reading in (0, 1) and any(row.log_density(reading, 0.5) == math.inf for row in node.rows):
-        raise CaseError(f"the density of {node.name} is infinite at {reading:g}; give more digits")
-    return reading
 
 
 def likelihoods(finding: Finding, states: tuple[str, ...]) -> list[float]:
@@ -178,3 +134,8 @@ class FindingParser(CaseParser):
     def findings(self, text: str) -> dict[str, object]:
         conditions = self.parse(text).conditions
         return {node: states if states[1:] else states[0] for node, states in conditions.items()}
+
+
+def parse_finding(written: object, node: Node, parser: EventParser) -> Finding:
+    """Read one finding on a node."""
+    return node.definition.read_finding(written, parser)

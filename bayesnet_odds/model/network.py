@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bayesnet_odds.errors import Error, Faults, ModelError, RescaledWarning
+from bayesnet_odds.model.compiled import CompiledNode
 from bayesnet_odds.model.display import Displayed
 from bayesnet_odds.model.frozen import Frozen, FrozenDict
 from bayesnet_odds.model.inputs import is_list
@@ -17,7 +18,7 @@ from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.numbers import parse_number
 from bayesnet_odds.model.rows.conditions import Row, is_word
 from bayesnet_odds.model.rows.row import NAME
-from bayesnet_odds.model.variables import Expander, Variable
+from bayesnet_odds.model.variables import Variable, VariableBuilder
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -71,17 +72,19 @@ class Network(Frozen, Displayed):
                 families.append(_family(node, names))
         with faults:
             _refuse_cycles(written, families)
-        expander, resolved = Expander(written, names, digits), []
-        for family in families:
+        builder, compiled = VariableBuilder(names, digits), []
+        for *parents, position in families:
             with faults:
-                resolved.append(expander.resolve(family))
+                above = [written[parent] for parent in parents]
+                compiled.append(CompiledNode(written[position], above, builder))
         faults.raise_any()
-        for node in resolved:
-            if node.kind == "measurement":
-                with faults:
-                    expander.check_priors(node)
+        for node in compiled:
+            try:
+                node.definition.check_in_network(builder)
+            except Error as error:
+                faults.append(error)
         faults.raise_any()
-        if rescaled := {name: gap for name, gap in expander.gaps.items() if gap > 1e-4 + 1e-12}:
+        if rescaled := {name: gap for name, gap in builder.gaps.items() if gap > 1e-4 + 1e-12}:
             warnings.warn(
                 f"rows of {listing(list(rescaled), most=5)} summed to up to "
                 f"{max(rescaled.values()):.2g} away from 1, and were rescaled",
@@ -89,14 +92,12 @@ class Network(Frozen, Displayed):
                 stacklevel=2,
             )
         vars(self).update(
-            nodes=tuple(resolved),
+            nodes=tuple(compiled),
             names=names,
             families=tuple(families),
-            variables=tuple(expander.variables),
+            variables=tuple(builder.variables),
             constants=FrozenDict({name: float(number) for name, number in digits.items()}),
-            without_prior=tuple(
-                [node.name for node in resolved if node.kind == "table" and node.written is None]
-            ),
+            without_prior=tuple([node.name for node in compiled if node.written is None]),
         )
 
     def __len__(self) -> int:

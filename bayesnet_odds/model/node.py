@@ -1,22 +1,25 @@
-"""One variable of a network."""
+"""A node as its author wrote it, checked as far as it can be without the other nodes."""
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, TypeVar
 
 import numpy as np
 
 from bayesnet_odds.errors import Error, Faults, ModelError
 from bayesnet_odds.model.frozen import Frozen, FrozenDict, freeze
-from bayesnet_odds.model.inputs import is_frame, is_list
+from bayesnet_odds.model.inputs import is_list
+from bayesnet_odds.model.kinds import KINDS
+from bayesnet_odds.model.kinds.base import YES_NO, Expansion, Kind
 from bayesnet_odds.model.names import as_name, candidates, match, repeated, shown
 from bayesnet_odds.model.numbers import parse_number
-from bayesnet_odds.model.rows.frames import rows_of_frame
+from bayesnet_odds.model.rows.renaming import Renaming
 
-YES_NO = ("yes", "no")
-KINDS = ("table", "noisy_or", "noisy_max", "likelihood", "measurement", "parameter")
-ROLES = ("hypothesis", "evidence")
 T = TypeVar("T")
+_description = attrgetter(
+    "name", "states", "wordings", "parents", "kind", "pseudo_count", "role", "label", "note", "cost"
+)
 
 
 class Node(Frozen):
@@ -64,7 +67,6 @@ class Node(Frozen):
     parents: tuple[str, ...]
     kind: str
     written: Any
-    rows: tuple[Any, ...]
     sample_size: Any
     pseudo_count: float | None
     role: str | None
@@ -72,6 +74,7 @@ class Node(Frozen):
     note: str | None
     cost: float | None
     wordings: FrozenDict[str, str]
+    expansion = Expansion()  # empty until a network compiles the node
 
     def __init__(
         self,
@@ -79,22 +82,18 @@ class Node(Frozen):
         states: Iterable[object] | Mapping[Any, str | None] = YES_NO,
         *,
         parents: Iterable[str] = (),
-        table: object = None,
-        noisy_or: object = None,
-        noisy_max: object = None,
-        likelihood: object = None,
-        measurement: object = None,
-        parameter: object = None,
         sample_size: object = None,
         pseudo_count: float | str | None = None,
         role: str | None = None,
         label: str | None = None,
         note: str | None = None,
         cost: float | str | None = None,
+        **definition: object,
     ) -> None:
-        name = as_name(name, "a node's name", ModelError)
-
-        faults = Faults()
+        for keyword in definition:
+            if keyword not in KINDS:
+                raise TypeError(f"Node() got an unexpected keyword argument {keyword!r}")
+        name, faults = as_name(name, "a node's name", ModelError), Faults()
 
         def read(key: str, reader: Callable[[Any], T], value: object) -> T | None:
             if value is None and key not in ("states", "parents"):
@@ -105,23 +104,19 @@ class Node(Frozen):
                 faults.append(error.under("nodes", name, key, context=f"in the {key} of {name}"))
                 return None
 
-        values = table, noisy_or, noisy_max, likelihood, measurement, parameter
-        given = {key: v for key, v in zip(KINDS, values, strict=True) if v is not None}
-        kind, *others = given or ["table"]
+        kind, *others = [key for key in KINDS if definition.get(key) is not None] or ["table"]
         if others:
             message = f"{name} has both {kind} and {others[0]}; keep one"
             faults.append(ModelError(message, "nodes", name, others[0]))
         names = read("states", lambda written: _states(written, kind), states)
         above = read("parents", _parents, parents)
-        if names and above is not None and is_frame(table):
-            given["table"] = read("table", lambda t: rows_of_frame(t, name, names, above), table)
+        vars(self).update(name=name, states=names, parents=above, kind=kind)
+        rules, written = self.definition, definition.get(kind)
+        if names is not None and above is not None:
+            written = read(kind, rules.read, written)
         vars(self).update(
-            name=name,
-            states=names,
             wordings=read("states", _wordings, states) if names else FrozenDict(),
-            parents=above,
-            kind=kind,
-            written=read(kind, freeze, given.get(kind)),
+            written=read(kind, freeze, written),
             sample_size=read("sample_size", freeze, sample_size),
             pseudo_count=read("pseudo_count", _number, pseudo_count),
             role=read("role", lambda written: _role(written, kind), role),
@@ -129,21 +124,36 @@ class Node(Frozen):
             note=read("note", optional_text, note),
             cost=read("cost", _number, cost),
         )
-        if names and kind == "noisy_or" and not self.yes:
-            message = f"noisy_or needs {name} to have the states yes and no; or use noisy_max"
-            faults.append(ModelError(message, "nodes", name, "states"))
+        try:
+            if names:
+                rules.check_states()
+        except Error as error:
+            faults.append(error.under("nodes", name, "states"))
         faults.raise_any()
+
+    @property
+    def definition(self) -> Kind:
+        """What the node's kind says of it: how it is expanded, observed, written and described."""
+        return KINDS[self.kind](self)
 
     @cached_property
     def table(self) -> Any:
-        """A noisy node is kept factored, and has its whole table worked out only if asked."""
-        whole = vars(self).get("_whole_table")
-        return whole() if whole else self.written if self.kind == "table" else None
+        """On a node taken from a network, a read-only array with axes (parents..., node).
+
+        It is ``None`` for a root without a prior, and for a node that is not discrete. A noisy
+        node has its whole table worked out only when it is asked for.
+        """
+        return self.definition.table()
+
+    @property
+    def rows(self) -> tuple[Any, ...]:
+        """On a node taken from a network, and not defined by a table: what each row holds."""
+        return self.expansion.rows
 
     @property
     def is_discrete(self) -> bool:
         """Whether the node takes one of its states, with probabilities that sum to 1."""
-        return self.kind in KINDS[:3]
+        return KINDS[self.kind].is_discrete
 
     @property
     def yes(self) -> str | None:
@@ -151,15 +161,20 @@ class Node(Frozen):
         yes, no = candidates(True, self.states), candidates(False, self.states)
         return yes[0] if len(self.states) == 2 and yes and no else None
 
-    def resolved(self, **attributes: object) -> "Node":
-        """Return this node with what a network has worked out, such as its table as an array."""
-        node = object.__new__(Node)
-        vars(node).update(vars(self), **attributes)
-        return node
-
     def replace(self, **changes: Any) -> "Node":
         """Return a node with some arguments changed."""
         return Node(**self.arguments() | changes)
+
+    def rename_parents(self, names: Mapping[str, str]) -> "Node":
+        """Return a node whose parents have new names, in its rows too."""
+        renaming = Renaming(self.parents, names)
+        try:
+            written = self.definition.renamed(renaming) if self.parents else self.written
+            sizes = renaming.in_keys(self.sample_size)
+        except Error as error:
+            raise error.under("nodes", self.name, context=f"in {self.name}") from None
+        parents = list(renaming.names.values())
+        return self.replace(parents=parents, sample_size=sizes, **{self.kind: written})
 
     def arguments(self) -> dict[str, Any]:
         """Return the keyword arguments that make this node again."""
@@ -178,12 +193,16 @@ class Node(Frozen):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Node):
             return NotImplemented
-        ours, theirs = vars(self), vars(other)
-        form = "table" if self.kind == "table" else "rows" if "rows" in ours else "written"
-        plain = ours.keys() - {"table", "written", "sample_size", "_whole_table"}
-        return all(ours[key] == theirs.get(key) for key in plain) and all(
-            np.array_equal(getattr(self, key), getattr(other, key))
-            for key in {form, "sample_size"} - plain
+        if _description(self) != _description(other) or not np.array_equal(
+            self.sample_size, other.sample_size
+        ):
+            return False
+        ours, theirs = self.expansion, other.expansion
+        if ours.rows and theirs.rows:
+            return (ours.rows, ours.places) == (theirs.rows, theirs.places)
+        return np.array_equal(
+            self.written if ours.table is None else ours.table,
+            other.written if theirs.table is None else theirs.table,
         )
 
     def __hash__(self) -> int:
@@ -198,7 +217,7 @@ def optional_text(value: object, error: type[Error] = ModelError) -> str | None:
 
 
 def _are_names(values: Any) -> bool:
-    """Pass the usual list at speed."""
+    """Tell quickly whether a list holds only distinct text, as it nearly always does."""
     return len({v for v in values if type(v) is str and v.strip()}) == len(values)
 
 
@@ -217,11 +236,11 @@ def _states(states: object, kind: str) -> tuple[str, ...]:
     names = _distinct(states, "state")
     if not names:
         raise ModelError("the list is empty; name at least one state")
-    if kind in KINDS[:3]:
+    if (fixed := KINDS[kind].fixed_states) is None:
         return names
     if names not in (YES_NO, YES_NO[:1]):
         raise ModelError(f"a {kind} node takes no states; remove them")
-    return YES_NO[:1] if kind == "likelihood" else ()
+    return fixed
 
 
 def _wordings(states: object) -> FrozenDict[str, str]:
@@ -237,8 +256,8 @@ def _parents(parents: object) -> tuple[str, ...]:
 
 
 def _role(written: object, kind: str) -> str:
-    role = match(written, ROLES, "a role", ModelError)
-    if kind == "parameter" or (role == "hypothesis" and kind not in KINDS[:3]):
+    role = match(written, Kind.roles, "a role", ModelError)
+    if role not in KINDS[kind].roles:
         raise ModelError(f"a {kind} node cannot have the role {role}; remove it")
     return role
 

@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 import bayesnet_odds as bo
-from bayesnet_odds.formats.native.document import FILE_KEYS, NODE_KEYS
+from bayesnet_odds.formats.native.document import FILE_KEYS, node_keys
 from tests.models import EXAMPLES, every_kind
 from tests.oracle import close
 
@@ -181,7 +181,7 @@ def test_pgmpy_agrees_on_all_but_parameters():
 def test_the_schema_has_every_key_and_takes_every_example(run, tmp_path):
     schema = json.loads(run("schema").stdout)
     assert set(schema["properties"]) == set(FILE_KEYS)
-    assert set(schema["$defs"]["node"]["properties"]) == set(NODE_KEYS)
+    assert set(schema["$defs"]["node"]["properties"]) == set(node_keys())
     bo.write_case(every_kind(), tmp_path / "a.yaml")
     for path in (*EXAMPLES.glob("*.yaml"), tmp_path / "a.yaml"):
         jsonschema.validate(yaml.safe_load(path.read_text("utf-8")), schema)

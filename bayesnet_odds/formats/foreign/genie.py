@@ -265,21 +265,17 @@ def _parameters(network: Network, node: Node) -> list[str] | None:
 
     That needs the absent state last, each cause on one parent, and a state of each with no effect.
     """
-    if not node.kind.startswith("noisy") or not node.parents:
-        return None
-    if node.kind == "noisy_or" and node.yes != node.states[0]:
+    if not (written := node.definition.causes()) or not node.parents:
         return None
     if any(len(network.states(name)) == 1 for name in (node.name, *node.parents)):
         return None
     absent = np.eye(len(node.states))[-1]
     causes: dict[tuple[str, str], Array] = {}
-    position = network.names[node.name]
-    for variable in network.variables[len(network) :]:
-        for row in variable.rows or () if variable.node == position else ():
-            (parent, states), *others = (row.condition or {"": ("",)}).items()
-            if others or any((parent, state) in causes for state in states):
-                return None
-            causes.update({(parent, state): variable.lines()[0] for state in states})
+    for condition, probabilities in written:
+        (parent, states), *others = (condition or {"": ("",)}).items()
+        if others or any((parent, state) in causes for state in states):
+            return None
+        causes.update({(parent, state): probabilities for state in states})
     strengths, rows = [], []
     for parent in node.parents:
         states = network.states(parent)

@@ -85,7 +85,7 @@ def exportable_nodes(
             node.role,
             node.cost,
             # A noisy node's count is for each cause, and says nothing of a row of its whole table.
-            node.sample_size if node.kind == "table" else None,
+            None if node.definition.is_factored else node.sample_size,
             node.pseudo_count,
         )
         for node in network.nodes
@@ -120,7 +120,7 @@ def _losses(network: Network, form: Format, factored: Collection[str]) -> list[s
         for key, words in _EXTRAS.items()
         if key not in form.kept and any(_has(getattr(node, key)) for node in network.nodes)
     ]
-    noisy = [node for node in network.nodes if node.kind != "table" and node.name not in factored]
+    noisy = [n for n in network.nodes if n.definition.is_factored and n.name not in factored]
     if "sample_size" in form.kept and any(node.sample_size is not None for node in noisy):
         lost.append("sample sizes of noisy nodes")
     if network.constants:

@@ -9,9 +9,10 @@ from bayesnet_odds.errors import Error
 from bayesnet_odds.formats.disk import PathLike
 from bayesnet_odds.formats.files import located, parse, read_case, read_network
 from bayesnet_odds.formats.native.document import FILE_KEYS, case_from, node_from
+from bayesnet_odds.model.kinds import KINDS
 from bayesnet_odds.model.names import fold
 from bayesnet_odds.model.network import Network
-from bayesnet_odds.model.node import KINDS, Node
+from bayesnet_odds.model.node import Node
 
 
 def errors_in(path: PathLike, encoding: str | None = None) -> list[Error]:
@@ -43,9 +44,8 @@ def errors_in(path: PathLike, encoding: str | None = None) -> list[Error]:
             if nodes:
                 with noting(unsound):
                     Network(nodes, fields.get("constants"))
-            outline = (
-                Network(map(_outline, nodes)) if nodes else read_network(path, encoding=encoding)
-            )
+            roots = [Node(node.name, **node.definition.placeholder()) for node in nodes]
+            outline = Network(roots) if roots else read_network(path, encoding=encoding)
             with noting(stateless):
                 fields = {k: v for k, v in fields.items() if not (stateless and k in ("h1", "h2"))}
                 case_from(fields, outline)
@@ -66,10 +66,3 @@ def _salvaged(name: str, written: Any, unsound: set[str], stateless: set[str]) -
         return Node(name)
     rest = {key: value for key, value in written.items() if fold(key) not in dropped}
     return _salvaged(name, rest, unsound, stateless)
-
-
-def _outline(node: Node) -> Node:
-    """Keep of a node only what a case needs to know."""
-    if node.kind in ("measurement", "parameter"):
-        return Node(node.name, **{node.kind: "normal(0, 1)"})
-    return Node(node.name, node.states)

@@ -1,10 +1,7 @@
 """Our own format: a document with the same keys as `Node` and `Case`."""
 
-import itertools
 import math
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -15,20 +12,32 @@ from bayesnet_odds.model.case import CASE_KEYS, Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import CaseParser
 from bayesnet_odds.model.inputs import text_of
+from bayesnet_odds.model.kinds import KINDS
+from bayesnet_odds.model.kinds.base import YES_NO
 from bayesnet_odds.model.names import as_name, match, shown
 from bayesnet_odds.model.network import Network
-from bayesnet_odds.model.node import KINDS, YES_NO, Node
+from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.numbers import odds_text
 from bayesnet_odds.model.rows.conditions import Parents
 from bayesnet_odds.model.values import is_blank
 
 FORMAT = 1
 FILE_KEYS = ("format", "network", "constants", "nodes", *CASE_KEYS)
-NODE_KEYS = (
-    *("label", "role", "cost", "states", "parents"),
-    *KINDS,
-    *("sample_size", "pseudo_count", "note"),
-)
+
+
+def node_keys() -> tuple[str, ...]:
+    """Return the keys of a node, in the order in which they are written."""
+    return (
+        "label",
+        "role",
+        "cost",
+        "states",
+        "parents",
+        *KINDS,
+        "sample_size",
+        "pseudo_count",
+        "note",
+    )
 
 
 def network_from(document: Any, read_linked: Callable[[str], Network]) -> Network:
@@ -114,7 +123,7 @@ def _fields(written: Any, known: Sequence[str], owner: str) -> dict[str, Any]:
 
 def node_from(name: str, written: Any) -> Node:
     try:
-        fields = _fields({} if written is None else written, NODE_KEYS, f"the node {name}")
+        fields = _fields({} if written is None else written, node_keys(), f"the node {name}")
     except Error as error:
         raise error.under("nodes", name) from None
     return Node(name, **fields)
@@ -169,58 +178,11 @@ def _node_fields(node: Node, network: Network) -> dict[str, Any]:
     fields |= {
         "states": None if fields["states"] == YES_NO else fields["states"],
         "parents": node.parents or None,
-        node.kind: _content(node, parents),
+        node.kind: node.definition.to_document(parents),
     }
     if isinstance(node.sample_size, np.ndarray):
-        fields["sample_size"] = _keyed(node.sample_size, parents)
-    return {key: _plain(fields[key]) for key in NODE_KEYS if fields.get(key) is not None}
-
-
-def _content(node: Node, parents: Parents) -> object:
-    if isinstance(node.written, np.ndarray) and node.kind == "table":
-        return _tidy(node, parents)
-    if node.kind == "table" and not node.parents:
-        return _row(node.written, node)
-    if isinstance(node.written, Mapping):
-        return {text_of(key): _row(row, node) for key, row in node.written.items()}
-    return (
-        _keyed(np.array(node.written, dtype=object), parents) if node.is_discrete else node.written
-    )
-
-
-def _tidy(node: Node, parents: Parents) -> object:
-    """Write an array as a person would: short rows, and a very common one as ``else``."""
-    table = _keyed(np.asarray(node.written, dtype=float), parents)
-    if not isinstance(table, dict):
-        return table if node.parents else _short(node.written.tolist(), node)
-    usual, count = Counter(map(tuple, table.values())).most_common(1)[0]
-    if count > max(2, len(table) / 4) and node.sample_size is None:
-        table = {key: row for key, row in table.items() if tuple(row) != usual} | {"else": usual}
-    short = {key: _short(row, node) for key, row in table.items()}
-    return table if node.yes and any(isinstance(r, Sequence) for r in short.values()) else short
-
-
-def _short(row: Sequence[float], node: Node) -> object:
-    if node.yes and sum(Decimal(repr(number)) for number in row) == 1:
-        return row[node.states.index(node.yes)]
-    is_certain = len(row) > 2 and max(row) == 1 and row.count(0) == len(row) - 1
-    return {node.states[row.index(1)]: 1} if is_certain else row
-
-
-def _keyed(array: Any, parents: Parents) -> object:
-    """Key the rows of an array by their events, where the names allow it."""
-    names = [*parents.names, *itertools.chain(*parents.names.values())]
-    awkward = any(name != name.strip() or "," in name for name in names)
-    if not names or awkward or "=" in "".join(parents.names):
-        return array
-    rows = array.reshape(-1, *array.shape[len(parents.shape) :]).tolist()
-    return dict(zip(parents.combinations(), rows, strict=True))
-
-
-def _row(row: object, node: Node) -> object:
-    if not isinstance(row, Mapping):
-        return row
-    return {match(key, node.states, "a state", ModelError): value for key, value in row.items()}
+        fields["sample_size"] = parents.keyed(node.sample_size)
+    return {key: _plain(fields[key]) for key in node_keys() if fields.get(key) is not None}
 
 
 def _plain(value: Any) -> Any:

@@ -56,7 +56,16 @@ class Parents:
             [frozenset(map(s.index, condition.get(name, s))) for name, s in self.names.items()]
         )
 
-    def each_its_own(self) -> Owners:
+    def keyed(self, array: Any) -> object:
+        """Key the rows of an array by their events, where the names allow it."""
+        names = [*self.names, *itertools.chain(*self.names.values())]
+        is_ambiguous = any(name != name.strip() or "," in name for name in names)
+        if not names or is_ambiguous or "=" in "".join(self.names):
+            return array
+        rows = array.reshape(-1, *array.shape[len(self.shape) :]).tolist()
+        return dict(zip(self.combinations(), rows, strict=True))
+
+    def one_row_each(self) -> Owners:
         """Return the owners of a table with one row for each combination, in order."""
         return np.arange(math.prod(self.shape), dtype=np.int32).reshape(self.shape)
 

@@ -5,14 +5,16 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from bayesnet_odds.errors import Error, ModelError
 from bayesnet_odds.model.names import counted, listing, match, shown
-from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.numbers import EXACT, parse_number
+
+if TYPE_CHECKING:
+    from bayesnet_odds.model.node import Node
 
 ROUNDING = 1e-12
 """What adding up doubles may leave over."""
@@ -39,26 +41,21 @@ class RowValues:
         return isinstance(other, RowValues) and np.allclose(self.values, other.values, 1e-15, 0)
 
 
-def read_numbers(written: object, node: Node, constants: Constants) -> RowValues:
+def read_numbers(written: object, node: "Node", constants: Constants) -> RowValues:
     """Read a row that may name constants."""
     named: dict[object, str] = {}
 
     def number(place: object, entry: object) -> object:
         if not isinstance(entry, str) or not NAME.fullmatch(entry):
             return entry
-        if not constants:
-            raise ModelError(
-                f"{shown(entry)} is not a number or a constant; "
-                "write one as in 0.25, 1/200 or 0.5%, or add it to 'constants'"
-            )
-        named[place] = match(entry, constants, "a constant", ModelError)
+        named[place] = match_constant(entry, constants)
         return constants[named[place]]
 
     def position(state: object) -> int:
         return node.states.index(match(state, node.states, "a state", ModelError))
 
     if isinstance(written, list | tuple):
-        if len(written) == len(node.states) and (values := _ordinary(written)):
+        if len(written) == len(node.states) and (values := _plain_probabilities(written)):
             return RowValues(values)
         values = parse_row([number(*pair) for pair in enumerate(written)], node)
         return RowValues(values, 0, {cast(int, i): name for i, name in named.items()})
@@ -72,7 +69,17 @@ def read_numbers(written: object, node: Node, constants: Constants) -> RowValues
     return RowValues(values, position(first), {position(key): name for key, name in named.items()})
 
 
-def _ordinary(written: Sequence[Any]) -> list[float] | None:
+def match_constant(written: str, constants: Constants) -> str:
+    """Return the constant that an entry names."""
+    if not constants:
+        raise ModelError(
+            f"{shown(written)} is not a number or a constant; "
+            "write one as in 0.25, 1/200 or 0.5%, or add it to 'constants'"
+        )
+    return match(written, constants, "a constant", ModelError)
+
+
+def _plain_probabilities(written: Sequence[Any]) -> list[float] | None:
     """Read a list by the short way, if it holds only ordinary probabilities."""
     try:
         values = [float(entry) for entry in written if isinstance(entry, str | float)]
@@ -83,7 +90,7 @@ def _ordinary(written: Sequence[Any]) -> list[float] | None:
     return list(map(abs, values)) if fine and len(values) == len(written) else None
 
 
-def parse_row(written: object, node: Node) -> list[float]:
+def parse_row(written: object, node: "Node") -> list[float]:
     """Return one number per state. A full row's sum is left for the table to judge."""
     if isinstance(written, np.ndarray):
         written = written.tolist()
@@ -116,11 +123,11 @@ def parse_row(written: object, node: Node) -> list[float]:
 
 def parse_entry(entry: object) -> float:
     """Read one number of a list."""
-    return (_ordinary([entry]) or [float(parse_number(entry, ModelError))])[0]
+    return (_plain_probabilities([entry]) or [float(parse_number(entry, ModelError))])[0]
 
 
 def numbers_by_state(
-    written: Mapping[object, object], node: Node, error: type[Error]
+    written: Mapping[object, object], node: "Node", error: type[Error]
 ) -> dict[str, Decimal]:
     """Read a mapping from some of a node's states to numbers."""
     numbers: dict[str, Decimal] = {}
@@ -135,7 +142,7 @@ def numbers_by_state(
     return numbers
 
 
-def _by_state(written: Mapping[object, object], node: Node) -> list[float]:
+def _by_state(written: Mapping[object, object], node: "Node") -> list[float]:
     numbers = numbers_by_state(written, node, ModelError)
     missing = [state for state in node.states if state not in numbers]
     if missing and len(node.states) == 2:

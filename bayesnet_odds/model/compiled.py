@@ -1,0 +1,38 @@
+"""A node as a network holds it: checked against its parents, with its numbers worked out."""
+
+from collections.abc import Sequence
+
+from bayesnet_odds.errors import Error, ModelError
+from bayesnet_odds.model.node import Node
+from bayesnet_odds.model.rows.conditions import Parents
+from bayesnet_odds.model.variables import VariableBuilder
+
+
+class CompiledNode(Node):
+    """Made from a written node and its parents. Making it adds its variables to the `builder`."""
+
+    def __init__(self, node: Node, above: Sequence[Node], builder: VariableBuilder) -> None:
+        if node.parents != (spelled := tuple([parent.name for parent in above])):
+            node = node.rename_parents(dict(zip(node.parents, spelled, strict=True)))
+        definition, name = node.definition, node.name
+        for parent in above:
+            if not definition.accepts_parent(parent):
+                raise ModelError(
+                    f"{parent.name} is a {parent.kind} node, which can have "
+                    f"{parent.definition.children_words} children; "
+                    f"remove it from the parents of {name}",
+                    *("nodes", name, "parents"),
+                )
+        parents = Parents({parent.name: parent.states for parent in above if parent.is_discrete})
+        if not definition.is_factored:
+            builder.count(name, (*parents.shape, len(node.states) or 1))
+        key = node.kind
+        try:
+            expansion = definition.expand(parents, builder)
+            key = "sample_size"
+            sizes = None if node.sample_size is None else definition.sample_size(parents)
+        except Error as error:
+            raise error.under("nodes", name, key, context=f"in the {key} of {name}") from None
+        vars(self).update(vars(node), expansion=expansion, sample_size=sizes, table=expansion.table)
+        if expansion.table is None:
+            del vars(self)["table"]  # so that the kind is asked for it, if ever it is needed

@@ -1,0 +1,69 @@
+"""A finding of which only the likelihood ratio is known, as when an expert reports one."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+import numpy as np
+
+from bayesnet_odds.errors import CaseError, ModelError
+from bayesnet_odds.model.events import EventParser
+from bayesnet_odds.model.kinds.base import YES_NO, Expansion, Kind
+from bayesnet_odds.model.numbers import parse_number
+from bayesnet_odds.model.rows.conditions import (
+    Parents,
+    assign,
+)
+from bayesnet_odds.model.rows.row import NAME, RowValues, match_constant
+from bayesnet_odds.model.values import matching_states
+from bayesnet_odds.model.variables import VariableBuilder
+
+
+class Likelihood(Kind):
+    """Its variable has the states "not seen", with a table of ones, and "seen"."""
+
+    schema: ClassVar = {
+        "description": "Numbers in proportion to the probability of this finding, by event.",
+        "type": "object",
+        "minProperties": 1,
+        "additionalProperties": {"$ref": "#/$defs/number"},
+    }
+    fixed_states = ("yes",)
+    roles = ("evidence",)
+    is_discrete = False
+    is_ratio = True
+
+    def expand(self, parents: Parents, builder: VariableBuilder) -> Expansion:
+        def read(written: object) -> RowValues:
+            if isinstance(written, str) and NAME.fullmatch(written):
+                name = match_constant(written, builder.constants)
+                return RowValues([1.0, float(builder.constants[name])], 1, {1: name})
+            return RowValues([1.0, float(parse_number(written, ModelError))], 1)
+
+        node = self.node
+        if not isinstance(node.written, Mapping) or not parents.names:
+            raise ModelError(
+                "a ratio needs parents, and a number for each side, as in {Fraud=yes: 4, else: 1}"
+            )
+        rows, owners = assign(node.name, node.written, parents, read)
+        table = np.array([row.value.values for row in rows])[owners]
+        if not table[..., 1].any():
+            raise ModelError("every likelihood is 0; make at least one positive")
+        builder.put(node.name, node.parents, table, rows, owners)
+        return Expansion(None, tuple([row.value for row in rows]), owners.tolist())
+
+    @property
+    def answers(self) -> tuple[str, ...]:
+        return YES_NO
+
+    def read_finding(self, written: object, parser: EventParser) -> str:
+        if matching_states(written, YES_NO) != ["yes"]:
+            raise CaseError(
+                f"only the ratio of {self.node.name} is known; write yes, or leave it out"
+            )
+        return "yes"
+
+    def values_words(self, most: int) -> str:
+        return "a likelihood ratio"
+
+    def entry_words(self, label: str, outcome: str, condition: str, is_else: bool) -> str:
+        return super().entry_words(label, f"the likelihood of {label}", condition, is_else)

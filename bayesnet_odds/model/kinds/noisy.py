@@ -1,0 +1,124 @@
+"""Noisy-OR and noisy-MAX nodes, whose causes act independently (Pearl 1988; Díez 1993)."""
+
+import functools
+import math
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from bayesnet_odds.errors import ModelError, TooLargeError
+from bayesnet_odds.model.events import EventParser
+from bayesnet_odds.model.frozen import Array
+from bayesnet_odds.model.kinds.base import Cause, Expansion, Kind
+from bayesnet_odds.model.rows.conditions import (
+    Parents,
+    cells,
+    read_rows,
+)
+from bayesnet_odds.model.rows.tables import MOST_ENTRIES, MOST_PARENTS, checked_row
+from bayesnet_odds.model.variables import Variable, VariableBuilder
+
+
+class _Factors(NamedTuple):
+    """The parts of the whole table. Each of `draws` is a cause's parents, by axis, and table."""
+
+    shape: tuple[int, ...]
+    causes: list[Cause]
+    draws: list[tuple[list[int], Array]]
+    gate: Array
+
+
+class NoisyMax(Kind):
+    """Each cause that holds draws a state, and a chain of gates keeps the strongest."""
+
+    schema: ClassVar = {
+        "description": "The row that each cause, or leak, draws from. "
+        "The earliest state drawn wins.",
+        "type": "object",
+        "minProperties": 1,
+        "additionalProperties": {"$ref": "#/$defs/numbers"},
+    }
+    rows_note = "Each cause that holds acts by itself, and the strongest result stands."
+    is_factored = True
+
+    @property
+    def is_strongest_first(self) -> bool:
+        return True
+
+    def expand(self, parents: Parents, builder: VariableBuilder) -> Expansion:
+        node, count = self.node, len(self.node.states)
+        if not isinstance(node.written, Mapping) or not node.written:
+            raise ModelError("no cause is named; write them as in {Flu=yes: 0.6, leak: 0.01}")
+        parser = EventParser(parents, f"a parent of {node.name}", ModelError)
+        read = functools.partial(checked_row, node=node, constants=builder.constants)
+        rows = read_rows(node.written, parser, read, "leak")
+        ranks = np.arange(count) if self.is_strongest_first else np.arange(count)[::-1]
+        gate = np.eye(count)[ranks[np.minimum.outer(ranks, ranks)]]
+        gate.flags.writeable = False
+        position, causes, draws, strongest = builder.names[node.name], [], [], None
+        for row in rows:
+            named = Parents({name: parents.states(name) for name in row.condition or ()})
+            builder.count(node.name, (*named.shape, count))
+            builder.count(node.name, gate.shape)
+            owners = np.ones(named.shape, dtype=np.int32)
+            owners[cells(named.region(row.condition or {}))] = 0
+            lines = np.array([row.value.values, ranks == count - 1])  # if it holds, and if not
+            table = builder.rescaled(node.name, lines[owners], named)
+            above = [builder.names[name] for name in named.names]
+            drawn = builder.add(node.name, above, table, [row], owners)
+            strongest = (
+                drawn if strongest is None else builder.add(node.name, (strongest, drawn), gate)
+            )
+            causes.append(Cause(row.condition, table.reshape(-1, count)[owners.argmin()]))
+            draws.append((list(map(node.parents.index, named.names)), table))
+        builder.variables[position] = Variable(
+            (len(builder.variables) - 1, position), np.eye(count), 0.0, position
+        )
+        values, places = tuple([row.value for row in rows]), [row.condition for row in rows]
+        return Expansion(None, values, places, _Factors(parents.shape, causes, draws, gate))
+
+    def causes(self) -> Sequence[Cause] | None:
+        return self.node.expansion.details.causes if self.is_strongest_first else None
+
+    def table(self) -> Array | None:
+        """Multiply out the whole table, which inference never needs."""
+        if self.node.expansion.details is None:
+            return None
+        shape, _, draws, gate = self.node.expansion.details
+        if len(shape) > MOST_PARENTS or math.prod(shape) * len(gate) > MOST_ENTRIES:
+            raise TooLargeError(
+                f"the whole table of {self.node.name}, with {len(shape)} parents, is past the "
+                f"limit of {MOST_ENTRIES:,} entries; keep it as a noisy node, which .yaml and "
+                ".json can hold"
+            )
+        tables = []
+        for axes, table in draws:
+            table = table.reshape(*table.shape[:-1], *[1] * (len(shape) - len(axes)), -1)
+            tables.append(np.moveaxis(table, range(len(axes)), axes))
+        whole = functools.reduce(lambda a, b: np.einsum("...a,...b,abc->...c", a, b, gate), tables)
+        return np.broadcast_to(whole, (*shape, len(gate)))
+
+    def entry_words(self, label: str, outcome: str, condition: str, is_else: bool) -> str:
+        return f"{outcome}, caused by {condition}" if condition else f"{outcome}, with no cause"
+
+
+class NoisyOr(NoisyMax):
+    """A noisy-MAX node whose states are yes and no, in either order."""
+
+    schema: ClassVar = {
+        "description": "The chance that each cause alone makes this yes; leak needs no cause.",
+        "type": "object",
+        "minProperties": 1,
+        "additionalProperties": {"$ref": "#/$defs/numbers"},
+    }
+
+    @property
+    def is_strongest_first(self) -> bool:
+        return self.node.yes == self.node.states[0]
+
+    def check_states(self) -> None:
+        if not self.node.yes:
+            raise ModelError(
+                f"noisy_or needs {self.node.name} to have the states yes and no; or use noisy_max"
+            )
