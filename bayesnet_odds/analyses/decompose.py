@@ -16,18 +16,12 @@ from bayesnet_odds.engine import within
 from bayesnet_odds.inference.active_paths import hypothesis_nodes
 from bayesnet_odds.inference.arguments import require_case
 from bayesnet_odds.inference.estimates import EXACT_NOTE, EXACT_SECONDS, Estimator
-from bayesnet_odds.inference.joint import (
-    Joint,
-    chain,
-    joint,
-    missing_priors,
-    require_possible,
-    require_tables,
-    with_roots_given,
-)
+from bayesnet_odds.inference.impossible import require_possible
+from bayesnet_odds.inference.joint import Joint, chain, joint
 from bayesnet_odds.inference.logarithms import conditionals, nan_to_none
 from bayesnet_odds.inference.notes import finding_notes, hypothesis_notes, ratio_steps
 from bayesnet_odds.inference.order import strongest_first
+from bayesnet_odds.inference.priors import missing_priors, require_tables, with_roots_given
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import fold, listing
 

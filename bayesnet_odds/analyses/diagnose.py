@@ -19,8 +19,9 @@ from bayesnet_odds.analyses.result import plain_fields
 from bayesnet_odds.errors import TooLargeError
 from bayesnet_odds.inference.arguments import require_case
 from bayesnet_odds.inference.d_separation import separator
-from bayesnet_odds.inference.joint import Joint, missing_priors, require_tables, with_roots_given
+from bayesnet_odds.inference.joint import Joint
 from bayesnet_odds.inference.logarithms import nan_to_none
+from bayesnet_odds.inference.priors import missing_priors, require_tables, with_roots_given
 from bayesnet_odds.inference.subsets import Indices, Steps
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array, FrozenList

@@ -17,14 +17,10 @@ from bayesnet_odds.engine import Problem, log_marginals
 from bayesnet_odds.errors import CaseError
 from bayesnet_odds.inference.active_paths import Paths, Visit, hypothesis_nodes
 from bayesnet_odds.inference.arguments import discrete_nodes, require_case
-from bayesnet_odds.inference.joint import (
-    missing_priors,
-    require_tables,
-    under_hypotheses,
-    with_roots_given,
-)
+from bayesnet_odds.inference.joint import under_hypotheses
 from bayesnet_odds.inference.logarithms import LN10, nan_to_none, probability
 from bayesnet_odds.inference.posteriors import log_posteriors
+from bayesnet_odds.inference.priors import missing_priors, require_tables, with_roots_given
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.frozen import Array

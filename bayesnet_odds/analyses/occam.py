@@ -21,9 +21,10 @@ from bayesnet_odds.engine import maximised
 from bayesnet_odds.errors import CaseError, Error
 from bayesnet_odds.inference.arguments import has_parameters, require_case
 from bayesnet_odds.inference.d_separation import clusters
-from bayesnet_odds.inference.joint import ends, problem_of, zero_priors
+from bayesnet_odds.inference.joint import ends, problem_of
 from bayesnet_odds.inference.logarithms import LN10, nan_to_none
 from bayesnet_odds.inference.notes import finding_notes
+from bayesnet_odds.inference.priors import zero_priors
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.distributions import Distribution
 from bayesnet_odds.model.names import listing

@@ -14,15 +14,10 @@ from bayesnet_odds.engine.sampling import Estimate, estimate
 from bayesnet_odds.errors import CaseError
 from bayesnet_odds.inference.active_paths import hypothesis_nodes
 from bayesnet_odds.inference.arguments import whole_number
-from bayesnet_odds.inference.joint import (
-    Joint,
-    chain,
-    impossible,
-    overlap_and_gap,
-    problem_of,
-    zero_priors,
-)
+from bayesnet_odds.inference.impossible import impossible
+from bayesnet_odds.inference.joint import Joint, chain, overlap_and_gap, problem_of
 from bayesnet_odds.inference.logarithms import LN10
+from bayesnet_odds.inference.priors import zero_priors
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.frozen import Array, FrozenDict

@@ -7,15 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayesnet_odds.engine import Batch, Prefixes, Problem, log_joint
-from bayesnet_odds.errors import CaseError, ImpossibleEvidenceError
-from bayesnet_odds.inference.active_paths import Paths, background_roots
 from bayesnet_odds.inference.logarithms import LN10, log10_sum
+from bayesnet_odds.inference.priors import zero_priors
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
-from bayesnet_odds.model.findings import finding_text
 from bayesnet_odds.model.frozen import Array
-from bayesnet_odds.model.names import listing
-from bayesnet_odds.model.network import Network
 
 # Over (how many held so far, this one holds, how many now), counting 0, 1 and "more".
 _COUNT = np.eye(3)[[[1, 0], [2, 1], [2, 2]]]
@@ -143,114 +139,3 @@ def overlap_and_gap(case: Case, events: list[Event], memory: float | None) -> tu
     problem.outputs = [count]
     none, _, several = (log_joint(problem, chain(background), memory)[0] > -np.inf).tolist()
     return several, none
-
-
-def zero_priors(network: Network, event: Event) -> list[str]:
-    """Return the roots that an event fixes to a state whose prior is 0."""
-    nodes = [(network.nodes[network.names[name]], state) for name, state in event.fixed.items()]
-    return [
-        node.name
-        for node, state in nodes
-        if not node.parents and node.table is not None and not node.table[node.states.index(state)]
-    ]
-
-
-def with_roots_given(case: Case, events: Iterable[Event] = ()) -> tuple[Case, list[str]]:
-    """Move to `given` the findings on roots with no table, where that keeps the total factor.
-
-    `events` are hypotheses beside the case's own. Returns the case, and a note if it has changed.
-    """
-    if not case.network.without_prior:
-        return case, []
-    hypotheses = [*events, *(case.hypotheses if case.h1 else ())]
-    roots = background_roots(case, case.network.without_prior, hypotheses)
-    if not roots:
-        return case, []
-    given = {**case.given, **{root: case.evidence[root] for root in roots}}
-    note = (
-        f"Taken as given, having no table and no weight alone: {listing(roots, most=5)}. "
-        "The total is the same with any table."
-    )
-    return case.without_findings(set(roots)).replace(given=given), [note]
-
-
-def require_tables(case: Case, hypotheses: Iterable[Event], more: Sequence[str] = ()) -> None:
-    """Refuse a case whose likelihoods, or those of `more` nodes, need a table that is missing."""
-    for event in hypotheses:
-        for root in missing_priors(case, [*case.evidence, *more], event):
-            raise CaseError(
-                f"{root} has no table, and the evidence under {event} depends on it; "
-                "give it a table, or fix its state in given or in every hypothesis",
-                *("nodes", root),
-            )
-
-
-def missing_priors(case: Case, nodes: Iterable[str], event: Event | None = None) -> list[str]:
-    """Return the roots with no table on which the probabilities of some nodes depend."""
-    roots = case.network.without_prior
-    return Paths(case.network, case.given, event).missing_priors(roots, nodes) if roots else []
-
-
-def require_possible(case: Case, rows: Joint, memory: float | None) -> None:
-    """Refuse a hypothesis that is ruled out in the first row, or both in the last."""
-    if min(rows.h1.item(-1), rows.h2.item(-1)) > -np.inf:
-        return
-
-    def ruled_out(*sides: int) -> Callable[[Case], Array]:
-        def most_probable(part: Case) -> Array:
-            both = joint(part, chain(part), memory)[:2]
-            return np.asarray(np.max([both[side] for side in sides], axis=0))
-
-        return most_probable
-
-    for side, event in enumerate(case.hypotheses):
-        if (rows.h1, rows.h2)[side][0] == -np.inf:
-            findings = clash(case.replace(evidence=None, groups=None), ruled_out(side))
-            cause = f"given {_listed(case, findings)}" if findings else "in this network"
-            raise ImpossibleEvidenceError(
-                f"h{side + 1} ({event}) has probability 0 {cause}, before any evidence; "
-                "change the hypothesis, or the zeros in the tables",
-                f"h{side + 1}",
-                findings=findings,
-            )
-    if rows.h1[-1] == rows.h2[-1] == -np.inf:
-        raise impossible(case, clash(case, ruled_out(0, 1)), " under either hypothesis")
-
-
-def impossible_outright(case: Case, memory: float | None) -> ImpossibleEvidenceError:
-    """Return the error for findings that have probability 0, with no hypothesis in question."""
-    findings = clash(case, lambda part: log_joint(problem_of(part), chain(part), memory))
-    return impossible(case, findings)
-
-
-def impossible(case: Case, findings: list[str], condition: str = "") -> ImpossibleEvidenceError:
-    """Return the error for findings that clash."""
-    fault = "cannot all be true" if findings[1:] else "cannot be true"
-    return ImpossibleEvidenceError(
-        f"{_listed(case, findings)} {fault}{condition}; check the findings, "
-        "or the zeros in the tables",
-        *("evidence" if findings[-1] in case.evidence else "given", findings[-1]),
-        findings=findings,
-    )
-
-
-def clash(case: Case, log_chain: Callable[[Case], Array]) -> list[str]:
-    """Shrink a case's findings to a set that is impossible, and from which none can be dropped.
-
-    The finding at which the chain first reaches 0 is needed. It joins the background, and the
-    search goes on among the findings before it.
-    """
-    findings = {**case.given, **case.evidence}
-    needed: list[str] = []
-    rest = list(findings)
-    while True:
-        given, evidence = ({node: findings[node] for node in part} for part in (needed, rest))
-        row = int(log_chain(case.replace(given=given, evidence=evidence, groups=None)).argmin())
-        if row == 0:
-            return needed
-        needed, rest = [rest[row - 1], *needed], rest[: row - 1]
-
-
-def _listed(case: Case, nodes: list[str]) -> str:
-    findings = {**case.given, **case.evidence}
-    return listing([finding_text(node, findings[node]) for node in nodes])

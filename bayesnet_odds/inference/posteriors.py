@@ -7,7 +7,9 @@ import numpy as np
 
 from bayesnet_odds.engine import Problem, log_marginals
 from bayesnet_odds.inference.estimates import Estimator
-from bayesnet_odds.inference.joint import impossible, impossible_outright, problem_of, zero_priors
+from bayesnet_odds.inference.impossible import impossible, impossible_outright
+from bayesnet_odds.inference.joint import problem_of
+from bayesnet_odds.inference.priors import zero_priors
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.frozen import Array

@@ -15,20 +15,16 @@ from bayesnet_odds.analyses.rank.ranking import Chance, Hypothesis, Ranking
 from bayesnet_odds.engine import log_joint
 from bayesnet_odds.engine.progress import track
 from bayesnet_odds.inference.arguments import require_case
-from bayesnet_odds.inference.joint import (
-    chain,
-    impossible_outright,
-    joint,
+from bayesnet_odds.inference.impossible import impossible_outright, require_possible
+from bayesnet_odds.inference.joint import chain, joint, overlap_and_gap, problem_of
+from bayesnet_odds.inference.logarithms import LN10, conditionals, log10_sum, logits_of, nan_to_none
+from bayesnet_odds.inference.notes import finding_notes, ratio_steps
+from bayesnet_odds.inference.priors import (
     missing_priors,
-    overlap_and_gap,
-    problem_of,
-    require_possible,
     require_tables,
     with_roots_given,
     zero_priors,
 )
-from bayesnet_odds.inference.logarithms import LN10, conditionals, log10_sum, logits_of, nan_to_none
-from bayesnet_odds.inference.notes import finding_notes, ratio_steps
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.frozen import Array

@@ -14,7 +14,8 @@ from bayesnet_odds.formats.tabular.cells import Chunk
 from bayesnet_odds.formats.tabular.table import headings_of
 from bayesnet_odds.inference.active_paths import hypothesis_nodes
 from bayesnet_odds.inference.arguments import has_parameters
-from bayesnet_odds.inference.joint import Joint, missing_priors, require_tables, under_hypotheses
+from bayesnet_odds.inference.joint import Joint, under_hypotheses
+from bayesnet_odds.inference.priors import missing_priors, require_tables
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.findings import CaseParser, Finding, parse_finding
 from bayesnet_odds.model.frozen import Array

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from bayesnet_odds.inference.active_paths import hypothesis_nodes
-from bayesnet_odds.inference.joint import zero_priors
+from bayesnet_odds.inference.priors import zero_priors
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import Finding, likelihoods

@@ -1,0 +1,78 @@
+"""Errors for findings that have probability 0, which name a minimal set that is to blame."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from bayesnet_odds.engine import log_joint
+from bayesnet_odds.errors import ImpossibleEvidenceError
+from bayesnet_odds.inference.joint import Joint, chain, joint, problem_of
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.findings import finding_text
+from bayesnet_odds.model.frozen import Array
+from bayesnet_odds.model.names import listing
+
+
+def require_possible(case: Case, rows: Joint, memory: float | None) -> None:
+    """Refuse a hypothesis that is ruled out in the first row, or both in the last."""
+    if min(rows.h1.item(-1), rows.h2.item(-1)) > -np.inf:
+        return
+
+    def ruled_out(*sides: int) -> Callable[[Case], Array]:
+        def most_probable(part: Case) -> Array:
+            both = joint(part, chain(part), memory)[:2]
+            return np.asarray(np.max([both[side] for side in sides], axis=0))
+
+        return most_probable
+
+    for side, event in enumerate(case.hypotheses):
+        if (rows.h1, rows.h2)[side][0] == -np.inf:
+            findings = clash(case.replace(evidence=None, groups=None), ruled_out(side))
+            cause = f"given {_listed(case, findings)}" if findings else "in this network"
+            raise ImpossibleEvidenceError(
+                f"h{side + 1} ({event}) has probability 0 {cause}, before any evidence; "
+                "change the hypothesis, or the zeros in the tables",
+                f"h{side + 1}",
+                findings=findings,
+            )
+    if rows.h1[-1] == rows.h2[-1] == -np.inf:
+        raise impossible(case, clash(case, ruled_out(0, 1)), " under either hypothesis")
+
+
+def impossible_outright(case: Case, memory: float | None) -> ImpossibleEvidenceError:
+    """Return the error for findings that have probability 0, with no hypothesis in question."""
+    findings = clash(case, lambda part: log_joint(problem_of(part), chain(part), memory))
+    return impossible(case, findings)
+
+
+def impossible(case: Case, findings: list[str], condition: str = "") -> ImpossibleEvidenceError:
+    """Return the error for findings that clash."""
+    fault = "cannot all be true" if findings[1:] else "cannot be true"
+    return ImpossibleEvidenceError(
+        f"{_listed(case, findings)} {fault}{condition}; check the findings, "
+        "or the zeros in the tables",
+        *("evidence" if findings[-1] in case.evidence else "given", findings[-1]),
+        findings=findings,
+    )
+
+
+def clash(case: Case, log_chain: Callable[[Case], Array]) -> list[str]:
+    """Shrink a case's findings to a set that is impossible, and from which none can be dropped.
+
+    The finding at which the chain first reaches 0 is needed. It joins the background, and the
+    search goes on among the findings before it.
+    """
+    findings = {**case.given, **case.evidence}
+    needed: list[str] = []
+    rest = list(findings)
+    while True:
+        given, evidence = ({node: findings[node] for node in part} for part in (needed, rest))
+        row = int(log_chain(case.replace(given=given, evidence=evidence, groups=None)).argmin())
+        if row == 0:
+            return needed
+        needed, rest = [rest[row - 1], *needed], rest[: row - 1]
+
+
+def _listed(case: Case, nodes: list[str]) -> str:
+    findings = {**case.given, **case.evidence}
+    return listing([finding_text(node, findings[node]) for node in nodes])
