@@ -26,7 +26,7 @@ from bayesnet_odds.model.scales import band
 
 EXHAUSTIVE_UP_TO = 16
 MOST_SETS = 2000
-"""Of one size, in a cluster of more than `EXHAUSTIVE_UP_TO` steps."""
+"""The most sets of one size that are tried in a cluster of more than `EXHAUSTIVE_UP_TO` steps."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -122,34 +122,34 @@ class _Search:
 
     def run(self) -> tuple[FrozenList[str] | None, float | None, bool]:
         """Return the steps, the weight of what is left, and whether no fewer would do."""
-        ladders = [[self.best(cluster, [()])] for cluster in self.clusters]
-        starts = [ladder[0].score for ladder in ladders]
-        for i, (cluster, ladder) in enumerate(zip(self.clusters, ladders, strict=True)):
-            self.climb(cluster, ladder, sum(starts[:i]) + sum(starts[i + 1 :]))
-        found = self.combine(ladders)
+        choices = [[self.best(cluster, [()])] for cluster in self.clusters]
+        starts = [by_size[0].score for by_size in choices]
+        for i, (cluster, by_size) in enumerate(zip(self.clusters, choices, strict=True)):
+            self.add_greedily(cluster, by_size, sum(starts[:i]) + sum(starts[i + 1 :]))
+        found = self.combine(choices)
         size, is_proven = 2, True
         while size < (len(found.steps) if found else max(map(len, self.clusters))):
-            for cluster, ladder in zip(self.clusters, ladders, strict=True):
+            for cluster, by_size in zip(self.clusters, choices, strict=True):
                 if size >= len(cluster):
                     continue
                 if len(cluster) > EXHAUSTIVE_UP_TO and math.comb(len(cluster), size) > MOST_SETS:
                     is_proven = False
                 else:
-                    ladder[size] = self.best(cluster, list(itertools.combinations(cluster, size)))
-                    found = self.combine(ladders)
+                    by_size[size] = self.best(cluster, list(itertools.combinations(cluster, size)))
+                    found = self.combine(choices)
             size += 1
         if found is None:
             return None, None, is_proven
         names = FrozenList(self.weigher.names[step] for step in sorted(found.steps))
         return names, self.sign * found.score, is_proven
 
-    def climb(self, cluster: list[int], ladder: list[_Choice], others: float) -> None:
+    def add_greedily(self, cluster: list[int], by_size: list[_Choice], others: float) -> None:
         """Add the best next step, until that is enough with the other clusters untouched."""
         for _ in track(cluster, "Searching"):
-            score, steps = ladder[-1]
+            score, steps = by_size[-1]
             if self.is_enough(score + others):
                 return
-            ladder.append(self.best(cluster, [(*steps, s) for s in cluster if s not in steps]))
+            by_size.append(self.best(cluster, [(*steps, s) for s in cluster if s not in steps]))
 
     def best(self, cluster: list[int], sets: Sequence[tuple[int, ...]]) -> _Choice:
         if len(cluster) == 1:  # already weighed: the step is in, or nothing is
@@ -160,12 +160,12 @@ class _Search:
         winner = int(scores.round(10).argmax())
         return _Choice(scores.item(winner), sets[winner])
 
-    def combine(self, ladders: list[list[_Choice]]) -> _Choice | None:
-        """Take one rung of each ladder, with the fewest steps in all that are enough."""
+    def combine(self, choices: list[list[_Choice]]) -> _Choice | None:
+        """Take one choice from each cluster, with the fewest steps in all that are enough."""
         scores, picks = np.zeros(1), []
-        for ladder in ladders:
-            options = np.full((len(ladder), len(scores) + len(ladder) - 1), -np.inf)
-            for size, choice in enumerate(ladder):
+        for by_size in choices:
+            options = np.full((len(by_size), len(scores) + len(by_size) - 1), -np.inf)
+            for size, choice in enumerate(by_size):
                 options[size, size : size + len(scores)] = scores + choice.score
             picks.append(options.argmax(axis=0))
             scores = options.max(axis=0)
@@ -173,7 +173,7 @@ class _Search:
         if count is None:
             return None
         score, steps = scores.item(count), []
-        for ladder, pick in zip(ladders[::-1], picks[::-1], strict=True):
-            steps += ladder[pick[count]].steps
+        for by_size, pick in zip(choices[::-1], picks[::-1], strict=True):
+            steps += by_size[pick[count]].steps
             count -= pick[count]
         return _Choice(score, tuple(steps))

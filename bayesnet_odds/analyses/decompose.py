@@ -19,7 +19,7 @@ from bayesnet_odds.inference.estimates import EXACT_NOTE, EXACT_SECONDS, Estimat
 from bayesnet_odds.inference.impossible import require_possible
 from bayesnet_odds.inference.joint import Joint, chain, joint
 from bayesnet_odds.inference.logarithms import conditionals, nan_to_none
-from bayesnet_odds.inference.notes import finding_notes, hypothesis_notes, ratio_steps
+from bayesnet_odds.inference.notes import finding_notes, ratio_steps
 from bayesnet_odds.inference.order import strongest_first
 from bayesnet_odds.inference.priors import missing_priors, require_tables, with_roots_given
 from bayesnet_odds.model.case import Case
@@ -71,7 +71,7 @@ def decompose(
     case, moved = with_roots_given(case)
     if moved:
         rest = decompose(case, memory=memory, samples=samples, seed=seed)
-        return replace(rest, notes=(*moved, *rest.notes))
+        return replace(rest, _notes=(*moved, *rest._notes))
     require_tables(case, case.hypotheses)
     if samples is None:
         return from_chain(case, joint(case, chain(case), memory), memory)
@@ -81,13 +81,13 @@ def decompose(
         rows, errors, error = estimator.chain(case)
         result = from_chain(case, rows, memory)
     if not estimator.has_drawn:
-        return replace(result, notes=(EXACT_NOTE, *result.notes), samples=0)
+        return replace(result, _notes=(EXACT_NOTE, *result._notes), samples=0)
     steps = [s._replace(standard_error=e) for s, e in zip(result.steps, errors, strict=True)]
     note = (
         f"These numbers are estimates, from up to {estimator.draws:,} draws for each probability. "
         f"The total weight's standard error is {error:.2g}."
     )
-    result = replace(result, steps=tuple(steps), notes=(note, *result.notes))
+    result = replace(result, steps=tuple(steps), _notes=(note, *result._notes))
     return replace(result, samples=estimator.draws, standard_error=error)
 
 
@@ -105,7 +105,7 @@ def from_chain(case: Case, rows: Joint, memory: float | None) -> Decomposition:
     notes = (
         *_exclusion_notes(steps),
         *prior_notes,
-        *hypothesis_notes(case, rows),
+        *_hypothesis_notes(case, rows),
         *finding_notes(case),
     )
     return Decomposition(case, steps, h1[-1], h2[-1], prior_odds, logits[0], notes, memory, rows)
@@ -152,3 +152,18 @@ def _exclusion_notes(steps: tuple[Step, ...]) -> list[str]:
         f"{step.name} rules out {'H1' if step.total_weight < 0 else 'H2'}{later}. "
         "That rests on a probability of exactly 0 in the model."
     ]
+
+
+def _hypothesis_notes(case: Case, rows: Joint) -> list[str]:
+    """Say if the hypotheses overlap, leave a gap, or lump states."""
+    notes = []
+    possible = {"can both be true": rows.overlap, "can both be false": rows.gap}
+    if relations := [words for words, holds in possible.items() if holds]:
+        notes.append(
+            f"H1 and H2 {listing(relations)}, so the probability of H1 is not odds / (1 + odds)."
+        )
+    named = zip(("H1", "H2"), case.hypotheses, strict=True)
+    if lumped := [name for name, event in named if len(event.fixed) < len(event.conditions)]:
+        subject = "Each hypothesis" if lumped[1:] else lumped[0]
+        notes.append(f"{subject} lumps several states, so the factor depends on their priors.")
+    return notes

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from bayesnet_odds.analyses.result import Result, json_power, plain_fields
@@ -62,11 +63,17 @@ class Decomposition(Result):
     log10_likelihood_h2: float
     log10_prior_odds: float | None
     prior_logit: float | None
-    notes: tuple[str, ...]
+    _notes: tuple[str, ...]
     memory: float | None = field(compare=False)  # the budget, for questions that follow on
     _rows: Joint = field(compare=False)
     samples: int | None = None  # the draws, if asked for; 0 if the exact answer needed none
     standard_error: float = 0.0  # of the total weight
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:  # type: ignore[override]
+        """Sentences on how to read the result."""
+        # Tracing the priors takes nearly as long as a small decomposition, so it waits until here.
+        return tuple(dict.fromkeys([*self._notes, *prior_notes(self.case)]))
 
     def weigher(self) -> Weigher:
         """Return the means to weigh other subsets of these steps."""
@@ -168,21 +175,3 @@ class Derived(Result):
     def weight(self) -> float:
         """The total weight."""
         return self.decomposition.weight
-
-
-class DecompositionNotes:
-    """The notes of a decomposition, to which the one on priors is added when they are read.
-
-    Tracing the priors takes nearly as long as a small decomposition, and most callers never look.
-    """
-
-    def __set__(self, result: Result, notes: tuple[str, ...]) -> None:
-        vars(result)["notes"] = notes
-
-    def __get__(self, result: Result | None, owner: type) -> tuple[str, ...]:
-        if result is None:
-            return ()
-        return tuple(dict.fromkeys([*vars(result)["notes"], *prior_notes(result.case)]))
-
-
-Decomposition.notes = DecompositionNotes()  # type: ignore[assignment]

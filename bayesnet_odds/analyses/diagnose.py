@@ -30,10 +30,10 @@ from bayesnet_odds.model.numbers import NOISE, direction
 from bayesnet_odds.model.scales import strength
 
 MOST_PAIRS = 125_000
-"""Within clusters: one of 500 steps."""
+"""The limit on pairs of steps that may interact: as many as 500 dependent steps have."""
 
 PAIRS_TRACED = 20
-"""The largest pairs, for which `to_dict` works out `through`."""
+"""How many of the largest pairs `to_dict` works out `through` for."""
 
 _KINDS = np.array(
     ["reversing", "opposing", "synergistic", "redundant", "undercutting"], dtype=object
@@ -125,10 +125,7 @@ class Diagnosis(Derived):
     @property
     def unexplained(self) -> float | None:
         """The part of `gap` that only three or more steps together account for."""
-        gap = self.gap
-        return (
-            None if gap is None else nan_to_none(gap - sum(pair.interaction for pair in self.pairs))
-        )
+        return nan_to_none(self.weight - self.naive_weight - sum(p.interaction for p in self.pairs))
 
     @property
     def dominant(self) -> str | None:
@@ -180,15 +177,11 @@ def diagnose(case: Case, *, memory: float | None = None) -> Diagnosis:
     subsets = Steps(case, memory)
     count = len(subsets.names)
     ends, rows, (singles, pairs, others) = _run(subsets)
-    result = from_chain(case, rows.head(count + 1), memory)
+    result = from_chain(case, Joint._make([column[: count + 1].copy() for column in rows]), memory)
     weights = rows.weights(rows)
-    columns = zip(result.steps, weights[singles].tolist(), weights[others].tolist(), strict=True)
-    steps = tuple(
-        [
-            StepWeights(step.name, alone, step.weight, nan_to_none(result.weight - rest))
-            for step, alone, rest in columns
-        ]
-    )
+    in_order = [step.weight for step in result.steps]
+    last = [nan_to_none(result.weight - rest) for rest in weights[others].tolist()]
+    steps = tuple(map(StepWeights, case.steps, weights[singles].tolist(), in_order, last))
     naive = float(weights[singles].sum())
     found = _pairs(case, ends, weights[singles], weights[pairs])
     clusters = FrozenList(

@@ -1,4 +1,4 @@
-"""What to observe next: the outlook for every candidate, from one backward pass."""
+"""What to observe next: what each candidate could tell, from one backward pass."""
 
 import itertools
 import math
@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayesnet_odds.analyses.decompose import decompose
-from bayesnet_odds.analyses.query import stated_shares
+from bayesnet_odds.analyses.query import stated_mixture
 from bayesnet_odds.analyses.rank.analysis import rank
 from bayesnet_odds.analyses.rank.hypotheses import hypotheses_to_rank
 from bayesnet_odds.analyses.result import Result
 from bayesnet_odds.engine import Problem, log_marginals
 from bayesnet_odds.errors import CaseError
-from bayesnet_odds.inference.active_paths import Paths, Visit, hypothesis_nodes
+from bayesnet_odds.inference.active_paths import Paths, hypothesis_nodes
 from bayesnet_odds.inference.arguments import discrete_nodes, require_case
 from bayesnet_odds.inference.joint import under_hypotheses
 from bayesnet_odds.inference.logarithms import LN10, nan_to_none, probability
@@ -28,7 +28,7 @@ from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.numbers import NOISE, direction
 
 MOST_PATTERNS = 1024
-"""Of hypotheses that can hold together: every pattern of ten faults."""
+"""The most combinations of true and false hypotheses that are told apart: those of ten faults."""
 
 _NO_OUTCOMES = "having no list of outcomes"
 _NO_TABLE = "depending on a root that has no table"
@@ -141,8 +141,7 @@ def _default_candidates(
     undetermined: set[str] = set()
     if network.without_prior:
         for event in questions:
-            paths = Paths(network, case.given, event)
-            undetermined |= paths.reached(Visit(root, True) for root in network.without_prior)
+            undetermined |= Paths(network, case.given, event).reached(network.without_prior)
     names, reasons = [], {}
     for node in network.nodes:
         if node.name in claimed or node.name in case.evidence or node.name in case.given:
@@ -189,7 +188,7 @@ def _against_h2(
     rows = under_hypotheses(case, lambda p: np.concatenate(log_marginals(p, variables, memory)))
     if (odds := now.log10_posterior_odds) is None:
         notes.append("There are no odds, so H1 and H2 are taken as equally probable now.")
-    shares = np.array([probability(sign * (odds or 0)) for sign in (1, -1)])
+    priors = np.array([probability(sign * (odds or 0)) for sign in (1, -1)])
     with np.errstate(invalid="ignore"):  # NaN, under a hypothesis that is ruled out
         logs = np.stack([rows.h1, rows.h2, rows.total], axis=1)
         logs -= np.logaddexp.reduce(logs[: bounds[1]] * LN10) / LN10
@@ -197,7 +196,7 @@ def _against_h2(
         terms = np.where(logs[:, :2] == -np.inf, 0, weights[:, None])
         terms = np.where(np.isinf(terms), terms, terms * chances[:, :2])  # however improbable
         turns = direction(now.weight) * (now.weight + weights) < -NOISE
-    joint = np.nan_to_num(chances[:, :2]) * shares
+    joint = np.nan_to_num(chances[:, :2]) * priors
     joint /= joint[: bounds[1]].sum()
     is_true = case.prior_odds is None and now.posterior_logit is not None
     is_true = is_true and not missing_priors(case, names)
@@ -221,11 +220,11 @@ def _among(
             f"Information is about the {kept} most uncertain of the {len(events)} hypotheses, "
             "as there are too many ways in which they can hold together."
         )
-    shares, is_open, _ = stated_shares(case, memory)
-    parts = log_posteriors(case, shares, names, memory, lambda p: [_pattern(p, g) for g in groups])
+    mixture, is_open, _ = stated_mixture(case, memory)
+    parts = log_posteriors(case, mixture, names, memory, lambda p: [_pattern(p, g) for g in groups])
     logs = np.concatenate(parts).reshape(sum(map(len, parts)), -1)
     nodes = [*case.evidence, *(node for event in events for node in event.conditions)]
-    if is_open or any(missing_priors(case, nodes, event) for event, _ in shares):
+    if is_open or any(missing_priors(case, nodes, event) for event, _ in mixture):
         notes.append("There are no priors, so the hypotheses are taken as equally probable now.")
         totals = np.logaddexp.reduce(logs[: len(parts[0])])
         logs = (logs - np.where(totals > -np.inf, totals, 0)) - math.log((totals > -np.inf).sum())

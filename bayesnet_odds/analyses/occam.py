@@ -149,6 +149,6 @@ def _wider(prior: Distribution, stretch: float) -> str:
     if name in ("normal", "lognormal"):
         return f"{name}({a!r}, {b * stretch!r})"
     if name == "uniform":
-        centre, reach = (a + b) / 2, (b - a) / 2 * stretch
-        return f"uniform({centre - reach!r}, {centre + reach!r})"
+        centre, half = (a + b) / 2, (b - a) / 2 * stretch
+        return f"uniform({centre - half!r}, {centre + half!r})"
     return f"{'beta' if name == 'beta' else 'gamma'}({a / stretch**2!r}, {b / stretch**2!r})"

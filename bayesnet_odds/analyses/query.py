@@ -11,7 +11,7 @@ from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.result import ByName, Result
 from bayesnet_odds.engine import within
-from bayesnet_odds.inference.active_paths import Paths, Visit
+from bayesnet_odds.inference.active_paths import Paths, hypothesis_nodes
 from bayesnet_odds.inference.arguments import discrete_nodes
 from bayesnet_odds.inference.estimates import EXACT_NOTE, EXACT_SECONDS, Estimator
 from bayesnet_odds.inference.logarithms import LN10, logits_of
@@ -96,8 +96,8 @@ def query(
             return replace(exact, notes=(EXACT_NOTE, *exact.notes), samples=0)
         if case.h1 is not None and isinstance(case.prior_odds, float):
             chain = decompose(case, memory=memory, samples=samples, seed=seed)
-    shares, undetermined, notes = stated_shares(case, memory, chain)
-    total = log_posteriors(case, shares, names, memory, estimator=estimator)
+    mixture, undetermined, notes = stated_mixture(case, memory, chain)
+    total = log_posteriors(case, mixture, names, memory, estimator=estimator)
     if estimator and names:
         # A probability moves by at most a quarter of the change in its natural log odds.
         error = math.hypot(estimator.error, chain.standard_error * LN10 / 4 if chain else 0)
@@ -105,10 +105,10 @@ def query(
             f"These are estimates from {estimator.draws:,} draws. "
             f"Their standard errors are up to about {100 * error:.2g}%."
         )
-    for event, _ in shares:
+    for event, _ in mixture:
         if network.without_prior:
             paths = Paths(network, {**case.given, **case.evidence}, event)
-            undetermined |= paths.reached(Visit(root, True) for root in network.without_prior)
+            undetermined |= paths.reached(network.without_prior)
             if roots := paths.missing_priors(network.without_prior, names):
                 notes.append(f"Some probabilities depend on {listing(roots)}, with no table.")
     logs = {
@@ -118,7 +118,7 @@ def query(
     return Posteriors(case, ByName(logs), tuple(dict.fromkeys(notes)), samples)
 
 
-def stated_shares(
+def stated_mixture(
     case: Case, memory: float | None, chain: Decomposition | None = None
 ) -> tuple[Mixture, set[str], list[str]]:
     """Return the events to condition on with their log probabilities, and what is left open."""
@@ -128,10 +128,9 @@ def stated_shares(
     if case.prior_odds != "unknown":
         logit = (chain or decompose(case, memory=memory)).posterior_logit
     if logit is None:
-        starts = [Visit(node, True) for event in case.hypotheses for node in event.conditions]
-        moved = Paths(case.network, {**case.given, **case.evidence}).reached(starts)
+        moved = Paths(case.network, {**case.given, **case.evidence}).reached(hypothesis_nodes(case))
         note = "The case leaves the probability of H1 open, and so all that depends on it."
         return [(None, 0.0)], moved, [note]
     logs = -np.logaddexp(0, [-logit * LN10, logit * LN10])
-    shares = zip(case.hypotheses, logs.tolist(), strict=True)
-    return [(event, share) for event, share in shares if share > -math.inf], set(), []
+    mixture = zip(case.hypotheses, logs.tolist(), strict=True)
+    return [(event, share) for event, share in mixture if share > -math.inf], set(), []

@@ -20,6 +20,7 @@ from bayesnet_odds.engine.allowance import paced
 from bayesnet_odds.engine.memory import room_left
 from bayesnet_odds.engine.progress import track
 from bayesnet_odds.inference.arguments import whole_number
+from bayesnet_odds.inference.impossible import minimal_set
 from bayesnet_odds.inference.subsets import Indices, Weigher
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array, FrozenList
@@ -68,6 +69,7 @@ def shapley(case: Case, *, seed: int = 0, memory: float | None = None) -> Shares
         )
         return Shares(result, nothing, nothing, FrozenList(), culprits, (note,))
     weights, errors = np.zeros(len(names)), np.zeros(len(names))
+    sampled: list[int] = []
     for cluster in weigher.clusters:
         if len(cluster) == 1:
             weights[cluster] = weigher.alone[cluster]
@@ -75,19 +77,15 @@ def shapley(case: Case, *, seed: int = 0, memory: float | None = None) -> Shares
             weights[cluster] = _exact(weigher, cluster)
         else:
             weights[cluster], errors[cluster] = _sampled(weigher, cluster, rng)
-    sampled = sorted(
-        i for cluster in weigher.clusters if len(cluster) > EXACT_UP_TO for i in cluster
-    )
+            sampled += cluster
     note = (
         f"The shares of {counted(len(sampled), 'step')} are estimates from random "
         f"orders, as more than {EXACT_UP_TO} of them depend on each other."
     )
-    shares, spreads = (
-        ByName[float | None](zip(names, c.tolist(), strict=True)) for c in (weights, errors)
-    )
-    estimated = FrozenList(names[step] for step in sampled)
-    notes = (note,) if sampled else ()
-    return Shares(result, shares, spreads, estimated, FrozenList(), notes)
+    shares = ByName[float | None](zip(names, weights.tolist(), strict=True))
+    spreads = ByName[float | None](zip(names, errors.tolist(), strict=True))
+    estimated = FrozenList(names[step] for step in sorted(sampled))
+    return Shares(result, shares, spreads, estimated, FrozenList(), (note,) if sampled else ())
 
 
 def _exact(weigher: Weigher, cluster: list[int]) -> Array:
@@ -141,8 +139,8 @@ def _excluders(weigher: Weigher) -> list[int]:
     """Return the steps that exclude alone or, if none does, a minimal set that does together."""
     if alone := np.flatnonzero(np.isinf(weigher.alone)).tolist():
         return list(alone)
-    needed: list[int] = []
-    rest = list(range(len(weigher.names)))
-    while (row := int(np.isinf(weigher.along([*needed, *rest])).argmax()) - len(needed)) > 0:
-        needed, rest = [rest[row - 1], *needed], rest[: row - 1]
-    return needed
+
+    def shortest_prefix(needed: list[int], rest: list[int]) -> int:
+        return int(np.isinf(weigher.along([*needed, *rest])).argmax()) - len(needed)
+
+    return minimal_set(list(range(len(weigher.names))), shortest_prefix)

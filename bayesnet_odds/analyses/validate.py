@@ -85,11 +85,8 @@ class Validation(Result):
         claimed = 1 / (1 + self.cases_h2 / self.cases_h1 * 10.0**-WEIGHTS)
         tenths = np.minimum(claimed * 10, 9).astype(int)
         said, found, total = (np.bincount(tenths, w) for w in (claimed * (h1 + h2), h1, h1 + h2))
-        return (
-            said[total > 0] / total[total > 0],
-            found[total > 0] / total[total > 0],
-            total[total > 0],
-        )
+        used = total > 0
+        return said[used] / total[used], found[used] / total[used], total[used]
 
     def _table(self) -> Iterable[Iterable[Any]]:
         return ("network", *self.network), ("independence", *self.independence)

@@ -78,13 +78,14 @@ class Paths:
                     queue.append(following)
         return before
 
-    def reached(self, starts: Iterable[Visit]) -> set[str]:
-        """Return the nodes, not themselves known, whose probabilities the starts can move."""
-        return {visit.node for visit in self.walk(starts)} - self.blocked
+    def reached(self, sources: Iterable[str]) -> set[str]:
+        """Return the nodes, not themselves known, whose probabilities some sources can move."""
+        visits = self.walk(Visit(node, True) for node in sources)
+        return {visit.node for visit in visits} - self.blocked
 
     def missing_priors(self, roots: Iterable[str], targets: Iterable[str]) -> list[str]:
         """Return those of `roots` whose tables the probabilities of `targets` depend on."""
-        reached = self.reached(Visit(node, True) for node in targets)
+        reached = self.reached(targets)
         return [root for root in roots if root in reached]
 
 
@@ -96,7 +97,7 @@ def bearing_tables(case: Case, known: Mapping[str, Finding], nodes: Collection[s
     """
     paths = Paths(case.network, known)
     paths.observed.update(nodes)  # any of them may open a path for another
-    joined = paths.reached(Visit(node, True) for node in hypothesis_nodes(case))
+    joined = paths.reached(hypothesis_nodes(case))
     starts = [Visit(node, True) for node in nodes if node in joined]
     tables: set[str] = set()
     for event in case.hypotheses:
@@ -114,6 +115,5 @@ def background_roots(case: Case, roots: Iterable[str], hypotheses: Iterable[Even
     observed = [root for root in roots if isinstance(case.evidence.get(root), str)]
     if not observed:
         return []
-    starts = [Visit(node, True) for event in hypotheses for node in event.conditions]
-    reached = Paths(case.network, case.given).reached(starts)
+    reached = Paths(case.network, case.given).reached(n for h in hypotheses for n in h.conditions)
     return [root for root in observed if root not in reached]

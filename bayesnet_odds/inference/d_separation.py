@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesnet_odds.inference.active_paths import Paths, Visit, hypothesis_nodes
+from bayesnet_odds.inference.active_paths import Paths, hypothesis_nodes
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import Finding, likelihoods
@@ -157,6 +157,6 @@ def _separates(
         paths = Paths(case.network, findings, event)
         paths.observed.update(cut)
         paths.blocked.update(cut)
-        if not paths.reached(Visit(node, True) for node in a).isdisjoint(b):
+        if not paths.reached(a).isdisjoint(b):
             return False
     return True

@@ -94,8 +94,8 @@ class Estimator:
 
     def marginals(self, problem: Problem, variables: Sequence[int]) -> list[Array]:
         """Return ln P(state, the findings) for each variable."""
-        piece = _all_on(problem, variables)
-        whole = self._estimate(piece, "of these findings", wanted=variables)
+        subproblem = _all_on(problem, variables)
+        whole = self._estimate(subproblem, "of these findings", wanted=variables)
         with np.errstate(divide="ignore"):
             found = [np.log(whole.shares[variable]) + whole.log for variable in variables]
         self.error = max(self.error, whole.error)
@@ -103,7 +103,7 @@ class Estimator:
             (logs, variable, state)
             for logs, variable in zip(found, variables, strict=True)
             for state in np.flatnonzero(whole.hits[variable] < _LEAST_HITS).tolist()
-            if whole.log > -np.inf and variable not in piece.fixed
+            if whole.log > -np.inf and variable not in subproblem.fixed
         ]
         for logs, variable, state in track(rare, "Sampling rare states"):
             node, part = problem.network.nodes[variable], problem.copy()
@@ -113,15 +113,15 @@ class Estimator:
         return found
 
     def _estimate(
-        self, piece: Subproblem, place: str, sharers: int = 1, wanted: Sequence[int] = ()
+        self, subproblem: Subproblem, place: str, sharers: int = 1, wanted: Sequence[int] = ()
     ) -> Estimate:
         """Estimate from a share of the draws, or from them all if that is too few; or refuse."""
-        if not piece.problem.readings.keys().isdisjoint(piece.kept):
+        if not subproblem.problem.readings.keys().isdisjoint(subproblem.kept):
             raise CaseError("a parameter is integrated exactly, and is never sampled; drop samples")
         self.has_drawn = True
         share = min(self.draws, max(self.draws // sharers, _FEW_DRAWS))
         for draws in sorted({share, self.draws}):
-            found = estimate(piece, draws, self.rng, self.memory, wanted)
+            found = estimate(subproblem, draws, self.rng, self.memory, wanted)
             if found.worth >= _LEAST_WORTH:
                 return found
         more = self.draws * 3 * _LEAST_WORTH / max(found.worth, 1e-300)
@@ -133,7 +133,7 @@ class Estimator:
 
 
 def _all_on(problem: Problem, wanted: Sequence[int] = ()) -> Subproblem:
-    """Return the piece with every finding on, in which the wanted variables are drawn."""
+    """Return the subproblem with every finding on, in which the wanted variables are drawn."""
     problem = problem.copy()
     probes = [problem.add((v,), np.ones((problem.sizes[v], 1))) for v in wanted]
     return Subproblem(problem, Prefixes([0] * len(problem.observations), 0, 1), probes)

@@ -1,6 +1,7 @@
 """Errors for findings that have probability 0, which name a minimal set that is to blame."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.findings import finding_text
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import listing
+
+T = TypeVar("T")
 
 
 def require_possible(case: Case, rows: Joint, memory: float | None) -> None:
@@ -27,7 +30,7 @@ def require_possible(case: Case, rows: Joint, memory: float | None) -> None:
 
     for side, event in enumerate(case.hypotheses):
         if (rows.h1, rows.h2)[side][0] == -np.inf:
-            findings = clash(case.replace(evidence=None, groups=None), ruled_out(side))
+            findings = _clashing(case.replace(evidence=None, groups=None), ruled_out(side))
             cause = f"given {_listed(case, findings)}" if findings else "in this network"
             raise ImpossibleEvidenceError(
                 f"h{side + 1} ({event}) has probability 0 {cause}, before any evidence; "
@@ -36,12 +39,12 @@ def require_possible(case: Case, rows: Joint, memory: float | None) -> None:
                 findings=findings,
             )
     if rows.h1[-1] == rows.h2[-1] == -np.inf:
-        raise impossible(case, clash(case, ruled_out(0, 1)), " under either hypothesis")
+        raise impossible(case, _clashing(case, ruled_out(0, 1)), " under either hypothesis")
 
 
 def impossible_outright(case: Case, memory: float | None) -> ImpossibleEvidenceError:
     """Return the error for findings that have probability 0, with no hypothesis in question."""
-    findings = clash(case, lambda part: log_joint(problem_of(part), chain(part), memory))
+    findings = _clashing(case, lambda part: log_joint(problem_of(part), chain(part), memory))
     return impossible(case, findings)
 
 
@@ -56,21 +59,27 @@ def impossible(case: Case, findings: list[str], condition: str = "") -> Impossib
     )
 
 
-def clash(case: Case, log_chain: Callable[[Case], Array]) -> list[str]:
-    """Shrink a case's findings to a set that is impossible, and from which none can be dropped.
+def minimal_set(items: list[T], shortest_prefix: Callable[[list[T], list[T]], int]) -> list[T]:
+    """Shrink items that are impossible together to a set from which none can be dropped.
 
-    The finding at which the chain first reaches 0 is needed. It joins the background, and the
-    search goes on among the findings before it.
+    ``shortest_prefix(needed, rest)`` says how many of `rest` it takes, on top of `needed`, to reach
+    probability 0. The last of those is needed too, and the search goes on among the ones before it.
     """
+    needed: list[T] = []
+    while (count := shortest_prefix(needed, items)) > 0:
+        needed, items = [items[count - 1], *needed], items[: count - 1]
+    return needed
+
+
+def _clashing(case: Case, log_chain: Callable[[Case], Array]) -> list[str]:
+    """Return a minimal set of a case's findings for which `log_chain` reaches probability 0."""
     findings = {**case.given, **case.evidence}
-    needed: list[str] = []
-    rest = list(findings)
-    while True:
+
+    def shortest_prefix(needed: list[str], rest: list[str]) -> int:
         given, evidence = ({node: findings[node] for node in part} for part in (needed, rest))
-        row = int(log_chain(case.replace(given=given, evidence=evidence, groups=None)).argmin())
-        if row == 0:
-            return needed
-        needed, rest = [rest[row - 1], *needed], rest[: row - 1]
+        return int(log_chain(case.replace(given=given, evidence=evidence, groups=None)).argmin())
+
+    return minimal_set(list(findings), shortest_prefix)
 
 
 def _listed(case: Case, nodes: list[str]) -> str:

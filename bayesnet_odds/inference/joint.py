@@ -20,10 +20,11 @@ Solver = Callable[[Problem], Array]
 
 
 class Joint(NamedTuple):
-    """log10 P(given, the findings on in a row, ...), for each row of a batch.
+    """log10 P(given, the findings that are on, a hypothesis), for each row of a batch.
 
-    `h1` and `h2` are for likelihoods: each is right up to a constant, and disregards a prior of 0
-    on a root that the hypothesis fixes. The `true_` ones use the network's own priors.
+    `h1` and `h2` serve for likelihoods. Each is right up to a constant, because a root that the
+    hypothesis fixes gets a uniform table if its prior is 0. The `true_` ones use the network's own
+    priors. `both` and `neither` tell whether both hypotheses can be true, and both false.
     """
 
     h1: Array
@@ -31,7 +32,7 @@ class Joint(NamedTuple):
     true_h1: Array
     true_h2: Array
     true_not_h1: Array
-    both: NDArray[np.bool_]  # can hold
+    both: NDArray[np.bool_]
     neither: NDArray[np.bool_]
 
     @property
@@ -52,15 +53,6 @@ class Joint(NamedTuple):
     def weights(self, start: "Joint") -> Array:
         """Return each row's weight, where the first row of `start` has only `given` on."""
         return np.asarray((self.h1 - start.h1[0]) - (self.h2 - start.h2[0]))
-
-    def head(self, count: int) -> "Joint":
-        """Return the first rows."""
-        return Joint._make([column[:count].copy() for column in self])
-
-    @classmethod
-    def stacked(cls, parts: Sequence["Joint"]) -> "Joint":
-        """Return the rows of several batches as one."""
-        return cls._make(map(np.concatenate, zip(*parts, strict=True))) if parts[1:] else parts[0]
 
 
 def problem_of(case: Case, flat: Iterable[str] = (), condition: Event | None = None) -> Problem:

@@ -1,24 +1,9 @@
 """Sentences on how to read the numbers that a case gives."""
 
 from bayesnet_odds.inference.active_paths import background_roots, bearing_tables, hypothesis_nodes
-from bayesnet_odds.inference.joint import Joint
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.node import Node
-
-
-def hypothesis_notes(case: Case, rows: Joint) -> list[str]:
-    notes = []
-    possible = {"can both be true": rows.overlap, "can both be false": rows.gap}
-    if relations := [words for words, holds in possible.items() if holds]:
-        notes.append(
-            f"H1 and H2 {listing(relations)}, so the probability of H1 is not odds / (1 + odds)."
-        )
-    named = zip(("H1", "H2"), case.hypotheses, strict=True)
-    if lumped := [name for name, event in named if len(event.fixed) < len(event.conditions)]:
-        subject = "Each hypothesis" if lumped[1:] else lumped[0]
-        notes.append(f"{subject} lumps several states, so the factor depends on their priors.")
-    return notes
 
 
 def prior_notes(case: Case) -> list[str]:

@@ -1,4 +1,4 @@
-"""Orders that are computed, as a chain's factors may never be sorted after the fact."""
+"""Put the strongest step first. A factor depends on the steps before it, so sorting will not do."""
 
 import math
 

@@ -15,24 +15,23 @@ from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.frozen import Array
 
 Mixture = list[tuple[Event | None, float]]
+"""Events to condition on, each with the logarithm of its probability. ``None`` always holds."""
 
 
 def log_posteriors(
     case: Case,
-    shares: Mixture,
+    mixture: Mixture,
     names: list[str],
     memory: float | None,
     outputs: Callable[[Problem], list[int]] = lambda problem: [],
     estimator: Estimator | None = None,
 ) -> list[Array]:
     """Return ln P(state, outputs | the findings) for each node."""
+    solve = estimator.marginals if estimator else functools.partial(log_marginals, memory=memory)
     parts = []
-    for event, share in shares:
+    for event, share in mixture:
         problem = problem_of(case, zero_priors(case.network, event) if event else (), event)
         problem.outputs = outputs(problem)
-        solve = (
-            estimator.marginals if estimator else functools.partial(log_marginals, memory=memory)
-        )
         joints = solve(problem, [case.network.names[name] for name in names])
         if joints and joints[0].max() == -np.inf:
             if estimator:  # which cannot afford to narrow the findings down

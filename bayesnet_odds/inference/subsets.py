@@ -16,7 +16,7 @@ from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array
 
 MOST_STEPS = 2000
-"""For the analyses that weigh at least one subset for each step."""
+"""The limit on steps, in the analyses that weigh at least one subset for each step."""
 
 Indices = NDArray[np.intp]
 Members = NDArray[np.bool_]
@@ -66,7 +66,7 @@ class Steps:
             on = np.ones((given + len(self._columns), len(codes[rows])), dtype=bool)
             on[given:] = members[rows].T[self._columns]
             parts.append(joint(self.case, Subsets(on, codes[rows]), self.memory))
-        return Joint.stacked(parts)
+        return Joint._make(map(np.concatenate, zip(*parts, strict=True))) if parts[1:] else parts[0]
 
 
 class Weigher(Steps):

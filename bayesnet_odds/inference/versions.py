@@ -23,13 +23,13 @@ _BYTES_PER_ENTRY = 64  # of one version of a table, with the copies made while i
 _SECONDS_PER_ENTRY = 2e-8
 
 
-def in_play(case: Case) -> list[int]:
+def relevant_variables(case: Case) -> list[int]:
     """Return the variables with numbers that the user wrote, and that the case can depend on."""
     nodes = set(ancestors(case.network, [*case.given, *case.evidence, *hypothesis_nodes(case)]))
-    return [i for i in with_numbers(case.network) if case.network.variables[i].node in nodes]
+    return [i for i in editable_variables(case.network) if case.network.variables[i].node in nodes]
 
 
-def with_numbers(network: Network) -> list[int]:
+def editable_variables(network: Network) -> list[int]:
     """Return the variables whose tables hold probabilities or ratios that the user wrote."""
     return [
         position
@@ -38,7 +38,7 @@ def with_numbers(network: Network) -> list[int]:
     ]
 
 
-def uses(network: Network, variables: list[int]) -> dict[str, dict[int, Array]]:
+def constant_masks(network: Network, variables: list[int]) -> dict[str, dict[int, Array]]:
     """Return where each constant is named: by variable, a mask over its lines."""
     found: dict[str, dict[int, Array]] = {name: {} for name in network.constants}
     for position in variables if found else ():
@@ -105,7 +105,7 @@ def weights_of(
 
 @dataclass(frozen=True)
 class Edit:
-    """The weight as a function of one number, which is written wherever `masks` say."""
+    """The weight as a function of one number, which replaces the entries that `masks` mark."""
 
     case: Case
     masks: dict[int, Array]

@@ -7,7 +7,7 @@ import networkx as nx
 import pytest
 
 import bayesnet_odds as bo
-from bayesnet_odds.inference.active_paths import Paths, Visit
+from bayesnet_odds.inference.active_paths import Paths
 from bayesnet_odds.views.network.excerpt import Arrow, excerpt_of_result
 from tests.misleading import linked
 from tests.models import burglary
@@ -24,7 +24,7 @@ def test_the_ball_agrees_with_networkx():
         puzzle = random_puzzle(seed, most_nodes=7)
         network, source = puzzle.network(), "N0"
         known = {node: "a" for node in puzzle.evidence if node != source}
-        reached = Paths(network, known).reached([Visit(source, True)])
+        reached = Paths(network, known).reached([source])
         for node in set(network) - {source, *known}:
             assert (node in reached) != nx.is_d_separator(network.graph, source, node, set(known))
 

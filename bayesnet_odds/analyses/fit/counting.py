@@ -33,7 +33,7 @@ from bayesnet_odds.model.rows.conditions import Parents
 from bayesnet_odds.model.rows.tables import count_entries
 
 FEW = 10
-"""Observations, below which a row is reported."""
+"""A row that rests on fewer observations than this is reported."""
 
 Families = Mapping[str, Sequence[Node]]
 """For each node that is learned: its parents, and then itself."""
@@ -208,7 +208,7 @@ def thin_rows(network: Network) -> str:
             thin += [(counts[tuple(i)], node.name, parents, i) for i in np.argwhere(counts < FEW)]
     thin.sort(key=lambda row: row[0])
     named = [
-        f"{name}{' given ' * bool(len(index))}{parents.combination(list(index))} ({count:g})"
+        f"{name}{' given ' if len(index) else ''}{parents.combination(list(index))} ({count:g})"
         for count, name, parents, index in thin[:5]
     ]
     more = f"; and {len(thin) - 5:,} more" if thin[5:] else ""

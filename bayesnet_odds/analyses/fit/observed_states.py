@@ -12,7 +12,7 @@ from bayesnet_odds.model.names import counted, fold, listing, shown
 from bayesnet_odds.model.values import TRUTH_WORDS, meaning
 
 MOST_STATES = 100
-"""That a column may reveal."""
+"""The most distinct values that a column may have, if its states are not declared."""
 
 
 def observed_states(table: Table) -> dict[str, list[str]]:

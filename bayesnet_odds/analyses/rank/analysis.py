@@ -2,23 +2,26 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
+from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.rank.hypotheses import (
     default_hypotheses,
     hypotheses_to_rank,
     log10_priors,
 )
-from bayesnet_odds.analyses.rank.ranking import Chance, Hypothesis, Ranking
+from bayesnet_odds.analyses.rank.ranking import Hypothesis, Ranking, StepLikelihood
 from bayesnet_odds.engine import log_joint
 from bayesnet_odds.engine.progress import track
 from bayesnet_odds.inference.arguments import require_case
-from bayesnet_odds.inference.impossible import impossible_outright, require_possible
-from bayesnet_odds.inference.joint import chain, joint, overlap_and_gap, problem_of
+from bayesnet_odds.inference.impossible import impossible_outright
+from bayesnet_odds.inference.joint import chain, overlap_and_gap, problem_of
 from bayesnet_odds.inference.logarithms import LN10, conditionals, log10_sum, logits_of, nan_to_none
 from bayesnet_odds.inference.notes import finding_notes, ratio_steps
+from bayesnet_odds.inference.posteriors import Mixture
 from bayesnet_odds.inference.priors import (
     missing_priors,
     require_tables,
@@ -86,7 +89,7 @@ def rank(
             nan_to_none(chain[-1]),
             nan_to_none(prior),
             nan_to_none(posterior),
-            tuple(map(Chance, case.steps, conditionals(chain), is_ratio)),
+            tuple(map(StepLikelihood, case.steps, conditionals(chain), is_ratio)),
         )
         for event, chain, (prior, posterior) in zip(events, chains, ends, strict=True)
     ]
@@ -95,7 +98,9 @@ def rank(
     raised: list[str] = []
     if logits is not None and priors is None:
         hypotheses, left_out, raised = _without_usual(hypotheses, usual)
-        notes += _relation_notes(*overlap_and_gap(case, [h.event for h in hypotheses], memory))
+        holds = overlap_and_gap(case, [h.event for h in hypotheses], memory)
+        if ways := list(compress(("several can be true", "all can be false"), holds)):
+            notes.append(f"Of these {listing(ways)}, so their probabilities need not sum to 1.")
     if left_out:
         notes.append(
             "Left out, as the most probable state of each node beforehand: "
@@ -126,27 +131,14 @@ def _without_usual(
     return listed, [event for event in usual if event not in back], notes
 
 
-def _relation_notes(overlap: bool, gap: bool) -> list[str]:
-    possible = {"several can be true": overlap, "all can be false": gap}
-    if relations := [words for words, holds in possible.items() if holds]:
-        return [f"Of these {listing(relations)}, so their probabilities need not sum to 1."]
-    return []
-
-
-_Sides = list[tuple[Event | None, float]]
-
-
-def _sides(case: Case, events: list[Event], memory: float | None) -> tuple[_Sides, list[str]]:
+def _sides(case: Case, events: list[Event], memory: float | None) -> tuple[Mixture, list[str]]:
     """Return the events whose log10 priors the case states; none, if priors are not determined."""
     odds, advice = case.prior_odds, "so these are ranked by likelihood."
-    sides: _Sides = [(None, 0.0)]
+    sides: Mixture = [(None, 0.0)]
     if odds == "unknown":
         return [], [f"The prior odds are unknown, {advice}"]
     if isinstance(odds, float) and case.h1:
-        background = case.replace(evidence=None, groups=None)
-        rows = joint(background, chain(background), memory)
-        require_possible(background, rows, memory)
-        if rows.overlap or rows.gap:
+        if not decompose(case.replace(evidence=None, groups=None), memory=memory).is_either_or:
             return [], [f"The odds of H1 to H2 do not determine these priors, {advice}"]
         shares = (1.0, 0.0) if math.isinf(odds) else (odds / (1 + odds), 1 / (1 + odds))
         sides = [(h, math.log10(p)) for h, p in zip(case.hypotheses, shares, strict=True) if p]
@@ -157,7 +149,7 @@ def _sides(case: Case, events: list[Event], memory: float | None) -> tuple[_Side
     return sides, []
 
 
-def _mixed(case: Case, events: list[Event], sides: _Sides, memory: float | None) -> Array:
+def _mixed(case: Case, events: list[Event], sides: Mixture, memory: float | None) -> Array:
     """Return log10 P(prefix, event | given), with axes (event, prefix, holds or not)."""
     total = np.array(-np.inf)
     for side, share in sides:

@@ -12,7 +12,7 @@ from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.numbers import power10
 
 
-class Chance(NamedTuple):
+class StepLikelihood(NamedTuple):
     """A step under one hypothesis."""
 
     name: str
@@ -33,7 +33,7 @@ class Hypothesis(NamedTuple):
     log10_likelihood: float | None
     prior_logit: float | None
     posterior_logit: float | None
-    steps: tuple[Chance, ...]
+    steps: tuple[StepLikelihood, ...]
 
     @property
     def prior(self) -> float | None:

@@ -1,4 +1,9 @@
-"""The sensitivity to a constant, which several rows share and so is not linear."""
+"""The sensitivity to a constant, which several rows share and so is not linear.
+
+The weight is searched on ever finer grids, as one run of the engine weighs a whole grid at about
+the cost of one point. The searches of ``scipy.optimize`` take about as many runs, and importing
+them takes a hundred times as long as a small analysis.
+"""
 
 import math
 
@@ -6,7 +11,7 @@ import numpy as np
 
 from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.sensitivity.entries import Entry, from_log_odds, span_of
-from bayesnet_odds.inference.versions import Edit, in_play, uses
+from bayesnet_odds.inference.versions import Edit, constant_masks, relevant_variables
 from bayesnet_odds.model.frozen import Array, FrozenDict
 from bayesnet_odds.model.numbers import NOISE
 
@@ -14,6 +19,8 @@ _POINTS, _ZOOMS = 65, 8
 
 
 class _Curve(Edit):
+    """The weight as a function of one constant."""
+
     def extremes(self, low: float, high: float) -> tuple[float, float]:
         """Scan a range, and look ever more closely at any turn inside it."""
         scan = np.linspace(low, high, _POINTS)
@@ -54,7 +61,8 @@ def _brackets(x: Array, heights: Array, value: float) -> list[Array]:
 def constant_entries(result: Decomposition, spread: float, threshold: float) -> list[Entry]:
     """Return one entry for each constant."""
     network, entries = result.case.network, []
-    for name, masks in uses(network, in_play(result.case)).items() if network.constants else ():
+    variables = relevant_variables(result.case) if network.constants else []
+    for name, masks in constant_masks(network, variables).items():
         curve, value = _Curve(result.case, masks, result.memory), network.constants[name]
         most = 1 / max([1.0, *(mask.sum(axis=1).max() for mask in masks.values())])
         low, high = (min(end, most) for end in span_of(value, spread))

@@ -12,20 +12,23 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from bayesnet_odds.engine import Problem, log_derivatives
 from bayesnet_odds.inference.joint import under_hypotheses
 from bayesnet_odds.inference.logarithms import LN10
+from bayesnet_odds.inference.subsets import Indices
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.numbers import NOISE
 
-Indices = NDArray[np.intp]
-
 
 class Curves(NamedTuple):
-    """`ends[term, x, entry]`, for x of 0 and 1. The first two terms are above the line."""
+    """The four probabilities that make up the factor, with each entry set to 0 and to 1.
+
+    `ends` has the axes (term, x, entry). The terms are the numerator's P(evidence, h1) and P(h2),
+    and then the denominator's P(evidence, h2) and P(h1).
+    """
 
     ends: Array
 

@@ -12,19 +12,20 @@ import numpy as np
 
 from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.result import plain_fields
-from bayesnet_odds.analyses.sensitivity.curves import Curves, Indices, curves_of, log_odds
+from bayesnet_odds.analyses.sensitivity.curves import Curves, curves_of, log_odds
 from bayesnet_odds.engine.allowance import spend
 from bayesnet_odds.engine.memory import room_left
 from bayesnet_odds.errors import CaseError
 from bayesnet_odds.inference.logarithms import nan_to_none
-from bayesnet_odds.inference.versions import Edit, in_play, with_numbers
+from bayesnet_odds.inference.subsets import Indices
+from bayesnet_odds.inference.versions import Edit, editable_variables, relevant_variables
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array, FrozenDict
 from bayesnet_odds.model.names import shown
 from bayesnet_odds.model.numbers import parse_number
 from bayesnet_odds.model.variables import Variable
 
-SLIP = 0.001
+ERROR_RATE = 0.001
 """How far an entry of exactly 0 or 1 moves."""
 
 _PAGE = 32  # entries built together
@@ -82,14 +83,19 @@ def swings(low: Array, high: Array) -> Array:
 
 def spans(z: Array, spread: float, is_ratio: Any = False) -> tuple[Array, Array]:
     """Return `span_of` in log odds, which keep the digits of a number near 1."""
-    slip, reach = np.log(np.where(is_ratio, SLIP, SLIP / (1 - SLIP))), math.log(spread)
-    return np.where(z == np.inf, -slip, z - reach), np.where(z == -np.inf, slip, z + reach)
+    edge, width = (
+        np.log(np.where(is_ratio, ERROR_RATE, ERROR_RATE / (1 - ERROR_RATE))),
+        math.log(spread),
+    )
+    return np.where(z == np.inf, -edge, z - width), np.where(z == -np.inf, edge, z + width)
 
 
 def span_of(x: float, spread: float, is_ratio: bool = False) -> tuple[float, float]:
     """Return the least and greatest value that is tried for one number."""
-    if is_ratio or x in (0, 1):
-        return (0.0, SLIP) if not x else (x / spread, x * spread) if is_ratio else (1 - SLIP, 1.0)
+    if is_ratio and x:
+        return x / spread, x * spread
+    if x in (0, 1):
+        return (1 - ERROR_RATE, 1.0) if x else (0.0, ERROR_RATE)
     return x / (x + (1 - x) * spread), x * spread / (x * spread + 1 - x)
 
 
@@ -110,8 +116,8 @@ def _constant(weight: float, x: Array) -> Array:
 class Entries(Sequence[Entry]):
     """Every entry, widest swing first.
 
-    The numbers in the lines of all the variables form one series, with those in play first. Some
-    of them are `listed` as entries, after the constants.
+    The numbers in the lines of all the variables form one series, with the relevant ones first.
+    Some of them are `listed` as entries, after the constants.
     """
 
     def __init__(
@@ -120,23 +126,23 @@ class Entries(Sequence[Entry]):
         case, self.network, self.constants = result.case, result.case.network, constants
         self.case, self.memory = case, result.memory
         self.weight, self.spread, self.threshold = result.weight, spread, threshold
-        playing = in_play(case)
-        positions = dict.fromkeys([*playing, *with_numbers(self.network)])
+        relevant = relevant_variables(case)
+        positions = dict.fromkeys([*relevant, *editable_variables(self.network)])
         self.positions = list(positions)
         self.variables = [self.network.variables[position] for position in positions]
         self.lines = [variable.lines() for variable in self.variables]
         self.starts = [0, *itertools.accumulate(lines.size for lines in self.lines)]
-        curves = self.starts[len(playing)]
+        curves = self.starts[len(relevant)]
         need = _BYTES_TO_LIST * self.starts[-1] + _BYTES_PER_CURVE * curves
         room = room_left(result.memory, need, f"varying {self.starts[-1]:,} numbers")
         spend(_SECONDS_PER_CURVE * curves)
         listed = list(map(_listed, self.variables, self.starts))
         self.listed = np.concatenate([np.empty(0, dtype=np.intp), *listed])
-        moving = self.listed[: sum(map(len, listed[: len(playing)]))]
+        moving = self.listed[: sum(map(len, listed[: len(relevant)]))]
         self.curves, self.z = Curves(np.empty((4, 2, 0))), np.empty(0)
         if len(moving):
-            self.curves = curves_of(case, playing, room).take(moving)
-            self.z = log_odds(self.lines[: len(playing)])[moving]
+            self.curves = curves_of(case, relevant, room).take(moving)
+            self.z = log_odds(self.lines[: len(relevant)])[moving]
         kinds = [not self.network.nodes[variable.node].is_discrete for variable in self.variables]
         self.is_ratio = np.array(kinds, dtype=bool).repeat(list(map(len, listed)))
         ends = spans(self.z, spread, self.is_ratio[: len(moving)])
@@ -202,7 +208,7 @@ class Entries(Sequence[Entry]):
             weights = partial(self._weights, place, block, (line, state))
         return Entry(
             node.name,
-            node.states[state - is_ratio],
+            node.states[state - 1 if is_ratio else state],
             *self.network.condition(variable, line),
             value,
             span_of(value, self.spread, is_ratio),
@@ -218,13 +224,14 @@ class Entries(Sequence[Entry]):
 def _listed(variable: Variable, start: int) -> Indices:
     """Return the numbers that are entries: of two states only one, and never a constant."""
     count = variable.table.shape[-1]
+    if count == 1:
+        return np.empty(0, dtype=np.intp)
     if variable.rows is None:
-        stop = start + variable.table.size * (count > 1)
-        return np.arange(start, stop, 2 if count == 2 else 1)
+        return np.arange(start, start + variable.table.size, 2 if count == 2 else 1)
     numbers = [
         start + line * count + state
         for line, (_, row, _) in enumerate(variable.rows)
-        for state in (range(count) if count > 2 else [row.stated] * (count - 1))
+        for state in (range(count) if count > 2 else [row.stated])
         if not row.constants or (count > 2 and state not in row.constants)
     ]
     return np.array(numbers, dtype=np.intp)

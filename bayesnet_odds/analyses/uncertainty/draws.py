@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesnet_odds.inference.versions import uses, with_constant
+from bayesnet_odds.inference.versions import constant_masks, with_constant
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.findings import finding_text
 from bayesnet_odds.model.frozen import Array
@@ -55,7 +55,7 @@ class Samples:
     def __init__(self, case: Case, variables: list[int], counted: list[int]) -> None:
         self.case, network = case, case.network
         self.tables = {position: _sample(network, position) for position in counted}
-        self.masks = uses(network, variables)
+        self.masks = constant_masks(network, variables)
         self.constants: dict[str, Sample] = {}
         for name, masks in self.masks.items():
             behind = [

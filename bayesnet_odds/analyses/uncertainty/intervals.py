@@ -17,7 +17,12 @@ from bayesnet_odds.errors import CaseError
 from bayesnet_odds.inference.arguments import whole_number
 from bayesnet_odds.inference.joint import chain
 from bayesnet_odds.inference.logarithms import nan_to_none
-from bayesnet_odds.inference.versions import in_play, uses, versions_at_once, weights_of
+from bayesnet_odds.inference.versions import (
+    constant_masks,
+    relevant_variables,
+    versions_at_once,
+    weights_of,
+)
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array, FrozenList
 from bayesnet_odds.model.names import listing, shown
@@ -82,21 +87,20 @@ def uncertainty(
     rng = np.random.default_rng(whole_number(seed, "seed"))
     result = decompose(case, memory=memory)
     case, network = result.case, case.network
-    variables = in_play(case)
+    variables = relevant_variables(case)
     owner = {i: network.nodes[network.variables[i].node] for i in variables}
     counted = [i for i in variables if owner[i].sample_size is not None]
     if not counted:
         return without_intervals(result, _ADVICE, share, draws)
-    varied = set(counted).union(*uses(network, variables).values())
+    varied = set(counted).union(*constant_masks(network, variables).values())
     kept = _BYTES_PER_WEIGHT * draws * (len(case.steps) + 1)
     room = room_left(memory, kept, f"keeping {draws:,} draws", ", or ask for fewer (--draws)")
-    chunk = versions_at_once(case, varied, chain(case), room)
+    batch = chain(case)
+    chunk = versions_at_once(case, varied, batch, room)
     samples, starts, parts = Samples(case, variables, counted), range(0, draws, chunk), []
     for start in paced(track(starts, "Drawing tables"), len(starts)):
         stop = min(start + chunk, draws)
-        parts.append(
-            weights_of(case, samples.draw(start, stop, rng), stop - start, chain(case), room)
-        )
+        parts.append(weights_of(case, samples.draw(start, stop, rng), stop - start, batch, room))
     stated = np.array([result.weight, *(step.weight for step in result.steps)], dtype=float)
     weights = _total_and_steps(np.concatenate(parts, axis=1), stated, samples.has_unseen)
     (low, high), *rows = [list(map(nan_to_none, pair)) for pair in _ends(weights, stated, share)]

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.errors import CaseError
+from bayesnet_odds.inference.arguments import has_parameters
 from bayesnet_odds.model.numbers import NOISE
 
 PGMPY_SECONDS = 120.0
@@ -43,7 +44,7 @@ def verify(result: Decomposition, *, seconds: float = PGMPY_SECONDS) -> Verifica
 
 def _ask_pgmpy(result: Decomposition, seconds: float) -> float | str:
     """Return pgmpy's weight, or the reason that it has none."""
-    if any(node.kind == "parameter" for node in result.case.network.nodes):
+    if has_parameters(result.case.network):
         return "it cannot integrate a parameter"
     command = [sys.executable, "-P", "-m", "bayesnet_odds.analyses.verify.second_engine"]
     try:
