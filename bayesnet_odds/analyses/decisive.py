@@ -31,7 +31,40 @@ MOST_SETS = 2000
 
 @dataclass(frozen=True, repr=False)
 class Decisive(Derived):
-    """The smallest sets of steps that reach a threshold, and that the case needs to reach it."""
+    """The smallest sets of steps that make and break a case: the result of `decisive`.
+
+    Attributes
+    ----------
+    decomposition : Decomposition
+        The decomposition of the same case.
+    threshold : float
+        The factor to reach, in the favoured direction.
+    sufficient : list of str or None
+        The fewest steps that reach it by themselves; ``None`` if none were found.
+    sufficient_weight : float or None
+        Their weight.
+    critical : list of str or None
+        The fewest steps without which the rest fall short; ``None`` if none were found, or the
+        case falls short as it is.
+    remaining_weight : float or None
+        The weight without the critical steps.
+    sufficient_is_proven, critical_is_proven : bool
+        Whether every smaller set was ruled out. If not, there were too many to try.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> ratios = {"Print": 50, "Fibre": 4, "Motive": 2}
+    >>> clues = [
+    ...     bo.Node(name, parents="Guilty", likelihood={"Guilty=yes": ratio, "else": 1})
+    ...     for name, ratio in ratios.items()
+    ... ]
+    >>> network = bo.Network([bo.Node("Guilty"), *clues])
+    >>> case = bo.Case(network, "Guilty=yes", evidence=dict.fromkeys(ratios, "yes"))
+    >>> found = bo.decisive(case, threshold=100)
+    >>> found.critical, round(10**found.remaining_weight, 6)
+    (['Print'], 8.0)
+    """
 
     FIELDS = (
         "weight threshold sufficient sufficient_weight sufficient_is_proven critical "
@@ -44,11 +77,12 @@ class Decisive(Derived):
     sufficient_weight: float | None = None
     sufficient_is_proven: bool = True
     critical: FrozenList[str] | None = None
-    remaining_weight: float | None = None  # without the critical steps
+    remaining_weight: float | None = None
     critical_is_proven: bool = True
 
     @property
     def notes(self) -> tuple[str, ...]:  # type: ignore[override]
+        """Sentences on the sets that are not proven smallest."""
         notes = []
         for key in ("sufficient", "critical"):
             if not getattr(self, f"{key}_is_proven"):
@@ -67,10 +101,42 @@ class Decisive(Derived):
 def decisive(
     case: Case, threshold: float | str | None = None, *, memory: float | None = None
 ) -> Decisive:
-    """Find the fewest steps that reach a factor by themselves, and whose loss drops below it.
+    """Find the fewest steps that make a case, and the fewest whose loss would break it.
 
-    `threshold` applies in the favoured direction. By default it is the lower edge of the result's
-    band. A threshold of 1 asks about the direction itself.
+    A *sufficient* set reaches the threshold with no other findings. Without a *critical* set, the
+    other findings no longer reach it. Each set is weighed as a whole, so two findings that repeat
+    each other can be critical together though neither is alone.
+
+    Parameters
+    ----------
+    case : Case
+        The network, the two hypotheses and the findings.
+    threshold : float or str, optional
+        A factor of 1 or more, in the favoured direction. By default it is the lower edge of the
+        result's band on the verbal scale. A threshold of 1 asks about the direction itself.
+    memory : float, optional
+        The budget in bytes; by default 2 GiB.
+
+    Returns
+    -------
+    Decisive
+        The two sets, their weights, and whether they are proven smallest.
+
+    References
+    ----------
+    - Suermondt, H. J. (1992). *Explanation in Bayesian Belief Networks*. PhD thesis, Stanford
+      University.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> witness = bo.Node("Witness", parents="Event", table={"Event=yes": 0.9, "else": 0.09})
+    >>> papers = [bo.Node(name, parents="Witness", table=[[1, 0], [0, 1]]) for name in "AB"]
+    >>> network = bo.Network([bo.Node("Event", table=0.01), witness, *papers])
+    >>> case = bo.Case(network, "Event=yes", evidence={"A": "yes", "B": "yes"})
+    >>> found = bo.decisive(case, threshold=5)
+    >>> found.sufficient, found.critical
+    (['A'], ['A', 'B'])
     """
     bound = None if threshold is None else _threshold(threshold)
     result = decompose(case, memory=memory)

@@ -1,11 +1,4 @@
-"""Split a Bayes factor into one factor for each step, by the chain rule.
-
-    P(e1, ..., em | h1)     P(e1 | h1)   P(e2 | e1, h1)
-    -------------------  =  ---------- × -------------- × ...
-    P(e1, ..., em | h2)     P(e1 | h2)   P(e2 | e1, h2)
-
-Every term is a ratio of two prefixes of the chain, and one batch gives all the prefixes.
-"""
+"""Split a Bayes factor by the chain rule. One batch gives every prefix of the chain."""
 
 import math
 from collections.abc import Iterable
@@ -34,18 +27,38 @@ def decompose(
     samples: int | None = None,
     seed: int = 0,
 ) -> Decomposition:
-    """Weigh a case's evidence, step by step.
+    r"""Split a case's Bayes factor into one factor for each step.
+
+    By the chain rule, with everything conditional on what is given,
+
+    .. math::
+
+        \frac{P(e_1, \dots, e_m \mid h_1)}{P(e_1, \dots, e_m \mid h_2)}
+        = \prod_{k=1}^m
+        \frac{P(e_k \mid e_1, \dots, e_{k-1}, h_1)}{P(e_k \mid e_1, \dots, e_{k-1}, h_2)}.
+
+    Each factor allows for the steps before it, so nothing is counted twice. The factors depend on
+    the order of the steps, and their product does not. A *weight* is the log10 of a factor.
 
     Parameters
     ----------
-    order
+    case : Case
+        The network, the two hypotheses and the findings.
+    order : list of str or "strongest", optional
         Steps to put first; or ``"strongest"``, to take at each place the step with the largest
         factor either way, given those before it.
-    memory
+    memory : float, optional
         The budget in bytes; by default 2 GiB.
-    samples, seed
+    samples : int, optional
         Unless the exact answer is cheap, estimate each probability from up to this many draws.
-        Each weight then has a `standard_error`.
+        Each weight then has a standard error.
+    seed : int, default 0
+        The seed of those draws.
+
+    Returns
+    -------
+    Decomposition
+        The steps in order with their factors, the total, and the prior and posterior.
 
     Raises
     ------
@@ -54,14 +67,23 @@ def decompose(
     TooLargeError
         If the network is too wide for the budget.
 
+    References
+    ----------
+    - Good, I. J. (1950). *Probability and the Weighing of Evidence*. Griffin.
+    - Kass, R. E. and Raftery, A. E. (1995). Bayes factors. *Journal of the American Statistical
+      Association* 90, 773-795.
+
     Examples
     --------
-    >>> from bayesnet_odds import Network, Node
-    >>> test = Node("Test", parents=["User"], table={"User=yes": 0.99, "else": 0.01})
-    >>> case = Case(Network([Node("User", table=0.005), test]), "User=yes", evidence={"Test": True})
-    >>> result = decompose(case)
-    >>> round(result.bayes_factor, 9), round(result.posterior, 3), result.strength
-    (99.0, 0.332, 'very strong')
+    Two papers repeat one witness, so the second adds nothing.
+
+    >>> import bayesnet_odds as bo
+    >>> witness = bo.Node("Witness", parents="Event", table={"Event=yes": 0.9, "else": 0.09})
+    >>> papers = [bo.Node(name, parents="Witness", table=[[1, 0], [0, 1]]) for name in "AB"]
+    >>> network = bo.Network([bo.Node("Event", table=0.01), witness, *papers])
+    >>> case = bo.Case(network, "Event=yes", evidence={"A": "yes", "B": "yes"})
+    >>> [(step.name, round(step.bayes_factor, 6)) for step in bo.decompose(case).steps]
+    [('A', 10.0), ('B', 1.0)]
     """
     require_case(case)
     if isinstance(order, str) and fold(order) == "strongest":

@@ -16,15 +16,44 @@ from bayesnet_odds.model.scales import strength
 
 
 class Step(NamedTuple):
-    """One finding or group in the chain. After an exclusion, what is undefined is ``None``."""
+    """One finding, or one group of findings, in the chain.
+
+    Once a hypothesis is ruled out, later steps have no probability under it and no weight. What
+    is undefined is ``None``.
+
+    Attributes
+    ----------
+    name : str
+        The node or group.
+    log10_p_h1, log10_p_h2 : float or None
+        log10 of P(step | earlier steps, hypothesis, given); ``None`` if only their ratio is known.
+    weight : float or None
+        log10 of the step's factor. A positive weight favours h1.
+    total_weight : float
+        The sum of the weights up to and including this step.
+    posterior_logit : float or None
+        log10 of P(h1) / P(not h1), once this step is in.
+    standard_error : float
+        The standard error of the weight if it is an estimate, and otherwise 0.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> test = bo.Node("Test", parents="User", table={"User=yes": 0.99, "else": 0.01})
+    >>> network = bo.Network([bo.Node("User", table=0.005), test])
+    >>> case = bo.Case(network, "User=yes", evidence={"Test": "yes"})
+    >>> (step,) = bo.decompose(case).steps
+    >>> step.name, round(step.p_h1, 6), round(step.p_h2, 6), round(step.bayes_factor, 6)
+    ('Test', 0.99, 0.01, 99.0)
+    """
 
     name: str
     log10_p_h1: float | None
     log10_p_h2: float | None
     weight: float | None
     total_weight: float
-    posterior_logit: float | None  # log10 of P(h1) / P(not h1), once this step is in
-    standard_error: float = 0.0  # of the weight, if it is an estimate
+    posterior_logit: float | None
+    standard_error: float = 0.0
 
     @property
     def p_h1(self) -> float | None:
@@ -49,7 +78,47 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Decomposition(Result):
-    """The steps of a case in order, with their factors. It keeps logarithms, which are exact."""
+    r"""The steps of a case in order, with their factors: the result of `decompose`.
+
+    The factors multiply to the Bayes factor, which turns prior odds into posterior odds:
+
+    .. math::
+
+        \frac{P(h_1 \mid e)}{P(h_2 \mid e)}
+        = \frac{P(h_1)}{P(h_2)} \times \frac{P(e \mid h_1)}{P(e \mid h_2)}.
+
+    It keeps logarithms, so a weight is right even where its factor is too large for a double.
+    A value that the case does not determine is ``None``, and `notes` says why.
+
+    Attributes
+    ----------
+    case : Case
+        The case that was weighed, with its steps in the order used.
+    steps : tuple of Step
+        The chain.
+    log10_likelihood_h1, log10_likelihood_h2 : float
+        log10 of P(evidence | hypothesis, given).
+    log10_prior_odds : float or None
+        log10 of the odds of h1 to h2, after what is given.
+    prior_logit : float or None
+        log10 of the odds of h1 to not h1, which differ from those if h2 is not its opposite.
+    memory : float or None
+        The budget, which questions that follow on keep to.
+    samples : int or None
+        The number of draws, if any were asked for; 0 if the exact answer needed none.
+    standard_error : float
+        The standard error of the total weight if it is an estimate, and otherwise 0.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> test = bo.Node("Test", parents="User", table={"User=yes": 0.99, "else": 0.01})
+    >>> network = bo.Network([bo.Node("User", table=0.005), test])
+    >>> case = bo.Case(network, "User=yes", evidence={"Test": "yes"})
+    >>> result = bo.decompose(case)
+    >>> round(result.bayes_factor, 6), round(result.posterior, 3), result.strength
+    (99.0, 0.332, 'very strong')
+    """
 
     FIELDS = (
         "title h1 h2 weight bayes_factor log10_likelihood_h1 log10_likelihood_h2 prior_odds "
@@ -64,10 +133,10 @@ class Decomposition(Result):
     log10_prior_odds: float | None
     prior_logit: float | None
     _notes: tuple[str, ...]
-    memory: float | None = field(compare=False)  # the budget, for questions that follow on
+    memory: float | None = field(compare=False)
     _rows: Joint = field(compare=False)
-    samples: int | None = None  # the draws, if asked for; 0 if the exact answer needed none
-    standard_error: float = 0.0  # of the total weight
+    samples: int | None = None
+    standard_error: float = 0.0
 
     @cached_property
     def notes(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -91,22 +160,24 @@ class Decomposition(Result):
 
     @property
     def log10_posterior_odds(self) -> float | None:
+        """log10 of `posterior_odds`."""
         prior = self.log10_prior_odds
         return None if prior is None else nan_to_none(prior + self.weight)
 
     @property
     def posterior_logit(self) -> float | None:
+        """log10 of the odds of h1 to not h1, after the evidence."""
         return self.steps[-1].posterior_logit if self.steps else self.prior_logit
 
     @property
     def prior_odds(self) -> float | None:
-        """Of h1 to h2, after `given`."""
+        """The odds of h1 to h2, after what is given."""
         stated = self.case.prior_odds
         return stated if isinstance(stated, float) else power10(self.log10_prior_odds)
 
     @property
     def posterior_odds(self) -> float | None:
-        """Of h1 to h2, after the evidence."""
+        """The odds of h1 to h2, after the evidence."""
         return power10(self.log10_posterior_odds)
 
     @property
@@ -135,6 +206,7 @@ class Decomposition(Result):
         return strength(self.weight, self.case.scale)
 
     def columns(self) -> list[str]:
+        """Return the keys of `records`, with ``standard_error`` if samples were asked for."""
         return [*self.COLUMNS, "standard_error"] if self.samples is not None else list(self.COLUMNS)
 
     def _table(self) -> Iterable[Iterable[Any]]:
@@ -169,6 +241,7 @@ class Derived(Result):
 
     @property
     def case(self) -> Case:  # type: ignore[override]
+        """The case that was weighed."""
         return self.decomposition.case
 
     @property

@@ -1,9 +1,4 @@
-"""How much multiplying the findings as if independent would get wrong, and why.
-
-With w(S) the weight of a set of steps, the *naive* weight is the sum of w({i}), and a pair's
-*interaction* is w({a, b}) − w({a}) − w({b}). *Conflict* is the measure of Jensen, Chamberlain,
-Nordahl and Jensen (1990): log10 of the product of each P(step) over P(all steps).
-"""
+"""How much multiplying the findings as if independent would get wrong, and why."""
 
 import itertools
 import math
@@ -46,7 +41,15 @@ _ASSUMED = (
 
 
 class StepWeights(NamedTuple):
-    """A step's weight by itself, at its place in the chain, and after all the others."""
+    """A step's weight at three places in the chain, which agree if it is independent.
+
+    Attributes
+    ----------
+    name : str
+        The node or group.
+    alone, in_order, last : float or None
+        Its weight by itself, at its own place, and after all the other steps.
+    """
 
     name: str
     alone: float
@@ -57,13 +60,24 @@ class StepWeights(NamedTuple):
 class Pair(NamedTuple):
     """Two steps whose joint weight is not the sum of their own.
 
-    The `kind` is the first of these that holds:
+    Attributes
+    ----------
+    a, b : str
+        The steps.
+    interaction : float
+        Their weight together, less their weights alone.
+    kind : str
+        The first of these that holds:
 
-    - ``"reversing"``: one changes sides once the other is known.
-    - ``"opposing"``: they point opposite ways.
-    - ``"synergistic"``: they weigh more together than apart.
-    - ``"redundant"``: they point the same way, and weigh less together than apart.
-    - ``"undercutting"``: one has no weight alone, and weakens the other.
+        - ``"reversing"``: one changes sides once the other is known.
+        - ``"opposing"``: they point opposite ways.
+        - ``"synergistic"``: they weigh more together than apart.
+        - ``"redundant"``: they point the same way, and weigh less together than apart.
+        - ``"undercutting"``: one has no weight alone, and weakens the other.
+    case : Case
+        The case that they belong to.
+    a_alone, b_alone : float
+        Their weights alone.
     """
 
     a: str
@@ -85,7 +99,35 @@ class Pair(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Diagnosis(Derived):
-    """The true weight against the naive one, with the steps and pairs that make the difference."""
+    """The true weight against the naive one: the result of `diagnose`.
+
+    Attributes
+    ----------
+    naive_weight : float
+        The total weight if the steps were independent.
+    steps : tuple of StepWeights
+        Each step's weight alone, in order and last.
+    pairs : tuple of Pair
+        The pairs that interact, largest first.
+    clusters : list of list of str
+        The steps, in sets that the graph proves independent of each other.
+    conflict : float or None
+        How much less probable the findings are together than apart, as a log10.
+    worst_fit : str or None
+        If the conflict is positive, the step that the others make least probable.
+    notes : tuple of str
+        Sentences on how to read the result.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> witness = bo.Node("Witness", parents="Event", table={"Event=yes": 0.9, "else": 0.09})
+    >>> papers = [bo.Node(name, parents="Witness", table=[[1, 0], [0, 1]]) for name in "AB"]
+    >>> network = bo.Network([bo.Node("Event", table=0.01), witness, *papers])
+    >>> case = bo.Case(network, "Event=yes", evidence={"A": "yes", "B": "yes"})
+    >>> bo.diagnose(case).pairs
+    (Pair('A', 'B', -1, 'redundant'),)
+    """
 
     FIELDS = (
         "weight naive_weight gap unexplained conflict strength naive_strength changes_band "
@@ -98,23 +140,27 @@ class Diagnosis(Derived):
     pairs: tuple[Pair, ...]
     clusters: FrozenList[FrozenList[str]]
     conflict: float | None
-    worst_fit: str | None  # where the conflict is positive
+    worst_fit: str | None
     notes: tuple[str, ...]
 
     @property
     def strength(self) -> str:
+        """The true factor's band on the case's verbal scale."""
         return self.decomposition.strength
 
     @property
     def naive_strength(self) -> str:
+        """The naive factor's band on that scale."""
         return strength(self.naive_weight, self.case.scale)
 
     @property
     def changes_band(self) -> bool:
+        """Whether the naive factor lies in another band than the true one."""
         return self.naive_strength != self.strength
 
     @property
     def changes_direction(self) -> bool:
+        """Whether the naive factor points another way than the true one."""
         return direction(self.naive_weight) != direction(self.weight)
 
     @property
@@ -159,16 +205,39 @@ class Diagnosis(Derived):
 
 
 def diagnose(case: Case, *, memory: float | None = None) -> Diagnosis:
-    """Find how much evidence independence would count twice, by which steps, and through what.
+    r"""Find how much evidence independence would count twice, by which steps, and through what.
+
+    Let :math:`w(S)` be the weight of a set of steps. The *naive* weight is the sum of each step's
+    weight alone, and the *interaction* of two steps is :math:`w(\{a, b\}) - w(\{a\}) - w(\{b\})`.
+    The *conflict*, :math:`\log_{10} [\prod_k P(e_k) / P(e_1, \dots, e_m)]`, is positive if the
+    findings are less probable together than apart.
+
+    Parameters
+    ----------
+    case : Case
+        The network, the two hypotheses and the findings.
+    memory : float, optional
+        The budget in bytes; by default 2 GiB.
+
+    Returns
+    -------
+    Diagnosis
+        The true and the naive weight, and the steps and pairs that make the difference.
+
+    References
+    ----------
+    - Jensen, F. V., Chamberlain, B., Nordahl, T. and Jensen, F. (1990). Analysis in HUGIN of data
+      conflict. *Sixth Conference on Uncertainty in Artificial Intelligence*.
 
     Examples
     --------
-    >>> from bayesnet_odds import Network, Node
-    >>> witness = Node("Witness", parents=["Event"], table={"Event=yes": 0.9, "else": 0.09})
-    >>> papers = [Node(name, parents=["Witness"], table=[[1, 0], [0, 1]]) for name in "AB"]
-    >>> network = Network([Node("Event", table=0.01), witness, *papers])
-    >>> found = diagnose(Case(network, "Event=yes", evidence={"A": "yes", "B": "yes"}))
-    >>> round(found.weight, 9), round(found.naive_weight, 9), found.pairs[0].through
+    >>> import bayesnet_odds as bo
+    >>> witness = bo.Node("Witness", parents="Event", table={"Event=yes": 0.9, "else": 0.09})
+    >>> papers = [bo.Node(name, parents="Witness", table=[[1, 0], [0, 1]]) for name in "AB"]
+    >>> network = bo.Network([bo.Node("Event", table=0.01), witness, *papers])
+    >>> case = bo.Case(network, "Event=yes", evidence={"A": "yes", "B": "yes"})
+    >>> found = bo.diagnose(case)
+    >>> round(found.weight, 6), round(found.naive_weight, 6), found.pairs[0].through
     (1.0, 2.0, ['Witness'])
     """
     require_case(case)

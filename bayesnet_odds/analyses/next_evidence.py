@@ -35,7 +35,17 @@ _NO_TABLE = "depending on a root that has no table"
 
 
 class Outcome(NamedTuple):
-    """A state that a candidate may turn out to have, and the weight that it would add."""
+    """What a candidate may turn out to be.
+
+    Attributes
+    ----------
+    state : str
+        One of its states.
+    probability : float
+        The probability of that state, given the findings so far.
+    weight : float or None
+        The weight that it would add.
+    """
 
     state: str
     probability: float
@@ -43,7 +53,23 @@ class Outcome(NamedTuple):
 
 
 class Candidate(NamedTuple):
-    """A node that could be observed. With no h1, only `information` is known."""
+    """A node that could be observed. With no h1, it has no expected weights or reversal.
+
+    Attributes
+    ----------
+    node : str
+        Its name.
+    information : float
+        What it is expected to tell about the hypotheses, in bits.
+    expected_h1, expected_h2 : float or None
+        The mean weight that it would add, if h1 is true and if h2 is.
+    reversal : float or None
+        The probability that it would turn the total weight the other way.
+    cost : float or None
+        The cost of observing it, if the node states one.
+    outcomes : tuple of Outcome
+        One for each state.
+    """
 
     node: str
     information: float
@@ -55,17 +81,38 @@ class Candidate(NamedTuple):
 
     @property
     def merit(self) -> tuple[float, float]:
-        """Information for each unit of cost, and then by itself."""
+        """What candidates are sorted by: information for each unit of cost, then information."""
         bits, cost = round(self.information, 12), 1.0 if self.cost is None else self.cost
         return bits / cost if cost else math.inf if bits else 0.0, bits
 
 
 @dataclass(frozen=True, repr=False)
 class NextEvidence(Result):
-    """Candidates, best first.
+    """What could be observed next: the result of `next_evidence`.
 
-    `unranked` are the readings and ratios that could also be entered, and `left_out` the other
-    unobserved nodes that are neither ranked nor in question. The notes say why.
+    Attributes
+    ----------
+    case : Case
+        The case so far.
+    candidates : tuple of Candidate
+        Best first.
+    among : tuple of Event
+        The hypotheses that the information is about, if not h1 and h2.
+    unranked : tuple of str
+        The readings and ratios that could also be entered, but have no list of outcomes.
+    notes : tuple of str
+        Sentences on how to read the result, and on why some nodes are not ranked.
+    left_out : tuple of str
+        The other unobserved nodes that are neither ranked nor in question.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> test = bo.Node("Test", parents="Ill", table={"Ill=yes": 0.9, "else": 0.1})
+    >>> case = bo.Case(bo.Network([bo.Node("Ill", table=0.5), test]), "Ill=yes")
+    >>> best = bo.next_evidence(case).candidates[0]
+    >>> [(outcome.state, round(10**outcome.weight, 3)) for outcome in best.outcomes]
+    [('yes', 9.0), ('no', 0.111)]
     """
 
     FIELDS = "candidates unranked left_out notes"
@@ -74,7 +121,7 @@ class NextEvidence(Result):
 
     case: Case
     candidates: tuple[Candidate, ...]
-    among: tuple[Event, ...]  # what the information is about, if not h1 and h2
+    among: tuple[Event, ...]
     unranked: tuple[str, ...]
     notes: tuple[str, ...]
     left_out: tuple[str, ...] = ()
@@ -86,16 +133,42 @@ class NextEvidence(Result):
 def next_evidence(
     case: Case, candidates: object = None, *, among: object = None, memory: float | None = None
 ) -> NextEvidence:
-    """Rank what could be observed next, by its information for each unit of cost.
+    r"""Rank what could be observed next, by its information for each unit of cost.
 
-    Information is the mutual information, in bits, between the outcome and which hypothesis
-    holds: h1 or h2 at the current odds; or, with `among` or no h1, those that `rank` would list.
+    That is the mutual information, in bits, between the outcome and which hypothesis holds:
+
+    .. math:: I = \sum_{x, h} P(x, h \mid e) \log_2 \frac{P(x \mid h, e)}{P(x \mid e)}.
 
     Parameters
     ----------
-    candidates
-        By default the unobserved nodes with the evidence role or, if no node has it, all that
-        are not hypotheses.
+    case : Case
+        The network and the findings so far.
+    candidates : str or list of str, optional
+        The nodes to rank. By default, the unobserved ones with the evidence role or, if no node
+        has it, all that are not hypotheses.
+    among : str or list, optional
+        The hypotheses to tell apart, as in `rank`. By default h1 and h2 at the current odds or,
+        with no h1, those that `rank` would list.
+    memory : float, optional
+        The budget in bytes; by default 2 GiB.
+
+    Returns
+    -------
+    NextEvidence
+        The candidates, best first.
+
+    References
+    ----------
+    - Lindley, D. V. (1956). On a measure of the information provided by an experiment. *Annals of
+      Mathematical Statistics* 27, 986-1005.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> test = bo.Node("Test", parents="Ill", table={"Ill=yes": 0.9, "else": 0.1})
+    >>> case = bo.Case(bo.Network([bo.Node("Ill", table=0.5), test]), "Ill=yes")
+    >>> [(c.node, round(c.information, 3)) for c in bo.next_evidence(case).candidates]
+    [('Test', 0.531)]
     """
     require_case(case)
     events = hypotheses_to_rank(case, among, memory) if among is not None or not case.h1 else []

@@ -1,9 +1,4 @@
-"""Average against best fit: what a hypothesis pays for its unknown parameters.
-
-A Bayes factor averages the likelihood over each hypothesis's prior. The classical likelihood ratio
-takes the best fit. A hypothesis's *penalty* is log10 of its average over its best likelihood: the
-Occam factor of MacKay (2003).
-"""
+"""Average against best fit: what a hypothesis pays for its unknown parameters."""
 
 import contextlib
 import math
@@ -36,7 +31,32 @@ SIDES = ("h1", "h2")
 
 @dataclass(frozen=True, repr=False)
 class Occam(Derived):
-    """``weight = best_fit_weight + penalty_h1 - penalty_h2``. An undefined value is ``None``."""
+    """Average against best fit: the result of `occam`.
+
+    ``weight = best_fit_weight + penalty_h1 - penalty_h2``. An undefined value is ``None``.
+
+    Attributes
+    ----------
+    decomposition : Decomposition
+        The decomposition of the same case.
+    log10_best_likelihoods : tuple of float
+        log10 of the likelihood at the best fit, under h1 and under h2.
+    best_fit : mapping
+        The value of each parameter there, under the keys ``"h1"`` and ``"h2"``.
+    notes : tuple of str
+        Sentences on how to read the result.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> bias = bo.Node("Bias", parents="Bent", parameter={"Bent=yes": "beta(1, 1)", "else": 0.5})
+    >>> heads = bo.Node("Heads", parents="Bias", measurement="binomial(250, Bias)")
+    >>> network = bo.Network([bo.Node("Bent"), bias, heads])
+    >>> case = bo.Case(network, "Bent=yes", evidence={"Heads": 140})
+    >>> found = bo.occam(case)
+    >>> round(found.best_fit["h1"]["Bias"], 3), round(found.penalty_h1, 2)
+    (0.56, -1.11)
+    """
 
     FIELDS = "weight best_fit_weight penalty_h1 penalty_h2 best_fit notes"
     COLUMNS = ("name", "log10_likelihood", "log10_best_likelihood", "penalty")
@@ -52,14 +72,17 @@ class Occam(Derived):
 
     @property
     def log10_likelihoods(self) -> tuple[float, float]:
+        """log10 of the average likelihood, under h1 and under h2."""
         return self.decomposition.log10_likelihood_h1, self.decomposition.log10_likelihood_h2
 
     @property
     def penalty_h1(self) -> float | None:
+        """log10 of h1's average likelihood over its best, which is never above 0."""
         return nan_to_none(self.log10_likelihoods[0] - self.log10_best_likelihoods[0])
 
     @property
     def penalty_h2(self) -> float | None:
+        """log10 of h2's average likelihood over its best, which is never above 0."""
         return nan_to_none(self.log10_likelihoods[1] - self.log10_best_likelihoods[1])
 
     @cached_property
@@ -78,14 +101,46 @@ class Occam(Derived):
 
 
 def occam(case: Case, *, memory: float | None = None) -> Occam:
-    """Set the Bayes factor beside the classical ratio of best fits.
+    r"""Set the Bayes factor beside the classical ratio of best fits.
+
+    A Bayes factor averages the likelihood over each hypothesis's prior for its parameters. The
+    classical likelihood ratio takes the best fit. The *penalty* of a hypothesis is log10 of its
+    Occam factor,
+
+    .. math::
+
+        \frac{\int P(e \mid \theta, h) \, P(\theta \mid h) \, d\theta}
+        {\max_\theta P(e \mid \theta, h)},
+
+    which is smaller the more of its prior is spent on values that fit badly.
+
+    Parameters
+    ----------
+    case : Case
+        A case whose network has at least one parameter.
+    memory : float, optional
+        The budget in bytes; by default 2 GiB.
+
+    Returns
+    -------
+    Occam
+        Both ratios, each hypothesis's penalty, and the values that fit best.
+
+    References
+    ----------
+    - MacKay, D. J. C. (2003). *Information Theory, Inference, and Learning Algorithms*, chapter
+      28. Cambridge University Press.
 
     Examples
     --------
-    >>> bias = Node("Bias", parents="Bent", parameter={"Bent=yes": "beta(1, 1)", "else": 0.5})
-    >>> heads = Node("Heads", parents="Bias", measurement="binomial(250, Bias)")
-    >>> network = Network([Node("Bent"), bias, heads])
-    >>> found = occam(Case(network, "Bent=yes", evidence={"Heads": 140}))
+    After 140 heads in 250 spins, the best fit favours a bent coin, and the average a fair one.
+
+    >>> import bayesnet_odds as bo
+    >>> bias = bo.Node("Bias", parents="Bent", parameter={"Bent=yes": "beta(1, 1)", "else": 0.5})
+    >>> heads = bo.Node("Heads", parents="Bias", measurement="binomial(250, Bias)")
+    >>> network = bo.Network([bo.Node("Bent"), bias, heads])
+    >>> case = bo.Case(network, "Bent=yes", evidence={"Heads": 140})
+    >>> found = bo.occam(case)
     >>> round(10**found.weight, 3), round(10**found.best_fit_weight, 2)
     (0.477, 6.08)
     """

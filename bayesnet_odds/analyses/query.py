@@ -24,7 +24,31 @@ from bayesnet_odds.model.numbers import power10
 
 @dataclass(frozen=True, repr=False)
 class Posteriors(Result, Mapping[str, ByName[float | None]]):
-    """``result[node][state]`` is a probability, or ``None`` if it rests on a missing prior."""
+    """The probability of each state of some nodes: the result of `query`.
+
+    It is a read-only mapping. ``result[node][state]`` is P(state | evidence, given), or ``None``
+    if that rests on a missing or unknown prior.
+
+    Attributes
+    ----------
+    case : Case
+        The case that was asked about.
+    log10_probabilities : mapping
+        For each node, log10 of the probabilities of its states in order, or ``None``.
+    notes : tuple of str
+        Sentences on how to read the result.
+    samples : int or None
+        The number of draws, if any were asked for; 0 if the exact answer needed none.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> illness = bo.Node("Illness", ["cold", "flu", "none"], table=[0.2, 0.1, 0.7])
+    >>> fever = bo.Node("Fever", parents="Illness", table=[[0.2, 0.8], [0.9, 0.1], [0.1, 0.9]])
+    >>> case = bo.Case(bo.Network([illness, fever]), evidence={"Fever": "yes"})
+    >>> {state: round(p, 6) for state, p in bo.query(case)["Illness"].items()}
+    {'cold': 0.2, 'flu': 0.45, 'none': 0.35}
+    """
 
     COLUMNS = ("node", "state", "probability")
     TEXT_COLUMNS = ("node", "state")
@@ -32,13 +56,14 @@ class Posteriors(Result, Mapping[str, ByName[float | None]]):
     case: Case
     log10_probabilities: ByName[tuple[float, ...] | None]
     notes: tuple[str, ...]
-    samples: int | None = None  # the draws, if asked for; 0 if the exact answer needed none
+    samples: int | None = None
 
     def __getitem__(self, node: str) -> ByName[float | None]:
         logs, states = self.log10_probabilities[node], self.case.network[node].states
         return ByName(zip(states, map(power10, logs or [None] * len(states)), strict=True))
 
     def get(self, node: str, default: Any = None) -> Any:
+        """Return a node's probabilities, or `default` if it was not asked about."""
         return self[node] if len(candidates(node, self)) == 1 else default
 
     def __contains__(self, node: object) -> bool:
@@ -71,18 +96,49 @@ def query(
     samples: int | None = None,
     seed: int = 0,
 ) -> Posteriors:
-    """Return P(state | evidence, given) for `nodes`, by default all of them.
+    r"""Return the probability of each state of some nodes, given all the findings.
 
-    A case's `prior_odds` count, so the hypothesis gets the same posterior as in `decompose`.
-    With `samples`, they are estimates from that many draws, unless the exact answer is cheap.
+    .. math:: P(x \mid e) = \frac{P(x, e)}{P(e)}
+
+    One pass forward and one back give this for every node at once. A case's ``prior_odds`` count,
+    so the hypothesis gets the same posterior as in `decompose`.
+
+    Parameters
+    ----------
+    case_or_network : Case or Network
+        A case, which needs no hypotheses; or a network, for its probabilities with no findings.
+    nodes : str or list of str, optional
+        The nodes to ask about; by default all the discrete ones.
+    memory : float, optional
+        The budget in bytes; by default 2 GiB.
+    samples : int, optional
+        Unless the exact answer is cheap, estimate it from this many draws.
+    seed : int, default 0
+        The seed of those draws.
+
+    Returns
+    -------
+    Posteriors
+        A mapping from node to state to probability.
+
+    Raises
+    ------
+    ImpossibleEvidenceError
+        If the findings have probability 0.
+
+    References
+    ----------
+    - Darwiche, A. (2003). A differential approach to inference in Bayesian networks. *Journal of
+      the ACM* 50, 280-305.
 
     Examples
     --------
-    >>> from bayesnet_odds import Node
-    >>> wet = Node("Wet", parents=["Rain"], table={"Rain=yes": 0.9, "else": 0.1})
-    >>> case = Case(Network([Node("Rain", table=0.2), wet]), evidence={"Wet": "yes"})
-    >>> round(query(case)["Rain"]["yes"], 4)
-    0.6923
+    >>> import bayesnet_odds as bo
+    >>> illness = bo.Node("Illness", ["cold", "flu", "none"], table=[0.2, 0.1, 0.7])
+    >>> fever = bo.Node("Fever", parents="Illness", table=[[0.2, 0.8], [0.9, 0.1], [0.1, 0.9]])
+    >>> case = bo.Case(bo.Network([illness, fever]), evidence={"Fever": "yes"})
+    >>> round(bo.query(case)["Illness"]["flu"], 6)
+    0.45
     """
     case = case_or_network if isinstance(case_or_network, Case) else Case(case_or_network)
     network = case.network
@@ -121,7 +177,11 @@ def query(
 def stated_mixture(
     case: Case, memory: float | None, chain: Decomposition | None = None
 ) -> tuple[Mixture, set[str], list[str]]:
-    """Return the events to condition on with their log probabilities, and what is left open."""
+    """Return the hypotheses, each with ln of its posterior under the case's own prior odds.
+
+    With no such odds, the mixture is the network as it is. Also returns the nodes whose
+    probabilities the odds leave open, and a note on those.
+    """
     if case.prior_odds is None or case.h1 is None:
         return [(None, 0.0)], set(), []
     logit = None

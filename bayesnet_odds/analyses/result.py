@@ -30,7 +30,12 @@ class ByName(FrozenDict[str, V]):
 
 
 class Result(Displayed):
-    """An immutable answer that prints as a table and converts to plain data."""
+    """An immutable answer that prints as a table and converts to plain data.
+
+    A subclass declares what it exports. ``FIELDS`` lists the attributes that `to_dict` holds, in
+    order and separated by spaces. ``COLUMNS`` names the columns of the rows that ``_table``
+    returns, and ``TEXT_COLUMNS`` those of them that are not numbers.
+    """
 
     FIELDS: ClassVar[str]
     COLUMNS: ClassVar[tuple[str, ...]]
@@ -43,7 +48,14 @@ class Result(Displayed):
         raise NotImplementedError
 
     def to_dict(self) -> dict[str, Any]:
-        """Return what ``--format json`` prints."""
+        """Return what ``--format json`` prints.
+
+        Returns
+        -------
+        dict
+            Plain data for strict JSON. A number that a double cannot hold is a string, such as
+            ``"-inf"``, and an undefined one is ``None``.
+        """
         return plain_fields(self, self.FIELDS)
 
     def records(self) -> list[dict[str, Any]]:
@@ -56,7 +68,13 @@ class Result(Displayed):
         return list(self.COLUMNS)
 
     def to_frame(self) -> "pd.DataFrame":
-        """Return the main table. An undefined value is ``pandas.NA``, never NaN."""
+        """Return the main table, which ``--format csv`` prints.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row for each of `records`. An undefined value is ``pandas.NA``, never NaN.
+        """
         import pandas as pd
 
         frame = pd.DataFrame(self.records(), columns=self.columns(), dtype=object)

@@ -34,14 +34,41 @@ _ROUNDING = 1e-12
 
 @dataclass(frozen=True, repr=False)
 class Shares(Derived):
-    """The total weight shared among the steps. After an exclusion, every share is ``None``."""
+    """The total weight shared among the steps: the result of `shapley`.
+
+    Attributes
+    ----------
+    decomposition : Decomposition
+        The decomposition of the same case.
+    weights : mapping of str to float or None
+        Each step's share. If a hypothesis is ruled out, every share is ``None``.
+    standard_errors : mapping of str to float or None
+        The standard error of each share; 0 where it is exact.
+    estimated : list of str
+        The steps whose shares come from random orders.
+    excluded_by : list of str
+        The steps that rule out a hypothesis alone or, if none does, a minimal set that does.
+    notes : tuple of str
+        Sentences on how to read the result.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> witness = bo.Node("Witness", parents="Event", table={"Event=yes": 0.9, "else": 0.09})
+    >>> papers = [bo.Node(name, parents="Witness", table=[[1, 0], [0, 1]]) for name in "AB"]
+    >>> network = bo.Network([bo.Node("Event", table=0.01), witness, *papers])
+    >>> case = bo.Case(network, "Event=yes", evidence={"A": "yes", "B": "yes"})
+    >>> found = bo.shapley(case)
+    >>> round(sum(found.weights.values()), 6), round(found.weight, 6), found.estimated
+    (1.0, 1.0, [])
+    """
 
     FIELDS = "weight weights standard_errors estimated excluded_by notes"
     COLUMNS = ("name", "weight", "standard_error")
 
     weights: ByName[float | None]
     standard_errors: ByName[float | None]
-    estimated: FrozenList[str]  # the steps whose shares were sampled
+    estimated: FrozenList[str]
     excluded_by: FrozenList[str]
     notes: tuple[str, ...]
 
@@ -50,11 +77,51 @@ class Shares(Derived):
 
 
 def shapley(case: Case, *, seed: int = 0, memory: float | None = None) -> Shares:
-    """Share the total weight among the steps, in a way that does not depend on their order.
+    r"""Share the total weight among the steps, in a way that does not depend on their order.
 
-    Exact for clusters of up to 16 steps. Larger ones are estimated from orders drawn with `seed`,
-    which put every step at every place at least twice, and have standard errors. The shares sum
-    to the total either way.
+    A step's share is its weight averaged over all orders of the :math:`m` steps. With :math:`w(S)`
+    the weight of a set of steps, that is the Shapley value
+
+    .. math::
+
+        \phi_k = \sum_{S \not\ni k} \frac{|S|! \, (m - |S| - 1)!}{m!} \, [w(S \cup \{k\}) - w(S)].
+
+    It is exact where up to 16 steps depend on each other. For more, it is estimated from random
+    orders, which put every step at every place at least twice. The shares sum to the total either
+    way.
+
+    Parameters
+    ----------
+    case : Case
+        The network, the two hypotheses and the findings.
+    seed : int, default 0
+        The seed of the random orders.
+    memory : float, optional
+        The budget in bytes; by default 2 GiB.
+
+    Returns
+    -------
+    Shares
+        Each step's share, with a standard error if it is an estimate.
+
+    References
+    ----------
+    - Shapley, L. S. (1953). A value for n-person games. *Contributions to the Theory of Games* II,
+      307-317.
+    - Castro, J., Gómez, D. and Tejada, J. (2009). Polynomial calculation of the Shapley value
+      based on sampling. *Computers & Operations Research* 36, 1726-1730.
+
+    Examples
+    --------
+    Two papers repeat one witness, so each gets half of the weight.
+
+    >>> import bayesnet_odds as bo
+    >>> witness = bo.Node("Witness", parents="Event", table={"Event=yes": 0.9, "else": 0.09})
+    >>> papers = [bo.Node(name, parents="Witness", table=[[1, 0], [0, 1]]) for name in "AB"]
+    >>> network = bo.Network([bo.Node("Event", table=0.01), witness, *papers])
+    >>> case = bo.Case(network, "Event=yes", evidence={"A": "yes", "B": "yes"})
+    >>> {name: round(share, 6) for name, share in bo.shapley(case).weights.items()}
+    {'A': 0.5, 'B': 0.5}
     """
     rng = np.random.default_rng(whole_number(seed, "seed"))
     result = decompose(case, memory=memory)

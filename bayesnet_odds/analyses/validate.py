@@ -1,9 +1,4 @@
-"""How good the factors are on cases whose answer is known, beside those of independence.
-
-*Cllr* is the log-likelihood-ratio cost of Brümmer and du Preez (2006): the mean over both
-hypotheses of log2(1 + the factor against the true one). Perfect factors cost 0, and factors that
-are always 1 cost 1.
-"""
+"""How good the factors are on cases whose answer is known, beside those of independence."""
 
 import functools
 import operator
@@ -51,7 +46,26 @@ class Tally(NamedTuple):
 
 
 class Quality(NamedTuple):
-    """`misleading_h1` is the share of cases of h1 whose factor favours h2, and the reverse."""
+    """How good one method's factors are.
+
+    Attributes
+    ----------
+    cllr : float
+        The log-likelihood-ratio cost: 0 is perfect, and 1 is no better than no evidence.
+    misleading_h1, misleading_h2 : float
+        The share of the cases of h1 whose factor favours h2, and the reverse.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> import pandas as pd
+    >>> test = bo.Node("Test", parents="Ill", table={"Ill=yes": 0.9, "else": 0.1})
+    >>> case = bo.Case(bo.Network([bo.Node("Ill", table=0.5), test]), "Ill=yes")
+    >>> data = pd.DataFrame({"Ill": ["yes", "yes", "no"], "Test": ["yes", "no", "no"]})
+    >>> quality = bo.validate(case, data, truth="Ill").network
+    >>> quality.misleading_h1, quality.misleading_h2
+    (0.5, 0.0)
+    """
 
     cllr: float
     misleading_h1: float
@@ -60,7 +74,33 @@ class Quality(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Validation(Result):
-    """The quality of the `network`'s factors, and of those that `independence` would give."""
+    """How good the factors are on cases with known answers: the result of `validate`.
+
+    Attributes
+    ----------
+    case : Case
+        The network and the hypotheses.
+    cases_h1, cases_h2 : int
+        The number of rows in which each hypothesis is true.
+    network, independence : Quality
+        The quality of the network's factors, and of the product of each finding's factor alone.
+    notes : tuple of str
+        Sentences on how to read the result.
+    counts : ndarray
+        The number of rows by method, true hypothesis and bin of weight. The bins are 0.01 wide,
+        from -10 to 10.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> import pandas as pd
+    >>> test = bo.Node("Test", parents="Ill", table={"Ill=yes": 0.9, "else": 0.1})
+    >>> case = bo.Case(bo.Network([bo.Node("Ill", table=0.5), test]), "Ill=yes")
+    >>> data = pd.DataFrame({"Ill": ["yes", "yes", "no"], "Test": ["yes", "no", "no"]})
+    >>> found = bo.validate(case, data, truth="Ill")
+    >>> found.cases_h1, found.cases_h2
+    (2, 1)
+    """
 
     FIELDS = "cases_h1 cases_h2 network independence notes"
     COLUMNS = ("method", *Quality._fields)
@@ -75,12 +115,29 @@ class Validation(Result):
     counts: Array = field(compare=False)
 
     def tippett(self) -> Array:
-        """Return the share of cases with at least each of `WEIGHTS`, by method and hypothesis."""
+        """Return the curves of a Tippett plot.
+
+        Returns
+        -------
+        ndarray
+            The share of the cases with at least each weight, with the axes of `counts`.
+        """
         above = self.counts[..., ::-1].cumsum(axis=-1)[..., ::-1]
         return np.asarray(above / above[..., :1])
 
     def calibration(self, method: int) -> tuple[Array, Array, Any]:
-        """Return the mean, the truth and the count in each tenth of P(h1), at the table's prior."""
+        """Compare the claimed P(h1), at the table's own prior, with how often h1 is true.
+
+        Parameters
+        ----------
+        method : int
+            0 for the network, and 1 for independence.
+
+        Returns
+        -------
+        claimed, found, count : ndarray
+            For each tenth of P(h1) that has cases: the mean claim, the share of h1, and the rows.
+        """
         h1, h2 = self.counts[method]
         claimed = 1 / (1 + self.cases_h2 / self.cases_h1 * 10.0**-WEIGHTS)
         tenths = np.minimum(claimed * 10, 9).astype(int)
@@ -100,9 +157,50 @@ def validate(
     memory: float | None = None,
     **options: Unpack[DataOptions],
 ) -> Validation:
-    """Score a table as `score` does, and judge the factors against the column `truth`.
+    r"""Score a table as `score` does, and judge the factors against the known answers.
 
-    That column holds states of the hypothesis node; or h1 and h2, yes and no, or 1 and 0.
+    With :math:`B` the factor of a row, the log-likelihood-ratio cost is
+
+    .. math::
+
+        C_\mathrm{llr} = \tfrac12 \operatorname{mean}_{h_1} \log_2 (1 + 1 / B)
+        + \tfrac12 \operatorname{mean}_{h_2} \log_2 (1 + B),
+
+    where each mean is over the rows in which that hypothesis is true. Perfect factors cost 0, and
+    factors that are always 1 cost 1.
+
+    Parameters
+    ----------
+    case : Case
+        The network, the two hypotheses and what is given.
+    data : DataFrame or path
+        A pandas or Dask frame, or the path of a CSV file, a workbook, or a Parquet file or folder.
+    truth : str
+        The column of answers: states of the hypothesis node; or h1 and h2, yes and no, or 1 and 0.
+    memory : float, optional
+        The budget in bytes; by default 2 GiB.
+    **options
+        ``missing``, ``decimal``, ``encoding`` and ``sheet``, which say how to read the data.
+
+    Returns
+    -------
+    Validation
+        The quality of the network's factors, and of those that independence would give.
+
+    References
+    ----------
+    - Brümmer, N. and du Preez, J. (2006). Application-independent evaluation of speaker detection.
+      *Computer Speech & Language* 20, 230-275.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> import pandas as pd
+    >>> test = bo.Node("Test", parents="Ill", table={"Ill=yes": 0.9, "else": 0.1})
+    >>> case = bo.Case(bo.Network([bo.Node("Ill", table=0.5), test]), "Ill=yes")
+    >>> data = pd.DataFrame({"Ill": ["yes", "yes", "no"], "Test": ["yes", "no", "no"]})
+    >>> round(bo.validate(case, data, truth="Ill").network.cllr, 3)
+    0.944
     """
     require_case(case)
     chunks = stream(case, data, scored, memory, options, str(truth))

@@ -44,4 +44,5 @@ def discrete_nodes(network: Network, written: object) -> list[str]:
 
 
 def has_parameters(network: Network) -> bool:
+    """Tell whether a network has an unknown number to integrate over."""
     return any(node.kind == "parameter" for node in network.nodes)

@@ -42,27 +42,52 @@ Families = Mapping[str, Sequence[Node]]
 def fit(
     network_or_graph: Any, data: Any, pseudo_count: float | str = 1, **options: Unpack[DataOptions]
 ) -> Network:
-    """Learn each table from the rows in which its node and its parents are all filled in.
+    r"""Learn each table from the rows in which its node and its parents are all filled in.
+
+    For a node with :math:`K` states, the pseudo-count :math:`\alpha` and counts :math:`n`,
+
+    .. math:: P(x \mid u) = \frac{n(x, u) + \alpha}{n(u) + K \alpha},
+
+    where :math:`u` is a combination of the parents' states. That is the posterior mean under a
+    Dirichlet prior. Each :math:`n(u)` is kept as the node's ``sample_size``, for `uncertainty`.
 
     Parameters
     ----------
-    network_or_graph
-        A network; a list of nodes or the path of a file, which need no tables yet; or a NetworkX
-        graph, whose states are taken from the data. A node that is not a plain table, or that has
-        one and lacks a column, stays as it is. So does any row that has no observations.
-    data
+    network_or_graph : Network, list of Node, path or networkx.DiGraph
+        A network; a list of nodes or the path of a file, which need no tables yet; or a graph,
+        whose states are taken from the data. A node that is not a plain table, or that has one
+        and lacks a column, stays as it is. So does any row that has no observations.
+    data : DataFrame or path
         A pandas or Dask frame, or the path of a CSV file, a workbook, or a Parquet file or folder.
-    pseudo_count
+    pseudo_count : float or str, default 1
         Added to every count, so that an unseen combination is never taken for impossible.
     **options
-        `missing`, `decimal`, `encoding` and `sheet`, which say how to read the data.
+        ``missing``, ``decimal``, ``encoding`` and ``sheet``, which say how to read the data.
+
+    Returns
+    -------
+    Network
+        A new network with the learned tables.
 
     Warns
     -----
     FewObservationsWarning
-        If some rows rest on fewer than 10 observations. Each count is kept as `sample_size`.
+        If some rows rest on fewer than 10 observations.
     DataWarning
         For columns that were not used, nodes that were not learned, and missing markers.
+
+    References
+    ----------
+    - Heckerman, D., Geiger, D. and Chickering, D. M. (1995). Learning Bayesian networks: the
+      combination of knowledge and statistical data. *Machine Learning* 20, 197-243.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> import pandas as pd
+    >>> data = pd.DataFrame({"Rain": ["yes"] * 4 + ["no"] * 14})
+    >>> bo.fit([bo.Node("Rain")], data)["Rain"].table.tolist()
+    [0.25, 0.75]
     """
     prior = float(parse_number(pseudo_count, CaseError))
     nodes, constants, is_graph = _structure(network_or_graph, options.get("encoding"))

@@ -45,17 +45,44 @@ def rank(
     priors: Mapping[Any, Any] | None = None,
     memory: float | None = None,
 ) -> Ranking:
-    """Rank hypotheses by P(hypothesis | evidence, given).
+    r"""Rank many hypotheses by their probability, given the findings.
+
+    .. math:: P(h \mid e) = \frac{P(e \mid h) \, P(h)}{P(e)}
+
+    The hypotheses may overlap, or leave possibilities out, so their probabilities need not sum
+    to 1. Where the priors are missing or unknown, they are ranked by likelihood.
 
     Parameters
     ----------
-    among
+    case : Case
+        The network and the findings. It needs no hypotheses of its own.
+    among : str or list, optional
         A node, for each of its states; or a list of events and nodes. By default, the nodes with
         the hypothesis role, or else the case's own. Of several such nodes, each one's most
         probable state beforehand is left out, unless it was below 75% and its odds have doubled.
-    priors
+    priors : mapping, optional
         Unnormalised weights by name, for hypotheses that exclude each other. The posterior is
         then proportional to weight times likelihood.
+    memory : float, optional
+        The budget in bytes; by default 2 GiB.
+
+    Returns
+    -------
+    Ranking
+        The hypotheses, best first.
+
+    References
+    ----------
+    - Pearl, J. (1988). *Probabilistic Reasoning in Intelligent Systems*. Morgan Kaufmann.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> illness = bo.Node("Illness", ["cold", "flu", "none"], table=[0.2, 0.1, 0.7])
+    >>> fever = bo.Node("Fever", parents="Illness", table=[[0.2, 0.8], [0.9, 0.1], [0.1, 0.9]])
+    >>> case = bo.Case(bo.Network([illness, fever]), evidence={"Fever": "yes"})
+    >>> [(h.name, round(h.posterior, 6)) for h in bo.rank(case, "Illness").hypotheses]
+    [('Illness=flu', 0.45), ('Illness=none', 0.35), ('Illness=cold', 0.2)]
     """
     require_case(case)
     if among is None:

@@ -13,11 +13,31 @@ from bayesnet_odds.model.numbers import power10
 
 
 class StepLikelihood(NamedTuple):
-    """A step under one hypothesis."""
+    """How probable one step is under one hypothesis.
+
+    Attributes
+    ----------
+    name : str
+        The node or group.
+    log10_p : float or None
+        log10 of P(step | earlier steps, the hypothesis, given); ``None`` once that is ruled out.
+    is_ratio : bool
+        Whether only a ratio is known for the step, so that `log10_p` is right up to a constant.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> illness = bo.Node("Illness", ["cold", "flu", "none"], table=[0.2, 0.1, 0.7])
+    >>> fever = bo.Node("Fever", parents="Illness", table=[[0.2, 0.8], [0.9, 0.1], [0.1, 0.9]])
+    >>> case = bo.Case(bo.Network([illness, fever]), evidence={"Fever": "yes"})
+    >>> (step,) = bo.rank(case, "Illness").hypotheses[0].steps
+    >>> step.name, round(step.p, 6)
+    ('Fever', 0.9)
+    """
 
     name: str
     log10_p: float | None
-    is_ratio: bool  # so that `log10_p` is known only up to a constant
+    is_ratio: bool
 
     @property
     def p(self) -> float | None:
@@ -26,7 +46,31 @@ class StepLikelihood(NamedTuple):
 
 
 class Hypothesis(NamedTuple):
-    """One line of a ranking."""
+    """One line of a ranking.
+
+    Attributes
+    ----------
+    name : str
+        The hypothesis as text.
+    event : Event
+        The states that it allows.
+    log10_likelihood : float or None
+        log10 of P(evidence | hypothesis, given); ``None`` if it was impossible beforehand.
+    prior_logit, posterior_logit : float or None
+        log10 of its odds before and after the evidence; ``None`` if there are no priors.
+    steps : tuple of StepLikelihood
+        The likelihood, step by step.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> illness = bo.Node("Illness", ["cold", "flu", "none"], table=[0.2, 0.1, 0.7])
+    >>> fever = bo.Node("Fever", parents="Illness", table=[[0.2, 0.8], [0.9, 0.1], [0.1, 0.9]])
+    >>> case = bo.Case(bo.Network([illness, fever]), evidence={"Fever": "yes"})
+    >>> best = bo.rank(case, "Illness").hypotheses[0]
+    >>> best.name, round(best.prior, 6), round(best.posterior, 6)
+    ('Illness=flu', 0.1, 0.45)
+    """
 
     name: str
     event: Event
@@ -54,7 +98,30 @@ class Hypothesis(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Ranking(Result):
-    """Hypotheses by posterior probability or, where there is none, by likelihood."""
+    """Hypotheses by posterior or, where there is none, by likelihood: the result of `rank`.
+
+    Attributes
+    ----------
+    case : Case
+        The case that was weighed.
+    hypotheses : tuple of Hypothesis
+        Best first.
+    notes : tuple of str
+        Sentences on how to read the result.
+    left_out : tuple of str
+        Where several nodes are ranked, the most probable state of each beforehand.
+
+    Examples
+    --------
+    Fever is nine times as probable with the best hypothesis as with the second.
+
+    >>> import bayesnet_odds as bo
+    >>> illness = bo.Node("Illness", ["cold", "flu", "none"], table=[0.2, 0.1, 0.7])
+    >>> fever = bo.Node("Fever", parents="Illness", table=[[0.2, 0.8], [0.9, 0.1], [0.1, 0.9]])
+    >>> case = bo.Case(bo.Network([illness, fever]), evidence={"Fever": "yes"})
+    >>> [round(10**margin, 6) for margin in bo.rank(case, "Illness").margins]
+    [9.0]
+    """
 
     FIELDS = "hypotheses left_out notes"
     COLUMNS = ("name", "prior", "log10_likelihood", "posterior")
@@ -62,7 +129,7 @@ class Ranking(Result):
     case: Case
     hypotheses: tuple[Hypothesis, ...]
     notes: tuple[str, ...]
-    left_out: tuple[str, ...] = ()  # the usual states, where several nodes are ranked
+    left_out: tuple[str, ...] = ()
 
     @property
     def margins(self) -> list[float | None]:
@@ -74,6 +141,7 @@ class Ranking(Result):
         return [None if a is None or b is None else nan_to_none(a - b) for a, b in pairs]
 
     def columns(self) -> list[str]:
+        """Return the keys of `records`, with one ``p_<step>`` for each step."""
         return [*self.COLUMNS, *[f"p_{step}" for step in self.case.steps]]
 
     def _table(self) -> Iterable[Iterable[Any]]:

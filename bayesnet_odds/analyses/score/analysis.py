@@ -26,26 +26,46 @@ def score(
 ) -> Any:
     """Weigh each row of a table as a case, in place of the case's own evidence.
 
-    Columns named after nodes are findings, in column order, and a missing value is unobserved. A
-    column for a `given` node replaces it. All others pass through, as do those of hypothesis nodes.
+    Each row gets the weights that `decompose` would give it. Columns named after nodes are
+    findings, in column order, and a missing value is unobserved. A column for a given node
+    replaces that finding. All others pass through, as do those of hypothesis nodes.
 
     Parameters
     ----------
-    data
-        A pandas frame, a Dask frame (for which the result is lazy), or the path of a CSV file, a
-        workbook, or a Parquet file or folder.
+    case : Case
+        The network, the two hypotheses and what is given.
+    data : DataFrame or path
+        A pandas or Dask frame, or the path of a CSV file, a workbook, or a Parquet file or folder.
+    memory : float, optional
+        The budget in bytes; by default 2 GiB.
     **options
-        `missing`, `decimal`, `encoding` and `sheet`, which say how to read the data.
+        ``missing``, ``decimal``, ``encoding`` and ``sheet``, which say how to read the data.
 
     Returns
     -------
-    A frame like `data`, with `weight`, `posterior`, ``weight_<node>`` for each finding, and
-    `problem`: why a row could not be weighed. An undefined value is ``pandas.NA``.
+    DataFrame
+        The data, with the columns ``weight``, ``posterior``, ``weight_<node>`` for each finding,
+        and ``problem``, which says why a row could not be weighed. An undefined value is
+        ``pandas.NA``. For a Dask frame, the result is a lazy Dask frame.
 
     Warns
     -----
     DataWarning
         For columns that were not weighed, and for missing markers.
+
+    References
+    ----------
+    - Good, I. J. (1950). *Probability and the Weighing of Evidence*. Griffin.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> import pandas as pd
+    >>> test = bo.Node("Test", parents="Ill", table={"Ill=yes": 0.9, "else": 0.1})
+    >>> case = bo.Case(bo.Network([bo.Node("Ill", table=0.5), test]), "Ill=yes")
+    >>> scored = bo.score(case, pd.DataFrame({"Test": ["yes", "no", None]}))
+    >>> scored["posterior"].round(6).tolist()
+    [0.9, 0.1, 0.5]
     """
     import pandas as pd
 

@@ -38,10 +38,53 @@ _HUGE = 1e6  # stands for an infinite weight in a swing
 
 @dataclass(frozen=True)
 class Entry:
-    """One number as it was written. For a constant, `node` is its name and `state` is ``None``.
+    """One number of the model as it was written, and how the total weight moves with it.
 
-    `low` and `high` are the least and greatest weight as the number goes over `span`. `row` is
-    ``"else"`` or ``"leak"`` for those rows, and ``None`` where `condition` says it all.
+    As the number :math:`x` changes, the rest of its row is scaled in proportion. Any probability
+    in the network is then linear in :math:`x`, so the whole curve of the weight is known exactly.
+    A constant can stand in several rows, and its curve is searched numerically.
+
+    Attributes
+    ----------
+    node : str
+        The node whose table holds the number, or the name of a constant.
+    state : str or None
+        The state that the number is for; ``None`` for a constant.
+    condition : mapping of str to tuple of str
+        The states of the parents in its row.
+    row : str or None
+        ``"else"`` or ``"leak"`` for those rows, and ``None`` where `condition` says it all.
+    value : float
+        The number as it stands.
+    span : tuple of float
+        The least and greatest value that was tried.
+    low, high : float
+        The least and greatest total weight over that span.
+    tipping : float or None
+        The nearest value at which the factor reaches the threshold, if there is one.
+    most : float
+        The greatest value that the number can take.
+    case : Case
+        The case that was weighed.
+    weights : callable
+        Maps an array of values to their total weights. `weight_at` does so for one, with checks.
+
+    References
+    ----------
+    - Castillo, E., Gutiérrez, J. M. and Hadi, A. S. (1997). Sensitivity analysis in discrete
+      Bayesian networks. *IEEE Transactions on Systems, Man, and Cybernetics, Part A* 27, 412-423.
+
+    Examples
+    --------
+    The factor falls to 10 if 9.9% of those who are not users test positive.
+
+    >>> import bayesnet_odds as bo
+    >>> test = bo.Node("Test", parents="User", table={"User=yes": 0.99, "else": 0.01})
+    >>> network = bo.Network([bo.Node("User", table=0.005), test])
+    >>> case = bo.Case(network, "User=yes", evidence={"Test": "yes"})
+    >>> entry = bo.sensitivity(case, threshold=10).entries[0]
+    >>> entry.node, entry.row, entry.value, round(entry.tipping, 6)
+    ('Test', 'else', 0.01, 0.099)
     """
 
     node: str
@@ -60,7 +103,15 @@ class Entry:
     def weight_at(self, x: float | str) -> float | None:
         """Return the total weight with this number edited to x.
 
-        It is ``None`` if that makes the evidence impossible, or a hypothesis beforehand.
+        Parameters
+        ----------
+        x : float or str
+            The new value, such as ``0.05`` or ``"5%"``.
+
+        Returns
+        -------
+        float or None
+            ``None`` if that makes the evidence impossible, or a hypothesis beforehand.
         """
         number = float(parse_number(x, CaseError))
         if number > self.most:
@@ -69,6 +120,7 @@ class Entry:
 
     @property
     def swing(self) -> float:
+        """``high - low``, by which entries are sorted. An infinite weight counts as a million."""
         return float(swings(np.array(self.low), np.array(self.high)))
 
     def to_dict(self) -> dict[str, Any]:
@@ -77,7 +129,7 @@ class Entry:
 
 
 def swings(low: Array, high: Array) -> Array:
-    """Return what entries are sorted by. An exclusion counts by how far it can be undone."""
+    """Return what entries are sorted by: ``high - low``, with infinite ends made finite."""
     return np.asarray((np.clip(high, -_HUGE, _HUGE) - np.clip(low, -_HUGE, _HUGE)).round(11))
 
 

@@ -39,7 +39,26 @@ _ADVICE = (
 
 
 class Interval(NamedTuple):
-    """A step's weight in the chain, with the ends of its interval."""
+    """A step's weight in the chain, with the ends of its interval.
+
+    Attributes
+    ----------
+    name : str
+        The node or group.
+    weight : float or None
+        Its weight with the tables as they are written.
+    low, high : float or None
+        The ends of the interval, which always holds that weight; ``None`` if there is none.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> test = bo.Node("Test", parents="Ill", table=[[0.8, 0.2], [0.2, 0.8]], sample_size=100)
+    >>> case = bo.Case(bo.Network([bo.Node("Ill"), test]), "Ill=yes", evidence={"Test": "yes"})
+    >>> (step,) = bo.uncertainty(case).steps
+    >>> step.name, round(step.low, 1), round(step.high, 1)
+    ('Test', 0.5, 0.8)
+    """
 
     name: str
     weight: float | None
@@ -49,7 +68,34 @@ class Interval(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Uncertainty(Derived):
-    """Equal-tailed intervals, which reflect the nodes in `covered` and hold the others fixed."""
+    """Equal-tailed intervals for the weights: the result of `uncertainty`.
+
+    Attributes
+    ----------
+    decomposition : Decomposition
+        The decomposition of the same case.
+    level : float
+        The share of the draws that an interval holds.
+    draws : int
+        How many versions of the tables were asked for.
+    low, high : float or None
+        The interval of the total weight; ``None`` if no node that matters has a sample size.
+    steps : tuple of Interval
+        The interval of each step's weight.
+    covered : list of str
+        The nodes whose tables were drawn. All others were held fixed.
+    notes : tuple of str
+        Sentences on how to read the result.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> test = bo.Node("Test", parents="Ill", table=[[0.8, 0.2], [0.2, 0.8]], sample_size=100)
+    >>> case = bo.Case(bo.Network([bo.Node("Ill"), test]), "Ill=yes", evidence={"Test": "yes"})
+    >>> found = bo.uncertainty(case, level="95%")
+    >>> found.level, found.covered
+    (0.95, ['Test'])
+    """
 
     FIELDS = "weight low high level draws steps covered notes"
     COLUMNS = Interval._fields
@@ -74,11 +120,48 @@ def uncertainty(
     seed: int = 0,
     memory: float | None = None,
 ) -> Uncertainty:
-    """Give intervals for the weights, by drawing the rows of each node that has a `sample_size`.
+    """Give intervals for the weights, from how many observations the tables rest on.
 
-    A number that is too small for its sample is named in `notes`. A state that was never seen may
-    be impossible or merely rare, so one end of an interval can be infinite. A constant is drawn
-    once for all its rows, on the least sample among them.
+    Each row of a node with a ``sample_size`` is drawn from a Dirichlet distribution around its
+    counts, and the case is weighed again for each draw. The intervals are quantiles of those
+    weights. They take the graph, and the tables with no sample size, as exact.
+
+    A number that is too small for its sample is named in the notes. A state that was never seen
+    may be impossible or merely rare, so one end of an interval can be infinite. A constant is
+    drawn once for all its rows, on the least sample among them.
+
+    Parameters
+    ----------
+    case : Case
+        The network, the two hypotheses and the findings.
+    level : float or str, default 0.9
+        The share of the draws that an interval holds, such as ``0.95`` or ``"95%"``.
+    draws : int, default 4000
+        How many versions of the tables to draw.
+    seed : int, default 0
+        The seed of the draws.
+    memory : float, optional
+        The budget in bytes; by default 2 GiB.
+
+    Returns
+    -------
+    Uncertainty
+        An interval for the total weight, and one for each step.
+
+    References
+    ----------
+    - Van Allen, T., Singh, A., Greiner, R. and Hooper, P. (2008). Quantifying the uncertainty of a
+      belief net response: Bayesian error-bars for belief net inference. *Artificial Intelligence*
+      172, 483-513.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> test = bo.Node("Test", parents="Ill", table=[[0.8, 0.2], [0.2, 0.8]], sample_size=100)
+    >>> case = bo.Case(bo.Network([bo.Node("Ill"), test]), "Ill=yes", evidence={"Test": "yes"})
+    >>> found = bo.uncertainty(case)
+    >>> [round(10**weight) for weight in (found.low, found.weight, found.high)]
+    [3, 4, 6]
     """
     share = float(parse_number(level, CaseError))
     if not 0 < share < 1:

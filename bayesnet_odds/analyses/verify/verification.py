@@ -17,7 +17,27 @@ _UNDERFLOW = -280
 
 
 class Verification(NamedTuple):
-    """What pgmpy made of a case: its total weight if it had one, and the outcome in words."""
+    """What pgmpy made of a case: the result of `verify`.
+
+    Attributes
+    ----------
+    outcome : {"agrees", "disagrees", "no answer"}
+        There is no answer if pgmpy fails, takes too long, or cannot express the case.
+    weight : float or None
+        pgmpy's total weight, if it has one.
+    message : str
+        The outcome as a sentence.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> bias = bo.Node("Bias", parents="Bent", parameter={"Bent=yes": "beta(1, 1)", "else": 0.5})
+    >>> heads = bo.Node("Heads", parents="Bias", measurement="binomial(250, Bias)")
+    >>> network = bo.Network([bo.Node("Bent"), bias, heads])
+    >>> case = bo.Case(network, "Bent=yes", evidence={"Heads": 140})
+    >>> bo.verify(bo.decompose(case)).message
+    'pgmpy could not answer: it cannot integrate a parameter.'
+    """
 
     outcome: Literal["agrees", "disagrees", "no answer"]
     weight: float | None
@@ -25,7 +45,38 @@ class Verification(NamedTuple):
 
 
 def verify(result: Decomposition, *, seconds: float = PGMPY_SECONDS) -> Verification:
-    """Recompute a result's total with pgmpy, and compare to 1e-9, or to four standard errors."""
+    """Recompute a result's total weight with pgmpy, and compare.
+
+    pgmpy shares no arithmetic with this package. Its weight is the change in the log odds of h1 to
+    h2 between two ordinary posterior queries, one before the evidence and one after. The two
+    agree if they are within 1e-9 or, for an estimate, four standard errors.
+
+    Parameters
+    ----------
+    result : Decomposition
+        What `decompose` returned.
+    seconds : float, default 120
+        How long pgmpy may take, in a process of its own.
+
+    Returns
+    -------
+    Verification
+        Whether pgmpy agrees, disagrees or has no answer.
+
+    References
+    ----------
+    - Ankan, A. and Textor, J. (2024). pgmpy: a Python toolkit for Bayesian networks. *Journal of
+      Machine Learning Research* 25.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> test = bo.Node("Test", parents="User", table={"User=yes": 0.99, "else": 0.01})
+    >>> network = bo.Network([bo.Node("User", table=0.005), test])
+    >>> case = bo.Case(network, "User=yes", evidence={"Test": "yes"})
+    >>> bo.verify(bo.decompose(case)).message
+    'pgmpy agrees: the total weight is 1.995635195.'
+    """
     if not isinstance(result, Decomposition):
         raise CaseError("only a decomposition can be verified; pass decompose(case)")
     reply = _ask_pgmpy(result, seconds)
