@@ -50,9 +50,9 @@ def test_splitting_and_slicing_change_nothing(monkeypatch, tiny):
     """Pretend that only one row fits, and only with a variable or two sliced out."""
 
     def fits(plan, memory):
-        problem = plan.piece.problem
-        free = set().union(*plan.piece.scopes).difference(problem.outputs)
-        return len(plan.piece.batch) == 1 and (len(problem.slices) == 2 or not free)
+        problem = plan.subproblem.problem
+        free = set().union(*plan.subproblem.scopes).difference(problem.outputs)
+        return len(plan.subproblem.batch) == 1 and (len(problem.slices) == 2 or not free)
 
     monkeypatch.setattr(schedule, "fits", fits)
     monkeypatch.setattr(schedule, "_CAREFUL_AT", 0)
