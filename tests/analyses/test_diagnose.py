@@ -13,13 +13,15 @@ from bayesnet_odds.views.tables.double_counting import pair_sentence
 from tests.misleading import linked
 from tests.models import EXAMPLES, burglary, illness, star
 from tests.oracle import close, log10, possible_puzzles
-from tests.shared import SHARED, expected, needs_shared
+from tests.shared import CASES, OWN_ANSWERS, needs_shared, reference_case
 
-SMALL = {
-    name: answer
-    for name, answer in expected("cases").items()
-    if any("alone" in step for step in answer.get("steps", ()))
-}
+SMALL = [
+    *[n for n, answer in OWN_ANSWERS.items() if any("alone" in s for s in answer.get("steps", ()))],
+    *[
+        pytest.param(f"{name}.yaml", marks=needs_shared)
+        for name in ("edge/every_kind", "edge/overlap", "published/chest_clinic")
+    ],
+]
 
 
 def sign(weight):
@@ -112,17 +114,16 @@ def test_clusters_are_finest_and_through_is_a_minimal_separator():
     assert separated > 10
 
 
-@needs_shared
 @pytest.mark.parametrize("name", SMALL)
 def test_the_reference_answers(name):
-    case = bo.read_case(SHARED / "cases" / name)
+    path, answer = reference_case(name)
+    case = bo.read_case(path)
     shares = bo.shapley(case).weights
-    for step, wanted in zip(bo.diagnose(case).steps, SMALL[name]["steps"], strict=True):
+    for step, wanted in zip(bo.diagnose(case).steps, answer["steps"], strict=True):
         found = {"alone": step.alone, "last": step.last, "shapley": shares[step.name]}
         assert found == close({key: wanted[key] and float(wanted[key]) for key in found})
 
 
-@needs_shared
 @pytest.mark.parametrize(
     ("name", "through", "kind"),
     [
@@ -134,7 +135,7 @@ def test_the_reference_answers(name):
     ],
 )
 def test_the_known_causes_are_named(name, through, kind):
-    pair = bo.diagnose(bo.read_case(SHARED / "cases" / f"{name}.yaml")).pairs[0]
+    pair = bo.diagnose(bo.read_case(CASES / f"{name}.yaml")).pairs[0]
     assert pair.kind == kind
     assert through is None or pair.through == [through]
 

@@ -9,7 +9,7 @@ from scipy.special import betaln, gammaln
 
 import bayesnet_odds as bo
 from tests.models import EXAMPLES, burglary
-from tests.shared import SHARED, expected, needs_shared
+from tests.shared import CASES, OWN_ANSWERS
 
 LN10 = math.log(10)
 
@@ -114,13 +114,10 @@ def test_the_coin():
     assert found.widths[0.25] == right(betaln(156, 126) - betaln(16, 16) + 250 * math.log(2))
 
 
-@needs_shared
 @pytest.mark.parametrize("name", ["published/euro_coin.yaml", "published/lindley.yaml"])
 def test_the_reference_best_fits(name):
-    found = bo.occam(bo.read_case(SHARED / "cases" / name))
-    assert found.best_fit_weight == pytest.approx(
-        expected("cases")[name]["best_fit_weight"], abs=1e-7
-    )
+    found = bo.occam(bo.read_case(CASES / name))
+    assert found.best_fit_weight == pytest.approx(OWN_ANSWERS[name]["best_fit_weight"], abs=1e-7)
 
 
 def test_a_best_fit_keeps_within_its_prior_and_respects_the_background():

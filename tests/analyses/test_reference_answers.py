@@ -6,11 +6,9 @@ import tracemalloc
 import pytest
 
 import bayesnet_odds as bo
-from tests.shared import SHARED, expected, needs_shared
+from tests.shared import OWN_ANSWERS, each_shared, needs_shared, reference_case
 
-pytestmark = needs_shared
-ANSWERS = expected("cases")
-NAMES = list(ANSWERS)
+NAMES = [*OWN_ANSWERS, *each_shared("cases")]
 
 
 def check(found, answer):
@@ -27,7 +25,8 @@ def check(found, answer):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_through_python(name):
-    case, answer = bo.read_case(SHARED / "cases" / name), ANSWERS[name]
+    path, answer = reference_case(name)
+    case = bo.read_case(path)
     if "error" in answer:
         with pytest.raises(getattr(bo, answer["error"])) as caught:
             bo.decompose(case)
@@ -49,20 +48,23 @@ def test_through_python(name):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_through_the_command_line(name, run):
-    done = run("explain", SHARED / "cases" / name, "--format", "json")
-    if "error" in ANSWERS[name]:
+    path, answer = reference_case(name)
+    done = run("explain", path, "--format", "json")
+    if "error" in answer:
         assert done.exit_code == 2
-        assert all(node in done.stderr for node in ANSWERS[name]["findings"])
+        assert all(node in done.stderr for node in answer["findings"])
     else:
-        check(json.loads(done.stdout), ANSWERS[name])
+        check(json.loads(done.stdout), answer)
 
 
+@needs_shared
 @pytest.mark.parametrize(
     ("name", "memory"),
     [("munin1", 2**31), ("link", 2**31), ("munin1", 2**26), ("link", 2**20)],
 )
 def test_wide_cases_stay_within_the_budget(name, memory):
-    case = bo.read_case(SHARED / "cases" / "wide" / f"{name}.yaml")
+    path, answer = reference_case(f"wide/{name}.yaml")
+    case = bo.read_case(path)
     tracemalloc.start()
     try:
         result = bo.decompose(case, memory=memory)
@@ -70,4 +72,4 @@ def test_wide_cases_stay_within_the_budget(name, memory):
     finally:
         tracemalloc.stop()
     assert peak < memory + 2**24  # the plans themselves are Python objects
-    check(result.to_dict(), ANSWERS[f"wide/{name}.yaml"])
+    check(result.to_dict(), answer)
