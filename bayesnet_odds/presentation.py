@@ -1,37 +1,35 @@
-"""The picture for each kind of result."""
+"""`draw`, `waterfall` and `report`: run what a view needs, once, and hand it the results."""
 
-from functools import singledispatch
 from typing import Any
 
+import bayesnet_odds
+from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.diagnose import Diagnosis
 from bayesnet_odds.analyses.occam import Occam
-from bayesnet_odds.analyses.query import Posteriors
-from bayesnet_odds.analyses.rank.ranking import Ranking
+from bayesnet_odds.analyses.report import extras
+from bayesnet_odds.analyses.report.report_analyses import ReportAnalyses
 from bayesnet_odds.analyses.result import Result
-from bayesnet_odds.analyses.sensitivity.analysis import Sensitivity
 from bayesnet_odds.analyses.sensitivity.entries import Entry
-from bayesnet_odds.analyses.validate import Validation
+from bayesnet_odds.analyses.uncertainty.intervals import Uncertainty
 from bayesnet_odds.errors import CaseError, TooLargeError
-from bayesnet_odds.formats.disk import PathLike
-from bayesnet_odds.inference.active_paths import hypothesis_nodes
+from bayesnet_odds.formats.disk import PathLike, by_extension
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.pgmpy_bridge import as_network
-from bayesnet_odds.views import formatting, wording
-from bayesnet_odds.views.charts import sensitivity as sensitivity_charts
-from bayesnet_odds.views.network import cards
+from bayesnet_odds.views.charts.chart import Chart
+from bayesnet_odds.views.charts.occam import razor
+from bayesnet_odds.views.charts.waterfall import waterfall_chart
 from bayesnet_odds.views.network.annotated import Annotated, Linked
-from bayesnet_odds.views.network.canvas import Canvas
-from bayesnet_odds.views.network.cards import MUTED, PALE, WHITE, stack, text
-from bayesnet_odds.views.network.excerpt import excerpt_of_network, excerpt_of_result
-from bayesnet_odds.views.picture import Picture
-from bayesnet_odds.views.tables import ranking, validation
+from bayesnet_odds.views.network.excerpt import excerpt_of_result
+from bayesnet_odds.views.picture import Picture, picture_of
+from bayesnet_odds.views.report import PAGE_FORMATS, Report, report_page
+from bayesnet_odds.views.report.network import Live
 
 MOST_DRAWN = 1200
 """Nodes, past which Graphviz takes minutes to lay out a whole network."""
 
-_MOST_RANKED = 5  # in one node
+_SECONDS_FOR_POSTERIORS, _SECONDS_FOR_MARKS = 2.0, 3.0
 
 
 def draw(
@@ -40,18 +38,44 @@ def draw(
     *,
     whole: bool = False,
 ) -> Picture:
-    """Draw a network, annotated with a result if one is given.
+    """Draw a network, or the picture that belongs to a result.
 
-    A sensitivity analysis gives a tornado plot, one of its entries a curve, and an `occam` result
-    the factor against the width of the priors.
+    - A `Decomposition` is drawn on its network, with each finding's factor. `query` is run once
+      for the probabilities of the unobserved nodes, unless that would be slow.
+    - A `Diagnosis` adds links between the findings that interact most.
+    - `Posteriors` and a `Ranking` put their probabilities on the network.
+    - A `Sensitivity` gives a tornado plot, and one of its entries gives a curve.
+    - An `Occam` gives the factor against the width of the priors. The case is weighed again at
+      each width.
+    - A `Validation` gives the Tippett and calibration plots.
 
     Parameters
     ----------
-    path
-        Where to save the picture: ``.svg``, ``.png``, ``.pdf`` or ``.dot``.
-    whole
+    result_or_network : result, Network or pgmpy model
+        What to draw.
+    path : str or path, optional
+        Where to save the picture: ``.svg``, ``.png``, ``.pdf`` or, for a network, ``.dot``.
+    whole : bool, default False
         Draw every node. By default a large network is cut to the part that bears on the case,
         and the picture says what it left out.
+
+    Returns
+    -------
+    Picture
+
+    References
+    ----------
+    - Madigan, D., Mosurski, K. and Almond, R. G. (1997). Graphical explanation in belief networks.
+      *Journal of Computational and Graphical Statistics*, 6(2).
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> test = bo.Node("Test", parents=["User"], table={"User=yes": 0.99, "else": 0.01})
+    >>> network = bo.Network([bo.Node("User", table=0.005), test])
+    >>> case = bo.Case(network, "User=yes", evidence={"Test": "yes"})
+    >>> "×99.0" in bo.draw(bo.decompose(case)).dot
+    True
     """
     subject = result_or_network
     if isinstance(subject, Case):
@@ -66,95 +90,111 @@ def draw(
     return picture
 
 
-@singledispatch
 def _picture(subject: object, whole: bool) -> Picture:
-    raise CaseError("this result has no picture; print it, or draw decompose(case) (explain -o)")
+    """Run what a picture shows beyond its result. Most pictures need nothing more."""
+    if isinstance(subject, Decomposition):
+        return _with_posteriors(Annotated(subject, excerpt_of_result(subject, whole)))
+    if isinstance(subject, Diagnosis):
+        return _with_posteriors(Linked(subject, whole))
+    if isinstance(subject, Occam):
+        return razor(subject, subject.widths)
+    return picture_of(extras.EntryCurve(subject) if isinstance(subject, Entry) else subject, whole)
 
 
-@_picture.register
-def _decomposition(result: Decomposition, whole: bool) -> Picture:
-    return Annotated(result, excerpt_of_result(result, whole)).picture()
+def _with_posteriors(drawing: Annotated) -> Picture:
+    posteriors = extras.posteriors(drawing.result, drawing.unobserved, _SECONDS_FOR_POSTERIORS)
+    return drawing.picture(posteriors)
 
 
-@_picture.register
-def _diagnosis(result: Diagnosis, whole: bool) -> Picture:
-    return Linked(result, whole).picture()
+def waterfall(result: Decomposition | Uncertainty, path: PathLike | None = None) -> Chart:
+    r"""Draw the steps from the prior to the posterior, one bar for each.
+
+    On a scale of log odds the weights add, so each bar starts where the last one ended:
+
+    .. math::
+
+        \log_{10} O(h_1 \mid e) = \log_{10} O(h_1) + w_1 + \dots + w_n
+
+    An outline shows what a finding would weigh alone, where that differs. If the network has
+    sample sizes, `uncertainty` is run once, and whiskers show its intervals. Outlines and whiskers
+    that would be slow are left out, and the caption says so.
+
+    Parameters
+    ----------
+    result : Decomposition or Uncertainty
+        The steps. Pass an `Uncertainty` to choose the level of the whiskers.
+    path : str or path, optional
+        Where to save the picture: ``.svg``, ``.png`` or ``.pdf``.
+
+    Returns
+    -------
+    Picture
+
+    References
+    ----------
+    - Good, I. J. (1950). *Probability and the Weighing of Evidence*. Charles Griffin.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> test = bo.Node("Test", parents=["User"], table={"User=yes": 0.99, "else": 0.01})
+    >>> network = bo.Network([bo.Node("User", table=0.005), test])
+    >>> case = bo.Case(network, "User=yes", evidence={"Test": "yes"})
+    >>> "×99.0" in bo.waterfall(bo.decompose(case)).render("svg").decode()
+    True
+    """
+    intervals: Uncertainty | None
+    if isinstance(result, Uncertainty):
+        result, intervals = result.decomposition, result
+    elif isinstance(result, Decomposition):
+        intervals = extras.intervals(result, _SECONDS_FOR_MARKS)
+    else:
+        raise CaseError("a waterfall shows a decomposition; pass decompose(case)")
+    chart = waterfall_chart(result, extras.alone(result, _SECONDS_FOR_MARKS), intervals)
+    if path is not None:
+        chart.save(path)
+    return chart
 
 
-@_picture.register
-def _sensitivity(result: Sensitivity, whole: bool) -> Picture:
-    return sensitivity_charts.tornado(result)
+def report(
+    case: Case | Decomposition, path: PathLike | None = None, *, memory: float | None = None
+) -> Report:
+    """Make one web page on a case, for readers who are not statisticians.
 
+    The page has the conclusion, the waterfall, the network, the ledger and the model. Each further
+    analysis that applies, such as `diagnose` or `sensitivity`, is run once; one that would be slow
+    is left out, and the page names the command that gives it. The page works offline, and a reader
+    can switch findings off, reorder them and move the prior.
 
-@_picture.register
-def _entry(entry: Entry, whole: bool) -> Picture:
-    return sensitivity_charts.curve(entry)
+    The page contains the whole case and its network, so share it only where those may go.
 
+    Parameters
+    ----------
+    case : Case or Decomposition
+        What to report on.
+    path : str or path, optional
+        Where to save the page: ``.html``.
+    memory : float, optional
+        The memory budget, in bytes. A decomposition keeps the budget that it was made with.
 
-@_picture.register
-def _occam(result: Occam, whole: bool) -> Picture:
-    return sensitivity_charts.razor(result)
+    Returns
+    -------
+    Report
 
-
-@_picture.register
-def _validation(result: Validation, whole: bool) -> Picture:
-    return validation.plots(result)
-
-
-@_picture.register
-def _network(network: Network, whole: bool) -> Picture:
-    roles, marks = [node.name for node in network.nodes if node.role == "hypothesis"], {}
-    for node in network.nodes:
-        states = wording.range_words(node, 3)
-        ink, lesser = (WHITE, PALE) if node.role == "hypothesis" else (cards.INK, MUTED)
-        card = stack(text(wording.node_words(node), 12, ink, True), text(states, 9, lesser))
-        marks[node.name] = node.role or "node", card
-    return _plain(Case(network), roles, marks, whole)
-
-
-@_picture.register
-def _posteriors(result: Posteriors, whole: bool) -> Picture:
-    case, network = result.case, result.case.network
-    roles = [node.name for node in network.nodes if node.role == "hypothesis"]
-    count = sum(node.is_discrete for node in network.nodes)
-    centre = list(result) if len(result) < count else hypothesis_nodes(case) or roles
-    marks = {name: ("unobserved", cards.unobserved(network[name], result)) for name in result}
-    return _plain(case, centre, marks, whole, " ".join(result.notes))
-
-
-@_picture.register
-def _ranking(result: Ranking, whole: bool) -> Picture:
-    network = result.case.network
-    lines: dict[str, list[str]] = {}
-    for place, hypothesis in enumerate(result.hypotheses, 1):
-        event, logit = hypothesis.event, hypothesis.posterior_logit
-        for name, states in event.conditions.items():
-            value = wording.value_words(network[name], states)
-            value = value if len(event.conditions) == 1 else wording.event_words(network, event)
-            share = "" if logit is None else f": {formatting.percent(logit)}"
-            if len(lines.setdefault(name, [])) < _MOST_RANKED:
-                lines[name].append(text(f"#{place} {value}{share}", 12, WHITE, place == 1, 36))
-    marks = {
-        name: ("hypothesis", stack(text(wording.node_words(network[name]), 14, WHITE, True), *rows))
-        for name, rows in lines.items()
-    }
-    return _plain(result.case, list(lines), marks, whole, ranking.sentences(result)[0])
-
-
-def _plain(
-    case: Case, centre: list[str], marks: dict[str, tuple[str, str]], whole: bool, lead: str = ""
-) -> Picture:
-    """Draw the nodes around `centre`. `marks` has the kind and the card of unobserved ones."""
-    network, known = case.network, {**case.given, **case.evidence}
-    excerpt = excerpt_of_network(network, centre, whole)
-    canvas = Canvas(excerpt)
-    for node in map(network.__getitem__, excerpt.nodes):
-        if node.name in known:
-            mark = "known", cards.known(node, wording.value_words(node, known[node.name]))
-        else:
-            mark = marks.get(node.name) or ("unobserved", cards.unobserved(node, None))
-        canvas.node(node.name, *mark)
-    canvas.arrows(excerpt.arrows)
-    title = [text(case.title, 18, bold=True, width=60)] if case.title else []
-    title += [text(lead, 13, bold=True, width=canvas.measure)] if lead else []
-    return canvas.picture(title, canvas.omissions(network, "the others are farther away"))
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> test = bo.Node("Test", parents=["User"], table={"User=yes": 0.99, "else": 0.01})
+    >>> network = bo.Network([bo.Node("User", table=0.005), test])
+    >>> case = bo.Case(network, "User=yes", evidence={"Test": "yes"})
+    >>> "99.0 times more probable" in bo.report(case).html
+    True
+    """
+    if path is not None:
+        by_extension(path, PAGE_FORMATS)
+    result = case if isinstance(case, Decomposition) else decompose(case, memory=memory)
+    analyses, drawing = ReportAnalyses(result), Live(result)
+    page = report_page(analyses, drawing, _with_posteriors(drawing), bayesnet_odds.__version__)
+    if path is not None:
+        page.save(path)
+    return page

@@ -2,13 +2,12 @@
 
 import math
 import sys
-from dataclasses import replace
 from typing import Any
 
 import click
 
 import bayesnet_odds as bo
-from bayesnet_odds.analyses.report.report_analyses import alone
+from bayesnet_odds.analyses.report.extras import alone
 from bayesnet_odds.cli.options import (
     among_events,
     among_option,
@@ -21,7 +20,6 @@ from bayesnet_odds.cli.options import (
 from bayesnet_odds.cli.output import Output, say
 from bayesnet_odds.cli.program import case_command
 from bayesnet_odds.inference.arguments import discrete_nodes
-from bayesnet_odds.model.frozen import FrozenDict
 from bayesnet_odds.model.numbers import NOISE
 from bayesnet_odds.views.tables.double_counting import error_sentence
 
@@ -105,10 +103,7 @@ def diagnose(case: bo.Case, output: Output, memory: float | None) -> None:
     output.send(bo.diagnose(case, memory=memory))
 
 
-@case_command(
-    scale_option,
-    seed_option,
-)
+@case_command(scale_option, seed_option)
 def shapley(case: bo.Case, output: Output, memory: float | None, seed: int) -> None:
     """Average each finding's factor over all orders.
 
@@ -223,7 +218,8 @@ def sensitivity(
     result = bo.sensitivity(case, spread=spread, threshold=threshold, memory=memory)
     if curve and entry > len(result.entries):
         raise bo.Error(f"there are only {len(result.entries):,} entries").at("option --entry")
-    output.send(replace(result, sampling=FrozenDict(sampling)))
+    has_room = output.style != "csv" or output.paths  # CSV has the entries alone
+    output.send(result.with_intervals(**sampling) if has_room else result)
     if curve:
         bo.draw(result.entries[entry - 1], curve)
         say(f"Wrote {curve}")

@@ -14,15 +14,16 @@ from bayesnet_odds.analyses.decomposition import Decomposition, Derived
 from bayesnet_odds.analyses.query import Posteriors
 from bayesnet_odds.analyses.rank.ranking import Ranking
 from bayesnet_odds.analyses.result import Result
+from bayesnet_odds.consultation import is_same_file
 from bayesnet_odds.errors import Error
-from bayesnet_odds.formats.disk import PathLike, by_extension, read_text, write_file
+from bayesnet_odds.formats.disk import by_extension, read_text, write_file
 from bayesnet_odds.formats.files import linked_files
 from bayesnet_odds.formats.native.syntax import load_json
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import fold
-from bayesnet_odds.presentation import draw
+from bayesnet_odds.presentation import draw, report
 from bayesnet_odds.views.picture import PICTURE_FORMATS
-from bayesnet_odds.views.report import PAGE_FORMATS, report
+from bayesnet_odds.views.report import PAGE_FORMATS
 from bayesnet_odds.views.tables.export import EXPORTS, export, sheet_with
 from bayesnet_odds.views.tables.sheet import Sheet
 from bayesnet_odds.views.tables.terminal import sheet_text
@@ -67,8 +68,9 @@ class Output:
         else:
             echo(export(result, self.style, remarks))
         is_bare = self.style == "csv" or isinstance(result, Posteriors)  # with no room for notes
-        for line in [*remarks, *result.notes * is_bare] if self.style in ("csv", "json") else ():
-            say(f"Note: {line}")
+        if self.style in ("csv", "json"):
+            for line in [*remarks, *result.notes] if is_bare else remarks:
+                say(f"Note: {line}")
         for path, kind in kinds.items():
             if kind in EXPORTS:
                 write_file(path, export(result, kind, remarks))
@@ -116,11 +118,3 @@ def refuse_overwriting(path: str, model: str, encoding: str | None, *data: str) 
             raise Error("that is inside the folder of data; write it elsewhere").at(path)
         if is_same_file(source, target):
             raise Error("that would overwrite an input; choose another name").at(path)
-
-
-def is_same_file(a: PathLike, b: PathLike) -> bool:
-    """Tell whether two paths lead to one file, by any link or letter case."""
-    try:
-        return Path(a).samefile(b)
-    except (OSError, ValueError):
-        return False

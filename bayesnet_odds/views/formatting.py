@@ -121,11 +121,9 @@ def share(chance: float | None) -> str:
 
 def error(standard_error: float) -> str:
     """Write the standard error of a weight as a share of its factor."""
-    return (
-        f"±{100 * math.expm1(math.log(10) * min(100, standard_error)):.2g}%"
-        if standard_error > 1e-7
-        else "±0%"
-    )
+    if not standard_error > 1e-7:
+        return "±0%"
+    return f"±{100 * math.expm1(math.log(10) * min(100, standard_error)):.2g}%"
 
 
 def plain(value: float | None) -> str:
@@ -133,13 +131,7 @@ def plain(value: float | None) -> str:
     if value is None:
         return UNDEFINED
     digits = 2 - math.floor(math.log10(1 - value)) if 0.99 < value < 1 else 3
-    return (
-        f"{value:.{digits}g}"
-        if abs(value) < 1000
-        else f"{value:,.0f}"
-        if abs(value) < 1e6
-        else f"{value:.3g}"
-    )
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e6 else f"{value:.{digits}g}"
 
 
 def trimmed(figure: str) -> str:

@@ -16,6 +16,18 @@ from bayesnet_odds.views import formatting
 _BREAKS = re.compile(r"[\t-\r\x85\u2028\u2029]+")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
+# The report's script fills in the same sentences.
+SENTENCES = {
+    "empty": "There is no evidence to weigh, so the factor is 1.",
+    "equal": "The evidence is equally probable under {winner} and {loser}: it favours neither.",
+    "excluded": "The evidence is impossible under {loser} but not {winner}: it rules out {loser}.",
+    "favours": "The evidence is {times} times more probable under {winner} than under {loser}: "
+    "{strength}.",
+    "odds": "The odds of H1 to H2 go from {before} to {after}.",
+    "belief": "The odds of H1 to H2 go from {before} to {after}, "
+    "and P(H1) from {prior} to {posterior}.",
+}
+
 
 def printable(text: str) -> str:
     """Put a user's text on one line, with nothing in it that could steer a terminal."""
@@ -118,31 +130,20 @@ def background(case: Case) -> list[str]:
 
 def verdict(result: Decomposition, names: Sequence[str] = ("H1", "H2")) -> str:
     """State the total as a claim about the evidence, never about the hypotheses."""
-    sentence = _verdict(result, names)
+    winner, loser = names[::-1] if result.favours == "h2" else names
+    kind, times = "equal" if result.favours is None else "excluded", ""
+    if result.favours and math.isfinite(result.weight):
+        kind, times = "favours", formatting.times(result.weight, result.case.scale)
+    template = SENTENCES[kind if result.steps else "empty"]
+    sentence = template.format(winner=winner, loser=loser, times=times, strength=result.strength)
     return f"By an estimate, t{sentence[1:]}" if result.samples and result.steps else sentence
-
-
-def _verdict(result: Decomposition, names: Sequence[str]) -> str:
-    if not result.steps:
-        return "There is no evidence to weigh, so the factor is 1."
-    if result.favours is None:
-        return f"The evidence is equally probable under {' and '.join(names)}: it favours neither."
-    winner, loser = names if result.favours == "h1" else names[::-1]
-    if math.isinf(result.weight):
-        return f"The evidence is impossible under {loser} but not {winner}: it rules out {loser}."
-    return (
-        f"The evidence is {formatting.times(result.weight, result.case.scale)} times more probable "
-        f"under {winner} than under {loser}: {result.strength}."
-    )
 
 
 def movement(result: Decomposition) -> list[str]:
     """Say where the evidence takes the odds and the probability, as far as they are known."""
-    before, after = result.log10_prior_odds, result.log10_posterior_odds
-    if after is None or not result.steps:
+    if result.log10_posterior_odds is None or not result.steps:
         return []
-    sentence = f"The odds of H1 to H2 go from {formatting.odds(before)} to {formatting.odds(after)}"
-    if result.posterior_logit is not None:
-        prior, posterior = map(formatting.percent, (result.prior_logit, result.posterior_logit))
-        sentence += f", and P(H1) from {prior} to {posterior}"
-    return [sentence + "."]
+    before, after = map(formatting.odds, (result.log10_prior_odds, result.log10_posterior_odds))
+    prior, posterior = map(formatting.percent, (result.prior_logit, result.posterior_logit))
+    template = SENTENCES["odds" if result.posterior_logit is None else "belief"]
+    return [template.format(before=before, after=after, prior=prior, posterior=posterior)]

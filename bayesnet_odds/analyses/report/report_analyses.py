@@ -14,10 +14,11 @@ from bayesnet_odds.analyses.next_evidence import next_evidence
 from bayesnet_odds.analyses.occam import occam
 from bayesnet_odds.analyses.rank.analysis import rank
 from bayesnet_odds.analyses.rank.hypotheses import hypotheses_to_rank
+from bayesnet_odds.analyses.report.extras import alone, has_counts, if_possible
 from bayesnet_odds.analyses.result import json_log
 from bayesnet_odds.analyses.sensitivity.analysis import sensitivity
 from bayesnet_odds.analyses.shapley import shapley
-from bayesnet_odds.analyses.uncertainty.intervals import Uncertainty, uncertainty
+from bayesnet_odds.analyses.uncertainty.intervals import uncertainty
 from bayesnet_odds.engine import within
 from bayesnet_odds.errors import CaseError, ImpossibleEvidenceError
 from bayesnet_odds.inference.arguments import has_parameters
@@ -36,7 +37,7 @@ REPLAYED_UP_TO = 120
 
 
 class ReportAnalyses:
-    """A decomposition and the analyses round it. `left_out` has the command for those missing."""
+    """A decomposition and its further analyses. `left_out` names a command for each one missing."""
 
     def __init__(self, result: Decomposition) -> None:
         self.result, self.left_out = result, dict[str, str]()
@@ -46,8 +47,8 @@ class ReportAnalyses:
         is_light = is_light and within(SECONDS, lambda: decompose(case, memory=memory)) is not None
         self.seconds = seconds = SECONDS if is_light else 0.0
 
-        def part(command: str, words: str, is_apt: object, analyse: Callable[..., T]) -> T | None:
-            if not is_apt:
+        def part(command: str, words: str, applies: object, analyse: Callable[..., T]) -> T | None:
+            if not applies:
                 return None
             try:
                 found = within(seconds, lambda: analyse(case, memory=memory))
@@ -71,9 +72,9 @@ class ReportAnalyses:
             "sensitivity", "the intervals", count and has_counts(result), uncertainty
         )
         self.occam = part("occam", "the best fit", count and has_parameters(case.network), occam)
-        self.outlook = part("next", "what to check next", True, next_evidence)
+        self.next_evidence = part("next", "what to check next", True, next_evidence)
         self.alone = alone(result, seconds)
-        self.subsets = _if_possible(seconds, self._subsets) if 0 < count <= FREE_UP_TO else None
+        self.subsets = if_possible(seconds, self._subsets) if 0 < count <= FREE_UP_TO else None
         self.orders: dict[str, list[int]] = {}
         self.chains: list[dict[str, Any]] = []
         if self.subsets is None and not result.samples and 0 < count <= REPLAYED_UP_TO:
@@ -127,36 +128,10 @@ class ReportAnalyses:
             ("Strongest first", strongest),
             ("Reversed", lambda: along(written[::-1])),
         ):
-            if found := _if_possible(self.seconds, work):
+            if found := if_possible(self.seconds, work):
                 self.chains.append(found)
                 self.orders[name] = found["order"]
-        if without := _if_possible(2 * self.seconds, removals):
+        if without := if_possible(2 * self.seconds, removals):
             self.chains += without
         else:
             self.left_out["switching findings off"] = "diagnose"
-
-
-def _if_possible(seconds: float, work: Callable[[], T]) -> T | None:
-    """Do optional work, unless it is too slow, too large, or cannot be done for this case."""
-    try:
-        return within(seconds, work)
-    except CaseError:
-        return None
-
-
-def has_counts(result: Decomposition) -> bool:
-    return any(node.sample_size is not None for node in result.case.network.nodes)
-
-
-def alone(result: Decomposition, seconds: float) -> list[float] | None:
-    """Return each step's weight by itself, unless that would take too long."""
-    if result.samples:
-        return None
-    return _if_possible(seconds, lambda: list(result.weigher().alone.tolist()))
-
-
-def intervals(result: Decomposition, seconds: float) -> Uncertainty | None:
-    """Return the intervals, if the network has any and they would not take too long."""
-    if result.samples or not has_counts(result):
-        return None
-    return _if_possible(seconds, lambda: uncertainty(result.case, memory=result.memory))

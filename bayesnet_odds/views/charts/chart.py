@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 from bayesnet_odds.errors import Error
 from bayesnet_odds.views import formatting
-from bayesnet_odds.views.network.cards import FAINT, INK, MUTED
 from bayesnet_odds.views.picture import Picture
+from bayesnet_odds.views.theme import FAINT, GRID, INK, MUTED
 from bayesnet_odds.views.wording import printable
 
 if TYPE_CHECKING:
@@ -103,8 +103,8 @@ def label(text: str, width: int, most: int = 3) -> str:
 def padded(weights: Iterable[float | None], margin: float = 0.15) -> tuple[float, float]:
     """Return the limits of an axis that holds the finite weights, and at least a factor of 2."""
     finite = [w for w in weights if w is not None and math.isfinite(w)] or [0.0]
-    middle, reach = (max(finite) + min(finite)) / 2, max(max(finite) - min(finite), 0.3)
-    return middle - reach * (0.5 + margin), middle + reach * (0.5 + margin)
+    middle, span = (max(finite) + min(finite)) / 2, max(max(finite) - min(finite), 0.3)
+    return middle - span * (0.5 + margin), middle + span * (0.5 + margin)
 
 
 def round_weights(low: float, high: float, most: int = 8) -> list[float]:
@@ -125,5 +125,15 @@ def mark_factors(axis: Any, low: float, high: float, most: int = 8) -> None:
     axis.set_ticks(ticks, [formatting.trimmed(formatting.factor(tick)) for tick in ticks])
     axis.set_label_text("Bayes factor: × favours H1, ÷ favours H2")
     axis.set_view_interval(low, high, ignore=True)
-    axis.grid(color="#EDF0F3")
+    axis.grid(color=GRID)
     axis.axes.set_axisbelow(True)
+
+
+def name_rows(axes: Any, left: Sequence[str], right: Sequence[str], size: float) -> Any:
+    """Label each row on both sides, with no ticks or spines. Return the right side's axes."""
+    side = axes.secondary_yaxis("right")
+    for holder, spine, names in ((axes, "left", left), (side, "right", right)):
+        holder.set_yticks(range(len(names)), names, size=size)
+        holder.tick_params(axis="y", length=0)
+        holder.spines[spine].set_visible(False)
+    return side

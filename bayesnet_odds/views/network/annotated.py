@@ -5,9 +5,7 @@ from collections.abc import Mapping
 
 from bayesnet_odds.analyses.decomposition import Decomposition, Step
 from bayesnet_odds.analyses.diagnose import Diagnosis
-from bayesnet_odds.analyses.query import Posteriors, query
-from bayesnet_odds.engine import within
-from bayesnet_odds.errors import ImpossibleEvidenceError
+from bayesnet_odds.analyses.query import Posteriors
 from bayesnet_odds.inference.active_paths import hypothesis_nodes
 from bayesnet_odds.model.names import counted
 from bayesnet_odds.model.node import Node
@@ -15,14 +13,14 @@ from bayesnet_odds.model.numbers import direction
 from bayesnet_odds.views import formatting, wording
 from bayesnet_odds.views.network import cards
 from bayesnet_odds.views.network.canvas import Canvas
-from bayesnet_odds.views.network.cards import MUTED, PALE, WHITE, stack, text
+from bayesnet_odds.views.network.cards import stack, text
 from bayesnet_odds.views.network.excerpt import Excerpt, excerpt_of_result
 from bayesnet_odds.views.network.graph import Graph
 from bayesnet_odds.views.tables import double_counting
-from bayesnet_odds.views.tables.sheet import COLOURS, bar, bar_scale, leaning
+from bayesnet_odds.views.tables.sheet import bar, bar_scale, leaning
+from bayesnet_odds.views.theme import COLOURS, MUTED, PALE, PLUM, WHITE
 
 _MOST_LINKS = 4
-_SECONDS = 2.0  # allowed for the probabilities of unobserved nodes
 
 
 class Annotated:
@@ -39,12 +37,16 @@ class Annotated:
         self.rest = math.fsum(step.weight or 0 for step in self.others)
         self.scale = bar_scale(step.weight for step in result.steps)
 
-    def picture(self) -> Graph:
+    @property
+    def unobserved(self) -> list[str]:
+        """The nodes drawn with their probabilities, if `picture` is given them."""
+        case = self.case
+        marked = {*hypothesis_nodes(case), *case.evidence, *case.given}
+        return [n for n in self.excerpt.nodes if n not in marked and case.network[n].is_discrete]
+
+    def picture(self, posteriors: Posteriors | None) -> Graph:
         case, canvas = self.case, self.canvas
         hypotheses = hypothesis_nodes(case)
-        marked = {*hypotheses, *case.evidence, *case.given}
-        hidden = [node for node in self.excerpt.nodes if node not in marked]
-        posteriors = self.posteriors([node for node in hidden if case.network[node].is_discrete])
         for node in map(case.network.__getitem__, self.excerpt.nodes):
             if node.name in hypotheses:
                 canvas.node(node.name, "hypothesis", self.hypothesis_card(node))
@@ -69,16 +71,8 @@ class Annotated:
             canvas.aside(self.others_card(), leaning(self.rest))
         return canvas.picture(self.title(), self.caption())
 
-    def posteriors(self, nodes: list[str]) -> Posteriors | None:
-        if self.result.samples:
-            return None
-        try:
-            return within(_SECONDS, lambda: query(self.case, nodes, memory=self.result.memory))
-        except ImpossibleEvidenceError:
-            return None  # the factors stand without the small bars, as under a prior of 0
-
     def part(self, name: str, content: str) -> str:
-        """Pass on a part of a card that a live page would want to find."""
+        """Mark a part of a card for the report's script. A still picture needs no mark."""
         return content
 
     def unobserved_card(self, node: Node, posteriors: Posteriors | None) -> str:
@@ -180,12 +174,12 @@ class Linked(Annotated):
         excerpt = excerpt_of_result(chain, whole, steps, sorted(self.shared), any_order=True)
         super().__init__(chain, excerpt)
 
-    def picture(self) -> Graph:
+    def picture(self, posteriors: Posteriors | None) -> Graph:
         for pair in self.links:
             a, b = self.case.steps[pair.a][0], self.case.steps[pair.b][0]
             self.canvas.link(a, b, f"{pair.kind} {formatting.factor(pair.interaction)}")
         self.canvas.shared = self.shared
-        return super().picture()
+        return super().picture(posteriors)
 
     def weighing(self, weight: float | None, step: str | None = None) -> list[str]:
         if step is None:
@@ -196,7 +190,7 @@ class Linked(Annotated):
     def title(self) -> list[str]:
         said = double_counting.sentences(self.diagnosis)[: 2 if self.links else 1]
         said = said if self.diagnosis.steps[1:] else []
-        lines = [text(line, 12, cards.PLUM, bold=True, width=self.canvas.measure) for line in said]
+        lines = [text(line, 12, PLUM, bold=True, width=self.canvas.measure) for line in said]
         return [*super().title(), *lines]
 
     def caption(self) -> list[str]:

@@ -6,41 +6,29 @@ from collections.abc import Sequence
 
 from bayesnet_odds.model.names import counted
 from bayesnet_odds.model.network import Network
-from bayesnet_odds.views.network.cards import (
-    FAINT,
-    MUTED,
-    PLUM,
-    TINTS,
-    WHITE,
-    cell,
-    stack,
-    table,
-    text,
-)
+from bayesnet_odds.views import theme
+from bayesnet_odds.views.network.cards import cell, stack, table, text
 from bayesnet_odds.views.network.excerpt import Arrow, Excerpt
 from bayesnet_odds.views.network.graph import Graph
-from bayesnet_odds.views.tables.sheet import COLOURS, SIDES
-
-_FONT = "Helvetica,Arial,sans-serif"
-_NAVY, _STONE, _EDGE = "#22303F", "#E2E5E9", "#37424E"
+from bayesnet_odds.views.theme import COLOURS, FAINT, MUTED, PLUM, SIDES, TINTS, WHITE
 
 # For each kind of node: its fill, its outline, and its words in the legend.
 _KINDS = {
-    "hypothesis": (_NAVY, _NAVY, "hypothesis"),
+    "hypothesis": (theme.NAVY, theme.NAVY, "hypothesis"),
     "for": (TINTS[1], COLOURS[1], "finding for H1"),
     "against": (TINTS[-1], COLOURS[-1], "finding for H2"),
     "neutral": (TINTS[0], COLOURS[0], "little or no weight"),
     "evidence": (TINTS[1], COLOURS[1], "can be observed"),
-    "given": (_STONE, MUTED, "given, not weighed"),
-    "known": (_STONE, MUTED, "observed"),
+    "given": (theme.STONE, MUTED, "given, not weighed"),
+    "known": (theme.STONE, MUTED, "observed"),
     "unobserved": (WHITE, FAINT, "unobserved"),
     "node": (WHITE, MUTED, ""),
     "shared": (WHITE, PLUM, "shared by a pair"),
 }
 _ARROWS = {
-    "active": ("→", _EDGE, "can affect a factor"),
+    "active": ("→", theme.ARROW, "can affect a factor"),
     "idle": ("→", FAINT, "affects no factor"),
-    "folded": ("⇢", _EDGE, "via unobserved nodes"),
+    "folded": ("⇢", theme.ARROW, "via unobserved nodes"),
     "link": ("···", PLUM, "interacting pair"),
 }
 
@@ -65,15 +53,15 @@ class Canvas:
             "network",
             graph_attr={
                 "rankdir": self.direction,
-                "fontname": _FONT,
+                "fontname": theme.FONT,
                 "bgcolor": WHITE,
                 "pad": "0.2",
                 "nodesep": "0.22",
                 "ranksep": "0.75" if self.direction == "LR" else "0.5",
                 "mclimit": "8",
             },
-            node_attr={"shape": "box", "fontname": _FONT, "margin": "0.1,0.06"},
-            edge_attr={"fontname": _FONT, "arrowsize": "0.75"},
+            node_attr={"shape": "box", "fontname": theme.FONT, "margin": "0.1,0.06"},
+            edge_attr={"fontname": theme.FONT, "arrowsize": "0.75"},
         )
 
     def node(self, name: str, kind: str, card: str, sign: int = 1) -> None:
@@ -90,14 +78,15 @@ class Canvas:
             color=_KINDS["shared" if name in self.shared else kind][1],
             penwidth="3.5" if name in self.shared else "1.6" if kind in SIDES.values() else "1",
         )
-        self.used.update(["shared"] if name in self.shared else [])
+        if name in self.shared:
+            self.used.add("shared")
 
     def link(self, a: str, b: str, words: str) -> None:
         """Join two findings that interact, with no say in the layout."""
         self.used.add("link")
-        label = table([cell(text(words, 10, PLUM, bold=True, width=12))], 2, bgcolor=WHITE)
+        label = _edge_label(text(words, 10, PLUM, bold=True, width=12))
         style = {"color": PLUM, "style": "dotted", "penwidth": "2.2", "dir": "none"}
-        self.body.edge(self.ids[a], self.ids[b], f"<{label}>", constraint="false", **style)
+        self.body.edge(self.ids[a], self.ids[b], label, constraint="false", **style)
 
     def omissions(self, network: Network, rest: str) -> list[str]:
         """Say what an excerpt leaves out."""
@@ -107,13 +96,8 @@ class Canvas:
 
     def aside(self, card: str, sign: int) -> None:
         """Add a card that stands for what is not drawn."""
-        self.body.node(
-            "rest",
-            f"<{card}>",
-            _attributes={"class": "step-rest"},
-            style="dashed,rounded",
-            color=COLOURS[sign],
-        )
+        style = {"style": "dashed,rounded", "color": COLOURS[sign]}
+        self.body.node("rest", f"<{card}>", _attributes={"class": "step-rest"}, **style)
 
     def group(self, name: str, members: Sequence[str], card: str, sign: int) -> None:
         with self.body.subgraph(name=f"cluster_{self.ids[members[0]]}") as box:
@@ -128,19 +112,15 @@ class Canvas:
         verdicts = self.hypotheses.difference(arrow.tail for arrow in arrows)
         for arrow in arrows:
             self.used.add("folded" if arrow.folded else "active" if arrow.is_active else "idle")
-            colour, width = (_EDGE, "1.5") if arrow.is_active else (FAINT, "1")
+            colour, width = (theme.ARROW, "1.5") if arrow.is_active else (FAINT, "1")
             # Leaves give way, so that the main lines run straight.
-            pull = 1 + arrow.is_active * (1 if self.degrees[arrow.head] == 1 else 7)
+            pull = (2 if self.degrees[arrow.head] == 1 else 8) if arrow.is_active else 1
             style = {"color": colour, "penwidth": width, "weight": str(pull)}
             if arrow.head in self.staggered:
                 style["minlen"] = "2"
             if arrow.folded:
-                count = table(
-                    [cell(text(f"via {counted(arrow.folded, 'node')}", 9.5, MUTED))],
-                    2,
-                    bgcolor=WHITE,
-                )
-                style |= {"style": "dashed", "label": f"<{count}>"}
+                count = text(f"via {counted(arrow.folded, 'node')}", 9.5, MUTED)
+                style |= {"style": "dashed", "label": _edge_label(count)}
             ends = [self.ids[arrow.tail], self.ids[arrow.head]]
             if arrow.head in verdicts:
                 ends, style["dir"] = ends[::-1], "back"
@@ -173,6 +153,10 @@ class Canvas:
         per_line = math.ceil(len(cells) / max(1, count))
         rows = ["".join(cells[i * per_line :][:per_line]) for i in range(count)]
         return [table(rows, 3)] if rows else []
+
+
+def _edge_label(words: str) -> str:
+    return f"<{table([cell(words)], 2, bgcolor=WHITE)}>"
 
 
 def _staggered(excerpt: Excerpt, degrees: Counter[str]) -> set[str]:

@@ -14,11 +14,9 @@ from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.numbers import direction
 from bayesnet_odds.model.scales import Scale
 from bayesnet_odds.views import formatting, wording
-from bayesnet_odds.views.tables.sheet import COLOURS, Bar, leaning
+from bayesnet_odds.views.tables.sheet import Bar, leaning
+from bayesnet_odds.views.theme import COLOURS, GAUGE, INK, MUTED, TRACK, WHITE
 
-INK, MUTED, FAINT, TRACK, WHITE = "#1F2933", "#5B6673", "#C3C9D1", "#DFE3E8", "#FFFFFF"
-PALE, PLUM = "#D5DCE4", "#8B3A8F"
-TINTS = {1: "#EAF4FB", -1: "#FDF0E7", 0: WHITE}
 _HALF = 56  # points on each side of a bar's axis
 _MOST_STATES = 3
 _ENTITY = re.compile(r"&(?=#?\w*;)")
@@ -131,7 +129,7 @@ def _state_bars(node: Node, logits: Sequence[float]) -> str:
     rows = []
     for position in sorted(ranked[:most]):
         length = round(32 * (probability(logits[position]) or 0))
-        gauge = strip([(length, "#8793A1"), (32 - length, TRACK)], 6)
+        gauge = strip([(length, GAUGE), (32 - length, TRACK)], 6)
         name = text(wording.state_words(node, node.states[position]), 9, MUTED, width=18)
         share = text(formatting.percent(logits[position]), 9, MUTED)
         rows.append(cell(name, align="right") + cell(gauge, width=38) + cell(share, align="left"))

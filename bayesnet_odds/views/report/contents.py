@@ -2,49 +2,44 @@
 
 import itertools
 import math
+from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
-import bayesnet_odds
 from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.diagnose import Diagnosis
 from bayesnet_odds.analyses.report.report_analyses import ReportAnalyses
 from bayesnet_odds.analyses.result import json_log
+from bayesnet_odds.consultation import NEGLIGIBLE_BITS
 from bayesnet_odds.inference.logarithms import probability
 from bayesnet_odds.inference.notes import ratio_steps
+from bayesnet_odds.model.numbers import NEGLIGIBLE_WEIGHT, NOISE
 from bayesnet_odds.model.scales import bands_of
-from bayesnet_odds.views import formatting, wording
+from bayesnet_odds.views import formatting, theme, wording
 from bayesnet_odds.views.charts.waterfall import Stretch, WaterfallLayout
 from bayesnet_odds.views.report import model
 from bayesnet_odds.views.report.network import Live
-from bayesnet_odds.views.tables import (
-    attribution,
-    double_counting,
-    next_evidence,
-    ranking,
-    sensitivity,
-)
-from bayesnet_odds.views.tables.ledger import ledger
+from bayesnet_odds.views.tables import attribution, double_counting, next_evidence, sensitivity
+from bayesnet_odds.views.tables.intervals import interval_table
 from bayesnet_odds.views.tables.markup import table_html
+from bayesnet_odds.views.tables.occam import occam_table
 from bayesnet_odds.views.tables.sheet import (
-    COLOURS,
-    SIDES,
-    Cell,
     Column,
     Gauge,
     Sheet,
-    Text,
+    cells,
     leaning,
+    sheet_of,
 )
+from bayesnet_odds.views.theme import COLOURS, SIDES, WASH
 
-_HOTTEST = 12  # steps in the heat map
+_MOST_IN_HEAT_MAP = 12  # steps
 _SLIDE = 6  # powers of ten either side of even odds
 
 
-def contents(analyses: ReportAnalyses) -> dict[str, Any]:
+def contents(analyses: ReportAnalyses, drawing: Live) -> dict[str, Any]:
     result, case = analyses.result, analyses.result.case
-    layout, drawing = WaterfallLayout(result, analyses.alone, analyses.intervals), Live(result)
+    layout = WaterfallLayout(result, analyses.alone, analyses.intervals)
     names = [wording.printable(wording.event_words(case.network, h)) for h in case.hypotheses]
     claims = [f"“{name}”" if len(name) <= 60 else f"H{i}" for i, name in enumerate(names, 1)]
     limits = layout.limits(_reachable(analyses))
@@ -58,7 +53,7 @@ def contents(analyses: ReportAnalyses) -> dict[str, Any]:
         "table": table_html,
         "side": lambda weight: SIDES[leaning(weight)],
         "place": _placer(limits),
-        "version": bayesnet_odds.__version__,
+        "theme": theme,
         "analyses": analyses,
         "result": result,
         "case": case,
@@ -68,7 +63,7 @@ def contents(analyses: ReportAnalyses) -> dict[str, Any]:
         "ticks": _ticks(layout, limits, slide),
         "slide": slide,
         "drawing": drawing,
-        "ledger": ledger(result),
+        "ledger": sheet_of(result),
         "sheets": _sheets(analyses),
         "heat": _heat(analyses.diagnosis) if analyses.diagnosis else None,
         "tables": list(model.tables(case)),
@@ -95,9 +90,9 @@ def _placer(limits: Stretch) -> Callable[[Stretch], str]:
 
 def _slide(layout: WaterfallLayout) -> Stretch | None:
     prior = layout.prior
-    return (
-        None if prior is None else (min(-_SLIDE, math.floor(prior)), max(_SLIDE, math.ceil(prior)))
-    )
+    if prior is None:
+        return None
+    return min(-_SLIDE, math.floor(prior)), max(_SLIDE, math.ceil(prior))
 
 
 def _ticks(layout: WaterfallLayout, limits: Stretch, slide: Stretch | None) -> list[dict[str, Any]]:
@@ -112,68 +107,57 @@ def _ticks(layout: WaterfallLayout, limits: Stretch, slide: Stretch | None) -> l
 
 
 def _sheets(analyses: ReportAnalyses) -> dict[str, Sheet | None]:
-    diagnosis, occam, future = analyses.diagnosis, analyses.occam, analyses.outlook
-    decisive = attribution.decisive_sentences(analyses.decisive) if analyses.decisive else []
-    doubled = double_counting.diagnosis(diagnosis, analyses.shares) if diagnosis else None
-    swings, ranges, doubts = analyses.sensitivity, analyses.intervals, analyses.decisive
-    razor = (
-        replace(sensitivity.occam(occam), conclusion=sensitivity.occam_sentences(occam))
-        if occam
-        else None
-    )
-    best = future.candidates[0].information if future and future.candidates else 0
-    return {
-        "diagnosis": doubled,
-        "decisive": Sheet(None, [], [], [], decisive, doubts.notes)
-        if doubts and decisive
-        else None,
-        "ranking": ranking.ranking(analyses.ranking) if analyses.ranking else None,
-        "tornado": sensitivity.tornado(swings) if swings and swings.entries else None,
-        "intervals": sensitivity.interval_table(ranges) if ranges and ranges.covered else None,
-        "occam": razor,
-        "outlook": next_evidence.next_evidence(future, 6)
-        if future and best >= next_evidence.NEGLIGIBLE
-        else None,
-        "priors": _priors(analyses.result),
-    }
+    """Return the sheet of each section that has something to say."""
+    sheets = {"priors": _priors(analyses.result)}
+    if analyses.diagnosis:
+        sheets["diagnosis"] = double_counting.diagnosis(analyses.diagnosis, analyses.shares)
+    if analyses.decisive and (sentences := attribution.decisive_sentences(analyses.decisive)):
+        sheets["decisive"] = Sheet([], [], sentences, analyses.decisive.notes)
+    if analyses.ranking:
+        sheets["ranking"] = sheet_of(analyses.ranking)
+    if analyses.sensitivity and analyses.sensitivity.entries:
+        sheets["tornado"] = sensitivity.tornado(analyses.sensitivity)
+    if analyses.intervals and analyses.intervals.covered:
+        sheets["intervals"] = interval_table(analyses.intervals)
+    if analyses.occam:
+        sheets["occam"] = occam_table(analyses.occam)
+    future = analyses.next_evidence
+    if future and future.candidates and future.candidates[0].information >= NEGLIGIBLE_BITS:
+        sheets["next_evidence"] = next_evidence.next_evidence(future, 6)
+    return defaultdict(lambda: None, sheets)
 
 
 def _priors(result: Decomposition) -> Sheet | None:
     """Show where the factor takes readers who start from other odds."""
     if result.case.prior_odds == "unknown" or result.favours is None:
         return None
-    rows: list[list[Cell]] = []
+    rows = []
     for a, b in ((1, 999_999), (1, 9999), (1, 999), (1, 99), (1, 9), (1, 1), (9, 1), (99, 1)):
         after = math.log10(a / b) + result.weight
-        cells = [
-            f"{a}:{b:,}",
-            f"{100 * a / (a + b):g}%",
-            formatting.odds(after),
-            formatting.percent(after),
-        ]
-        rows.append([*map(Text, cells), Gauge(probability(after) or 0)])
-    columns = [
-        *map(Column, ("Odds before", "P(H1) before", "Odds after", "P(H1) after")),
-        Column("", "left"),
-    ]
-    kept = range(5) if result.is_either_or else (0, 2)
-    return Sheet(None, [], [columns[i] for i in kept], [[row[i] for i in kept] for row in rows])
+        before = f"{a}:{b:,}", f"{100 * a / (a + b):g}%"
+        gauge = Gauge(probability(after) or 0)
+        rows.append(cells(*before, formatting.odds(after), formatting.percent(after), gauge))
+    headings = ("Odds before", "P(H1) before", "Odds after", "P(H1) after")
+    sheet = Sheet([*map(Column, headings), Column("", "left")], rows)
+    return sheet if result.is_either_or else sheet.with_columns([0, 2])
 
 
 def _heat(diagnosis: Diagnosis) -> list[dict[str, Any]] | None:
     """Return the rows of a triangle of the steps in the largest pairs."""
     pairs, steps = double_counting.visible_pairs(diagnosis), list(diagnosis.case.steps)
-    hottest = set(list(dict.fromkeys(step for pair in pairs for step in pair[:2]))[:_HOTTEST])
-    if len(hottest) < 3:
+    paired = set(
+        list(dict.fromkeys(step for pair in pairs for step in pair[:2]))[:_MOST_IN_HEAT_MAP]
+    )
+    if len(paired) < 3:
         return None
     sizes = {pair[:2]: pair.interaction for pair in pairs}
     top = max((abs(size) for size in sizes.values() if math.isfinite(size)), default=1)
 
     def cell(size: float | None) -> tuple[str, str]:
         shade = f"{COLOURS[leaning(size)]}{round(20 + 110 * min(1, abs(size or 0) / top)):02x}"
-        return (formatting.factor(size), shade) if size else ("", "#F5F6F8")
+        return (formatting.factor(size), shade) if size else ("", WASH)
 
-    shown = [step for step in steps if step in hottest]
+    shown = [step for step in steps if step in paired]
     return [
         {
             "number": steps.index(b) + 1,
@@ -197,6 +181,9 @@ def _data(
             wording.printable(wording.step_words(result.case, s)[0]) for s in result.case.steps
         ],
         "claims": claims,
+        "sentences": wording.SENTENCES,
+        "thresholds": {"noise": NOISE, "negligible": NEGLIGIBLE_WEIGHT},
+        "theme": {"sides": SIDES, "colours": COLOURS, "font": theme.FONT, **theme.PAGE},
         "subsets": analyses.subsets,
         "chains": analyses.chains,
         "alone": analyses.alone and list(map(json_log, analyses.alone)),

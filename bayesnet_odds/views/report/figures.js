@@ -1,10 +1,12 @@
-// Numbers and verdicts as views/formatting.py and views/wording.py write them; a test compares them.
+// Numbers as views/formatting.py writes them; a test compares them. An offline page cannot ask
+// Python, and has too many subsets to carry their text. Sentences, thresholds and colours are data.
 // Everything is a log10, and NaN is undefined.
 const data = JSON.parse(one("#data").textContent);
+const { theme, thresholds: { noise, negligible } } = data;
 const parse = (value) => ({ inf: Infinity, "-inf": -Infinity })[value] ?? value ?? NaN;
-const direction = (weight) => (weight > 1e-9) - (weight < -1e-9);
-const leaning = (weight) => (Math.abs(weight) >= Math.log10(1.005) ? direction(weight) : 0);
-const side = (weight) => ["against", "neutral", "for"][leaning(weight) + 1];
+const direction = (weight) => (weight > noise) - (weight < -noise);
+const leaning = (weight) => (Math.abs(weight) >= negligible ? direction(weight) : 0);
+const side = (weight) => theme.sides[leaning(weight)];
 const isInfinite = (value) => Math.abs(value) === Infinity;
 
 function number(log, extraDigits = 0) {
@@ -15,7 +17,7 @@ function number(log, extraDigits = 0) {
   }
   const digits = 3 + extraDigits;
   const style = { minimumSignificantDigits: digits, maximumSignificantDigits: digits };
-  return Number((10 ** log).toPrecision(12)).toLocaleString("en-US", style);
+  return new Intl.NumberFormat("en-US", style).format((10 ** log).toPrecision(12));
 }
 
 const sizeOf = (weight) => Number((10 ** Math.abs(weight)).toPrecision(12));
@@ -68,25 +70,18 @@ function odds(log) {
   return log > 0 ? `${larger}:1` : `1:${larger}`;
 }
 
-function strength(weight) {
-  return data.bands.findLast((band) => reaches(sizeOf(weight), band))?.words ?? "none";
-}
+const strength = (weight) => data.bands.findLast((band) => reaches(sizeOf(weight), band))?.words ?? "none";
+const sentence = (kind, fields) => data.sentences[kind].replace(/{(\w+)}/g, (_, name) => fields[name]);
 
 function verdict(weight, count) {
-  if (!count) return "There is no evidence to weigh, so the factor is 1.";
-  if (!direction(weight)) {
-    return `The evidence is equally probable under ${data.claims.join(" and ")}: it favours neither.`;
-  }
-  const [winner, loser] = weight > 0 ? data.claims : [...data.claims].reverse();
-  if (isInfinite(weight)) {
-    return `The evidence is impossible under ${loser} but not ${winner}: it rules out ${loser}.`;
-  }
-  const ratio = `${times(weight)} times more probable`;
-  return `The evidence is ${ratio} under ${winner} than under ${loser}: ${strength(weight)}.`;
+  const [winner, loser] = direction(weight) < 0 ? [...data.claims].reverse() : data.claims;
+  if (!count || !direction(weight)) return sentence(count ? "equal" : "empty", { winner, loser });
+  if (isInfinite(weight)) return sentence("excluded", { winner, loser });
+  return sentence("favours", { winner, loser, times: times(weight), strength: strength(weight) });
 }
 
 function movement({ prior, total, before, after, steps }) {
   if (Number.isNaN(prior + total) || !steps.length) return "";
-  const chances = Number.isNaN(after) ? "" : `, and P(H1) from ${percent(before)} to ${percent(after)}`;
-  return `The odds of H1 to H2 go from ${odds(prior)} to ${odds(prior + total)}${chances}.`;
+  const fields = { before: odds(prior), after: odds(prior + total), prior: percent(before), posterior: percent(after) };
+  return sentence(Number.isNaN(after) ? "odds" : "belief", fields);
 }

@@ -15,7 +15,7 @@ from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.rows.conditions import is_word
 from bayesnet_odds.model.variables import Variable
 from bayesnet_odds.views import formatting, wording
-from bayesnet_odds.views.tables.sheet import Cell, Column, Sheet, Text
+from bayesnet_odds.views.tables.sheet import Cell, Column, Sheet, cells
 
 MOST_NODES, _MOST_ROWS, _MOST_STATES = 80, 24, 12
 _MOST_COPIED = 30_000  # numbers
@@ -31,7 +31,7 @@ def tables(case: Case) -> Iterator[Sheet]:
         if isinstance(node.sample_size, float):
             notes.append(f"Each row rests on {node.sample_size:,g} observations.")
         if node.name in network.without_prior:
-            yield Sheet(wording.node_words(node), [], [], [], [], [*notes, "It has no prior."])
+            yield Sheet([], [], notes=[*notes, "It has no prior."], title=wording.node_words(node))
             continue
         headings = [wording.state_words(node, state) for state in node.states[:_MOST_STATES]]
         headings = headings if node.is_discrete else [node.kind.capitalize()]
@@ -41,7 +41,7 @@ def tables(case: Case) -> Iterator[Sheet]:
         if node.kind.startswith("noisy"):
             notes.append("Each cause that holds acts by itself, and the strongest result stands.")
         columns = [Column("If" if node.parents else "", "left"), *map(Column, headings)]
-        yield Sheet(wording.node_words(node), [], columns, rows[:_MOST_ROWS], [], notes)
+        yield Sheet(columns, rows[:_MOST_ROWS], notes=notes, title=wording.node_words(node))
 
 
 def _rows(network: Network, node: Node) -> Iterator[list[Cell]]:
@@ -52,10 +52,10 @@ def _rows(network: Network, node: Node) -> Iterator[list[Cell]]:
         for line in range(math.prod(variable.table.shape[:-1]) if rows is None else len(rows)):
             words = _condition_words(network, variable, line)
             if not node.states:
-                yield [Text(words), Text(str(node.rows[line]))]
+                yield cells(words, str(node.rows[line]))
                 continue
             numbers = lines[line, int(not node.is_discrete) :][:_MOST_STATES]
-            yield [Text(words), *[Text(formatting.plain(number)) for number in numbers.tolist()]]
+            yield cells(words, *map(formatting.plain, numbers.tolist()))
 
 
 def _condition_words(network: Network, variable: Variable, line: int) -> str:

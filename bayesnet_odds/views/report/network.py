@@ -6,10 +6,11 @@ from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.views.network import cards
 from bayesnet_odds.views.network.annotated import Annotated
 from bayesnet_odds.views.network.excerpt import excerpt_of_result
+from bayesnet_odds.views.picture import Picture
 
 
 class Live(Annotated):
-    """The page has the title and the caption itself."""
+    """The drawing in a report. It has no title or caption, as the page has its own."""
 
     def __init__(self, result: Decomposition) -> None:
         super().__init__(result, excerpt_of_result(result, whole=False, any_order=True))
@@ -24,7 +25,7 @@ class Live(Annotated):
     def weighing(self, weight: float | None, step: str | None = None) -> list[str]:
         name = "rest" if step is None else self.numbers[step] - 1
         fits = step is not None or abs(weight or 0) <= self.scale
-        parts = super().weighing(weight)[: 1 + fits]
+        parts = super().weighing(weight)[: 2 if fits else 1]
         room = [cards.cell(cards.stack(*parts), width=124, height=38)]
         return [self.part(f"weight-{name}", cards.table(room, 0))]
 
@@ -34,11 +35,12 @@ class Live(Annotated):
     def caption(self) -> list[str]:
         return []
 
-    def svg(self) -> tuple[str, float]:
-        """Return the drawing as an element for HTML, and its natural width in pixels."""
-        source = self.picture().render("svg").decode()
-        size = re.search(r'<svg width="([\d.]+)pt" height="[\d.]+pt"', source)
-        assert size
-        source = re.sub(r"(?s)<!--.*?-->|</?a\b[^>]*>", "", "<svg" + source[size.end() :])
-        source = re.sub(r'<g id="a_part&#45;([\w&#;]+)"', r'<g data-part="\1"', source)
-        return re.sub(r'<g id="[^"]*"', "<g", source), float(size[1]) * 4 / 3
+
+def inline_svg(picture: Picture) -> tuple[str, float]:
+    """Return the drawing as an element for HTML, and its natural width in pixels."""
+    source = picture.render("svg").decode()
+    size = re.search(r'<svg width="([\d.]+)pt" height="[\d.]+pt"', source)
+    assert size
+    source = re.sub(r"(?s)<!--.*?-->|</?a\b[^>]*>", "", "<svg" + source[size.end() :])
+    source = re.sub(r'<g id="a_part&#45;([\w&#;]+)"', r'<g data-part="\1"', source)
+    return re.sub(r'<g id="[^"]*"', "<g", source), float(size[1]) * 4 / 3

@@ -1,5 +1,4 @@
 // Show the case as the reader has changed it. The likelihoods are looked up, never computed.
-const COLOURS = { for: "#0072B2", against: "#C85200", neutral: "#6B7280" };
 const [low, high] = data.limits;
 
 // The likelihoods of each prefix of some steps.
@@ -32,7 +31,7 @@ function weigh({ order, off, prior: moved }) {
 }
 
 function tint(element, weight) {
-  element.classList.remove("for", "against", "neutral");
+  element.classList.remove(...Object.values(theme.sides));
   element.classList.add(side(weight));
 }
 
@@ -118,11 +117,7 @@ function showLedger(state, result) {
     write(p2, shown(found?.p2));
     write(weight, found ? factor(found.weight) : "off", found?.weight ?? 0);
     if (belief) write(belief, found ? percent(found.logit) : "");
-    const length = (found?.weight || 0) / result.scale;
-    const end = 70 + 60 * Math.max(-1, Math.min(1, length));
-    const tip = isInfinite(length) ? `${end + 10 * Math.sign(length)},8` : "";
-    one("polygon", mark).setAttribute("points", `70,2 ${end},2 ${tip} ${end},14 70,14`);
-    one("polygon", mark).setAttribute("fill", COLOURS[side(length * result.scale)]);
+    one("polygon", mark).replaceWith(bar(found?.weight, result.scale, { x: 70, y: 2, half: 60, height: 12 }));
   });
 }
 
@@ -138,25 +133,31 @@ function shape(tag, attributes, words = "") {
   return element;
 }
 
+// A weight as a bar from an axis at x, for the ledger and the network. An exclusion has a tip.
+function bar(weight, scale, { x, y, half, height }) {
+  const end = x + half * Math.max(-1, Math.min(1, weight / scale || 0));
+  const tip = isInfinite(weight) ? `${end + 10 * Math.sign(weight)},${y + height / 2}` : "";
+  const points = `${x},${y} ${end},${y} ${tip} ${end},${y + height} ${x},${y + height}`;
+  return shape("polygon", { points, fill: theme.colours[leaning(weight)] });
+}
+
 function redrawn({ box, drawn, name }, result) {
   const [kind, step] = name.split("-");
   const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
   const label = (words, size, fill, dy) => {
-    const font = { "font-size": size, "font-weight": "bold", "font-family": "Helvetica,Arial,sans-serif" };
+    const font = { "font-size": size, "font-weight": "bold", "font-family": theme.font };
     return shape("text", { x, y: y + dy, fill, "text-anchor": "middle", ...font }, words);
   };
   const found = result.byStep.get(Number(step));
-  if (kind === "number") return [drawn.find((n) => n.tagName === "path"), label(found?.number ?? "–", 10, "#fff", 3.5)];
-  if (kind === "belief") return [label(`P(H1) ${percent(result.before)} → ${percent(result.after)}`, 12, "#fff", 4.5)];
+  if (kind === "number") return [drawn.find((n) => n.tagName === "path"), label(found?.number ?? "–", 10, theme.paper, 3.5)];
+  if (kind === "belief") return [label(`P(H1) ${percent(result.before)} → ${percent(result.after)}`, 12, theme.paper, 4.5)];
   if (kind !== "weight") return drawn;
   const weight = weightOf(step, result);
   const words = found || step === "rest" ? factor(weight) : "off";
   const whom = leaning(weight) && !isInfinite(weight) ? ` for H${weight > 0 ? 1 : 2}` : "";
-  const length = 56 * Math.max(-1, Math.min(1, weight / result.scale || 0));
   const strip = (from, width, fill) => shape("rect", { x: x + from, y: y + 7, width, height: 9, fill });
-  const colour = COLOURS[side(weight)];
-  const bar = [strip(-56, 112, "#DFE3E8"), strip(Math.min(0, length), Math.abs(length), colour), strip(-0.5, 1, "#1F2933")];
-  return [label(words + whom, 14, colour, 0), ...(step === "rest" ? [] : bar)];
+  const marks = [strip(-56, 112, theme.rule), bar(weight, result.scale, { x, y: y + 7, half: 56, height: 9 }), strip(-0.5, 1, theme.ink)];
+  return [label(words + whom, 14, theme.colours[leaning(weight)], 0), ...(step === "rest" ? [] : marks)];
 }
 
 function weightOf(step, result) {

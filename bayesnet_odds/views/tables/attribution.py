@@ -16,10 +16,13 @@ from bayesnet_odds.views.tables.sheet import (
     bar_scale,
     factor_cell,
     largest,
+    sheet_of,
     step_cells,
+    with_verdict,
 )
 
 
+@sheet_of.register
 def shares(result: Shares) -> Sheet:
     """One row for each step, with its factor averaged over all orders."""
     case, scale = result.case, bar_scale(result.weights.values())
@@ -33,12 +36,13 @@ def shares(result: Shares) -> Sheet:
     rows = largest(rows, result.weights.values())
     columns = [*STEP_COLUMNS, Column("Share"), BAR_COLUMN]
     columns += [Column("Standard error")] if estimated else []
-    conclusion = [wording.verdict(result.decomposition)]
+    conclusion = []
     if rows and not result.excluded_by:
         conclusion.append("A share is a step's factor averaged over all orders. Shares multiply.")
-    return Sheet(case.title, wording.question(case), columns, rows, conclusion, result.notes)
+    return with_verdict(Sheet(columns, rows, conclusion, result.notes), result.decomposition)
 
 
+@sheet_of.register
 def decisive(result: Decisive) -> Sheet:
     """One row for each step that is in either set."""
     case, sets = result.case, [set(result.sufficient or ()), set(result.critical or ())]
@@ -48,8 +52,8 @@ def decisive(result: Decisive) -> Sheet:
         if any(name in members for members in sets)
     ]
     columns = [*STEP_COLUMNS, Column("Sufficient", "center"), Column("Critical", "center")]
-    conclusion = [wording.verdict(result.decomposition), *decisive_sentences(result)]
-    return Sheet(case.title, wording.question(case), columns, rows, conclusion, result.notes)
+    sheet = Sheet(columns, rows, decisive_sentences(result), result.notes)
+    return with_verdict(sheet, result.decomposition)
 
 
 def decisive_sentences(result: Decisive) -> list[str]:

@@ -10,13 +10,13 @@ from bayesnet_odds.model.numbers import direction
 from bayesnet_odds.views import formatting, wording
 from bayesnet_odds.views.tables.sheet import (
     STEP_COLUMNS,
-    Cell,
     Column,
     Sheet,
-    Text,
+    cells,
     factor_cell,
     largest,
     leaning,
+    sheet_of,
     step_cells,
 )
 
@@ -142,20 +142,21 @@ def _spread(result: Diagnosis) -> list[str]:
     return lines
 
 
+@sheet_of.register
 def diagnosis(result: Diagnosis, shares: Shares | None = None) -> Sheet:
     """One row for each step, then the largest pairs."""
     case = result.case
     weights = [
         [*step[1:], *([shares.weights[step.name]] if shares else [])] for step in result.steps
     ]
-    rows: list[list[Cell]] = [
+    rows = [
         [*step_cells(case, step.name, number), *map(factor_cell, row)]
         for number, (step, row) in enumerate(zip(result.steps, weights, strict=True), 1)
     ]
     rows = largest(rows, (max(abs(weight or 0) for weight in row) for row in weights))
     if rows[1:]:
         naive, true = (factor_cell(w, case.scale) for w in (result.naive_weight, result.weight))
-        rows.append([Text(""), Text("multiplied"), naive, true, Text("")])
+        rows.append(cells("", "multiplied", naive, true, ""))
         if shares:
             rows[-1].append(true)
     headings = ["Alone", "In order", "Last"]
@@ -163,31 +164,25 @@ def diagnosis(result: Diagnosis, shares: Shares | None = None) -> Sheet:
     columns = [*STEP_COLUMNS, *map(Column, headings)]
     parts = [pairs(result)] if visible_pairs(result) else []
     heading = wording.question(case)
-    return Sheet(case.title, heading, columns, rows, sentences(result), result.notes, parts)
+    return Sheet(columns, rows, sentences(result), result.notes, parts, case.title, heading)
 
 
 def pairs(result: Diagnosis) -> Sheet:
     """One row for each of the largest pairs."""
     case, visible = result.case, visible_pairs(result)
 
-    def words(nodes: list[str]) -> Text:
+    def words(nodes: list[str]) -> str:
         named = [n if n in case.groups else wording.node_words(case.network[n]) for n in nodes]
-        return Text(listing(named, most=3))
+        return listing(named, most=3)
 
-    rows = [
-        [
-            words([pair.a]),
-            words([pair.b]),
-            factor_cell(pair.interaction),
-            Text(pair.kind),
-            words(pair.through) if pair.through else Text(_link(pair)),
-        ]
-        for pair in visible[:_MOST_PAIRS]
-    ]
+    rows = []
+    for pair in visible[:_MOST_PAIRS]:
+        correction, through = factor_cell(pair.interaction), words(pair.through) or _link(pair)
+        rows.append(cells(words([pair.a]), words([pair.b]), correction, pair.kind, through))
     which = (
         f"The {len(rows)} largest of {len(visible):,} pairs" if visible[len(rows) :] else "Pairs"
     )
     columns = [Column("Finding", "left"), Column("With", "left"), Column("Correction")]
     columns += [Column("Kind", "left"), Column("Through", "left")]
     heading = f"{which}, with the correction to the product of their two factors:"
-    return Sheet(None, [heading], columns, rows)
+    return Sheet(columns, rows, heading=[heading])

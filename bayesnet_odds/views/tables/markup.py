@@ -4,8 +4,9 @@ import html
 import math
 import re
 
-from bayesnet_odds.views.tables.sheet import COLOURS, SIDES, Bar, Cell, Column, Gauge, Sheet, Text
+from bayesnet_odds.views.tables.sheet import Bar, Cell, Column, Gauge, Sheet, Text
 from bayesnet_odds.views.tables.terminal import cell_lines
+from bayesnet_odds.views.theme import COLOURS, SIDES
 from bayesnet_odds.views.wording import printable
 
 # An underscore inside a word is plain, as are < and > before a digit.

@@ -13,7 +13,10 @@ from bayesnet_odds.views.tables.sheet import (
     Gauge,
     Sheet,
     Text,
+    cells,
     largest,
+    not_shown,
+    sheet_of,
     step_cells,
 )
 
@@ -22,34 +25,24 @@ _MOST_COLUMNS = 5
 _SEPARATES = math.log10(2) - NOISE
 
 
+@sheet_of.register
 def ranking(result: Ranking) -> Sheet:
     """One row for each hypothesis, best first."""
-    case, listed = result.case, result.hypotheses[:_MOST_ROWS]
-    has_priors = any(hypothesis.prior_logit is not None for hypothesis in listed)
+    case, listed, rows = result.case, result.hypotheses[:_MOST_ROWS], []
+    for place, hypothesis in enumerate(listed, 1):
+        words = wording.event_words(case.network, hypothesis.event)
+        likelihood = formatting.chance(hypothesis.log10_likelihood)
+        beliefs = map(formatting.percent, (hypothesis.prior_logit, hypothesis.posterior_logit))
+        rows.append(
+            cells(f"#{place}", words, likelihood, *beliefs, Gauge(hypothesis.posterior or 0))
+        )
     columns = [Column(""), Column("Hypothesis", "left"), Column("P(evidence|·)")]
-    columns += [Column("Prior"), Column("Posterior"), Column("", "left")] if has_priors else []
-    rows: list[list[Cell]] = [
-        [
-            Text(f"#{place}"),
-            Text(wording.event_words(case.network, hypothesis.event)),
-            Text(formatting.chance(hypothesis.log10_likelihood)),
-            Text(formatting.percent(hypothesis.prior_logit)),
-            Text(formatting.percent(hypothesis.posterior_logit)),
-            Gauge(hypothesis.posterior or 0.0),
-        ]
-        for place, hypothesis in enumerate(listed, 1)
-    ]
-    rest = len(result.hypotheses) - len(listed)
-    notes = [f"{rest:,} more are not shown; JSON and CSV have them all."] if rest else []
-    return Sheet(
-        case.title,
-        wording.background(case),
-        columns,
-        [row[: len(columns)] for row in rows],
-        sentences(result),
-        [*notes, *result.notes],
-        [_matrix(result)] if case.steps else [],
-    )
+    columns += [Column("Prior"), Column("Posterior"), Column("", "left")]
+    notes = [*not_shown(len(result.hypotheses) - len(listed)), *result.notes]
+    parts, heading = [_matrix(result)] if case.steps else [], wording.background(case)
+    sheet = Sheet(columns, rows, sentences(result), notes, parts, case.title, heading)
+    has_priors = any(hypothesis.prior_logit is not None for hypothesis in listed)
+    return sheet if has_priors else sheet.with_columns([0, 1, 2])
 
 
 def sentences(result: Ranking) -> list[str]:
@@ -65,10 +58,8 @@ def sentences(result: Ranking) -> list[str]:
         lead = f"The evidence is most probable if {listing(list(map(words, tied)), 'or', most=3)}."
     else:
         subject = "The most probable are, each" if tied[1:] else "The most probable is"
-        share, named = (
-            formatting.percent(best.posterior_logit),
-            listing([*map(words, tied)], most=3),
-        )
+        share = formatting.percent(best.posterior_logit)
+        named = listing([*map(words, tied)], most=3)
         lead = f"{subject} at {share}, {named}." if tied[1:] else f"{subject} {named}, at {share}."
     margins = dict(zip(case.steps, result.margins, strict=False))
     if not margins:
@@ -86,26 +77,21 @@ def _matrix(result: Ranking) -> Sheet:
     case, best, margins = result.case, result.hypotheses[:_MOST_COLUMNS], result.margins
     rows: list[list[Cell]] = []
     for place, step in enumerate(case.steps):
-        cells = [hypothesis.steps[place] for hypothesis in best]
-        chances = [
-            Text(("∝" if cell.is_ratio else "") + formatting.chance(cell.log10_p)) for cell in cells
-        ]
-        rows.append([*step_cells(case, step, place + 1), *chances])
+        steps = [hypothesis.steps[place] for hypothesis in best]
+        chances = [("∝" if s.is_ratio else "") + formatting.chance(s.log10_p) for s in steps]
+        rows.append(cells(*step_cells(case, step, place + 1), *chances))
         if margins:
             rows[-1].append(_mark(margins[place]))
     columns = [*STEP_COLUMNS, *[Column(f"#{place}") for place in range(1, len(best) + 1)]]
     columns += [Column("Separates the top two", "left")] if margins else []
     heading = "The probability of each finding under each hypothesis, given the findings above it:"
-    return Sheet(None, [heading], columns, largest(rows, margins or [0] * len(rows)))
+    return Sheet(columns, largest(rows, margins or [0] * len(rows)), heading=[heading])
 
 
 def _mark(margin: float | None) -> Text:
     if margin is None or abs(margin) < _SEPARATES:
         return Text("")
     sign, winner, loser = (1, "#1", "#2") if margin > 0 else (-1, "#2", "#1")
-    words = (
-        f"rules out {loser}"
-        if math.isinf(margin)
-        else f"{formatting.factor(abs(margin))} for {winner}"
-    )
-    return Text(words, sign=sign)
+    if math.isinf(margin):
+        return Text(f"rules out {loser}", sign=sign)
+    return Text(f"{formatting.factor(abs(margin))} for {winner}", sign=sign)

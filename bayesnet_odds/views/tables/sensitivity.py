@@ -1,28 +1,26 @@
-"""Sheets on how far a factor can be trusted: sensitivity, intervals, and Occam's razor."""
+"""The numbers on which a factor depends most, as a sheet."""
 
 import itertools
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
-from bayesnet_odds.analyses.occam import SIDES, Occam
 from bayesnet_odds.analyses.sensitivity.analysis import Sensitivity
 from bayesnet_odds.analyses.sensitivity.entries import Entry
-from bayesnet_odds.analyses.uncertainty.intervals import Uncertainty
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.views import formatting, wording
+from bayesnet_odds.views.tables.intervals import interval_table
 from bayesnet_odds.views.tables.sheet import (
-    STEP_COLUMNS,
-    Cell,
     Column,
     Sheet,
     Span,
-    Text,
     bar_scale,
+    cells,
     factor_cell,
-    largest,
     leaning,
-    step_cells,
+    sheet_of,
+    with_verdict,
 )
 
 MOST_ENTRIES = 10
@@ -70,146 +68,38 @@ def sentences(result: Sensitivity) -> list[str]:
         for end in (first.low, first.high)
     )
     tippers = [entry for entry in entries if entry.low < goal < entry.high]
-    lines = [
+    lead = (
         f"The number that matters most is “{entry_words(network, first)}”. From {low} to {high}, "
         f"the factor ranges between {least} and {most}."
-    ]
+    )
     line = "the other way" if not goal else f"past {formatting.factor(goal)}"
-    if tippers:
-        lines.append(
-            f"Within its range, “{entry_words(network, tippers[0])}” tips the case {line}."
-        )
-    else:
-        lines.append(f"Within its range, none of these tips the case {line}.")
-    return lines
+    subject = f"“{entry_words(network, tippers[0])}”" if tippers else "none of these"
+    return [lead, f"Within its range, {subject} tips the case {line}."]
 
 
 def tornado(result: Sensitivity) -> Sheet:
     """One row for each of the widest entries."""
-    case, entries = result.case, widest(result)
-    rows: list[list[Cell]] = [
-        [
-            Text(entry_words(case.network, entry)),
-            Text(formatting.plain(entry.value)),
-            factor_cell(entry.low),
-            span,
-            factor_cell(entry.high),
-            Text("never" if entry.tipping is None else formatting.plain(entry.tipping)),
-        ]
-        for entry, span in zip(entries, spans(result, entries), strict=True)
-    ]
+    entries, rows = widest(result), []
+    for entry, span in zip(entries, spans(result, entries), strict=True):
+        words, value = entry_words(result.case.network, entry), formatting.plain(entry.value)
+        tipping = "never" if entry.tipping is None else formatting.plain(entry.tipping)
+        low, high = factor_cell(entry.low), factor_cell(entry.high)
+        rows.append(cells(words, value, low, span, high, tipping))
     columns = [Column("Number", "left"), Column("Value"), Column("Least"), Column("", "center")]
     columns += [Column("Greatest"), Column("Tips at")]
     method = (
         f"Each of the {len(result.entries):,} numbers was moved in turn, with its odds divided and "
         f"multiplied by {result.spread:g}; an exact 0 or 1 moves by 0.001."
     )
-    return Sheet(None, [], columns, rows, sentences(result), [method, *result.notes])
+    return Sheet(columns, rows, sentences(result), [method, *result.notes])
 
 
+@sheet_of.register
 def sensitivity(result: Sensitivity) -> Sheet:
-    """The widest entries, and then the intervals."""
-    case, sheet, ranges = result.case, tornado(result), interval_table(result.intervals)
-    return Sheet(
-        case.title,
-        wording.question(case),
-        sheet.columns,
-        sheet.rows,
-        [wording.verdict(result.decomposition), *sheet.conclusion],
-        [*sheet.notes, *ranges.notes],
-        [Sheet(None, [], ranges.columns, ranges.rows, ranges.conclusion)] if ranges.rows else [],
-    )
-
-
-def interval_table(result: Uncertainty) -> Sheet:
-    """One row for each step, if there are intervals."""
-    rows: list[list[Cell]] = [
-        [*step_cells(result.case, name, number), factor_cell(weight), *_end_cells(low, high)]
-        for number, (name, weight, low, high) in enumerate(result.steps, 1)
-        if result.covered
-    ]
-    rows = largest(rows, (step.weight for step in result.steps))
-    columns = [*STEP_COLUMNS, *map(Column, ("Factor", "From", "To"))]
-    total = [_total_interval(result)] if result.covered else []
-    return Sheet(None, [], columns, rows, total, result.notes)
-
-
-def _end_cells(low: float | None, high: float | None) -> list[Text]:
-    return [
-        Text("no limit") if end in (-math.inf, math.inf) and low != high else factor_cell(end)
-        for end in (low, high)
-    ]
-
-
-def _total_interval(result: Uncertainty) -> str:
-    low, high = formatting.factor(result.low), formatting.factor(result.high)
-    subject = f"The {100 * result.level:g}% interval of the total factor"
-    if result.low == result.high and math.isinf(result.weight):
-        return f"Every draw {low}."
-    if (result.low, result.high) == (-math.inf, math.inf):
-        return f"{subject} has no limit either way."
-    if result.high == math.inf:
-        return f"{subject} is from {low}, with no limit towards H1."
-    if result.low == -math.inf:
-        return f"{subject} is from {high}, with no limit towards H2."
-    return f"{subject} is from {low} to {high}."
-
-
-def uncertainty(result: Uncertainty) -> Sheet:
-    sheet, case = interval_table(result), result.case
-    conclusion = [wording.verdict(result.decomposition), *sheet.conclusion]
-    return Sheet(
-        case.title, wording.question(case), sheet.columns, sheet.rows, conclusion, sheet.notes
-    )
-
-
-def occam_sentences(result: Occam) -> list[str]:
-    if result.best_fit_weight is None or result.penalty_h1 is None or result.penalty_h2 is None:
-        return []
-    if math.isinf(result.best_fit_weight):
-        return []
-    lines = [
-        f"The ratio of best fits is {formatting.factor(result.best_fit_weight)}, "
-        f"and the Bayes factor is {formatting.factor(result.weight, result.case.scale)}."
-    ]
-    for side, penalty in (("H1", result.penalty_h1), ("H2", result.penalty_h2)):
-        if leaning(penalty):
-            lines.append(
-                f"{side} pays a factor of {formatting.times(penalty)} for spreading its prior over "
-                "values that fit less well."
-            )
-    return lines
-
-
-def occam(result: Occam) -> Sheet:
-    """One row for each hypothesis."""
-    case, rows = result.case, []
-    penalties = result.penalty_h1, result.penalty_h2
-    for side, average, best, penalty in zip(
-        SIDES, result.log10_likelihoods, result.log10_best_likelihoods, penalties, strict=True
-    ):
-        values = [
-            f"{wording.node_words(case.network[name])} = {value:,.5g}"
-            for name, value in result.best_fit[side].items()
-            if value is not None
-        ]
-        is_bounded = best < math.inf
-        cells = [
-            side.upper(),
-            formatting.chance(average),
-            formatting.chance(best) if is_bounded else "no bound",
-            formatting.factor(penalty if is_bounded else None),
-            listing(values, most=3),
-        ]
-        rows.append(list(map(Text, cells)))
-    columns = [Column(""), *map(Column, ("Average likelihood", "Best", "Penalty"))]
-    conclusion = [wording.verdict(result.decomposition), *occam_sentences(result)]
-    heading = wording.question(case)
-    return Sheet(
-        case.title,
-        heading,
-        [*columns, Column("Best fit at", "left")],
-        rows,
-        conclusion,
-        result.notes,
-    )
+    """The widest entries, and then the intervals if they were asked for."""
+    sheet = with_verdict(tornado(result), result.decomposition)
+    if result.shown_intervals is None:
+        return sheet
+    intervals = interval_table(result.shown_intervals)
+    parts = [replace(intervals, notes=())] if intervals.rows else []
+    return replace(sheet, notes=[*sheet.notes, *intervals.notes], parts=parts)

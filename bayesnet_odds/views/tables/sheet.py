@@ -2,18 +2,16 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import singledispatch
 from typing import NamedTuple
 
+from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.numbers import NEGLIGIBLE_WEIGHT, direction
 from bayesnet_odds.model.scales import Scale
 from bayesnet_odds.views import formatting, wording
 
-# Blue and vermilion of the Okabe-Ito palette, by the sign of a weight.
-COLOURS = {1: "#0072B2", -1: "#C85200", 0: "#6B7280"}
-SIDES = {1: "for", -1: "against", 0: "neutral"}
 MOST_ROWS = 30
 
 
@@ -62,19 +60,42 @@ BAR_COLUMN = Column("H2 ◀ ▶ H1", "center")
 
 @dataclass(frozen=True)
 class Sheet:
-    title: str | None
-    heading: Sequence[str]
+    """What every writer takes: the terminal, Markdown, HTML and the report."""
+
     columns: Sequence[Column]
     rows: Sequence[Sequence[Cell]]
     conclusion: Sequence[str] = ()
     notes: Sequence[str] = ()
     parts: Sequence["Sheet"] = ()  # further tables, between the conclusion and the notes
+    title: str | None = None
+    heading: Sequence[str] = ()
+
+    def with_columns(self, places: Sequence[int]) -> "Sheet":
+        """Keep only the columns at these places."""
+        rows = [[row[i] for i in places] for row in self.rows]
+        return replace(self, columns=[self.columns[i] for i in places], rows=rows)
 
 
 @singledispatch
 def sheet_of(value: object) -> Sheet:
-    """Lay out a result, a case or a network."""
+    """Lay out a result, a case or a network. Each layout is marked ``@sheet_of.register``."""
     raise NotImplementedError(type(value))
+
+
+def with_verdict(sheet: Sheet, result: Decomposition) -> Sheet:
+    """Put the case's title and question above a sheet, and its verdict first in the conclusion."""
+    case, conclusion = result.case, [wording.verdict(result), *sheet.conclusion]
+    return replace(sheet, title=case.title, heading=wording.question(case), conclusion=conclusion)
+
+
+def cells(*contents: str | Cell) -> list[Cell]:
+    """Make a row, in which a string is plain text."""
+    return [Text(content) if isinstance(content, str) else content for content in contents]
+
+
+def not_shown(count: int) -> list[str]:
+    """Return the note on rows that were left out, if any were."""
+    return [f"{count:,} more are not shown; JSON and CSV have them all."] if count else []
 
 
 def leaning(weight: float | None) -> int:
@@ -104,7 +125,7 @@ def step_cells(case: Case, step: str, number: int) -> list[Cell]:
 
 
 def bar_scale(weights: Iterable[float | None]) -> float:
-    """Return the weight that fills a bar: the largest, but never so small that trifles loom."""
+    """Return the weight that fills a bar: the largest, but at least that of a factor of 2."""
     return max([math.log10(2), *(abs(w) for w in weights if w is not None and math.isfinite(w))])
 
 

@@ -2,20 +2,24 @@
 
 import itertools
 import math
+import re
 import textwrap
+import unicodedata
 from collections.abc import Iterable, Iterator
 
 import click
-from rich.cells import cell_len
 
 from bayesnet_odds.views.tables.sheet import Bar, Cell, Gauge, Sheet, Span, Text
+from bayesnet_odds.views.theme import TERMINAL_COLOURS
 from bayesnet_odds.views.wording import printable
 
 _HALF = 7  # cells on each side of a bar's axis
 _WIDE = 120
 _NARROWEST = 12  # for a column of words
+_EMOJI_PARTS = re.compile(
+    "\u200d[^\x00-\u2000]|[\U0001f3fb-\U0001f3ff]"
+)  # joined on, or a skin tone
 _GAP = "  "
-_COLOURS = {1: 32, -1: 166}  # the nearest of the 256 to those of the drawings
 
 
 def sheet_text(sheet: Sheet, width: int = _WIDE, colour: bool = False) -> str:
@@ -38,7 +42,9 @@ def sheet_text(sheet: Sheet, width: int = _WIDE, colour: bool = False) -> str:
 def _table(sheet: Sheet, width: int, colour: bool) -> Iterator[str]:
     rows = [[Text(column.heading) for column in sheet.columns], *sheet.rows]
     texts = [[cell_lines(cell) for cell in row] for row in rows]
-    widths = [max(map(cell_len, itertools.chain(*column))) for column in zip(*texts, strict=True)]
+    widths = [
+        max(map(display_width, itertools.chain(*column))) for column in zip(*texts, strict=True)
+    ]
     wordy = [
         i for i, column in enumerate(sheet.columns) if column.align == "left" and column.heading
     ]
@@ -53,18 +59,25 @@ def _table(sheet: Sheet, width: int, colour: bool) -> Iterator[str]:
         for parts in itertools.zip_longest(*wrapped, fillvalue=""):
             laid = []
             for part, cell, column, room in zip(parts, row, sheet.columns, widths, strict=True):
-                spare = room - cell_len(part)
+                spare = room - display_width(part)
                 before = {"left": 0, "center": spare // 2, "right": spare}[column.align]
                 if colour and isinstance(cell, Text | Bar) and cell.sign:
-                    part = click.style(part, fg=_COLOURS[cell.sign])
+                    part = click.style(part, fg=TERMINAL_COLOURS[cell.sign])
                 laid.append(" " * before + part + " " * (spare - before))
             yield _GAP.join(laid).rstrip()
 
 
+def display_width(text: str) -> int:
+    """Count a terminal's columns: two for a wide character or emoji, and none for an accent."""
+    text = re.sub(".\ufe0f", "\U0001f600", _EMOJI_PARTS.sub("", text))  # U+FE0F makes an emoji
+    spacing = (c for c in text if unicodedata.category(c) not in ("Mn", "Mc", "Me", "Cf"))
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in spacing)
+
+
 def _wrap(line: str, width: int) -> list[str]:
-    if cell_len(line) <= width:
+    if display_width(line) <= width:
         return [line]
-    characters = max(4, width * len(line) // cell_len(line))  # some take two cells
+    characters = max(4, width * len(line) // display_width(line))  # some take two cells
     return textwrap.wrap(line, characters, subsequent_indent="  ", break_on_hyphens=False)
 
 

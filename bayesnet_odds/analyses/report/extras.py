@@ -1,0 +1,69 @@
+"""What a picture or a report shows beyond its result. Most are left out if they would be slow."""
+
+import math
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+
+from bayesnet_odds.analyses.decomposition import Decomposition
+from bayesnet_odds.analyses.query import Posteriors, query
+from bayesnet_odds.analyses.sensitivity.entries import Entry, from_log_odds, to_log_odds
+from bayesnet_odds.analyses.uncertainty.intervals import Uncertainty, uncertainty
+from bayesnet_odds.engine import within
+from bayesnet_odds.errors import CaseError, ImpossibleEvidenceError
+
+T = TypeVar("T")
+
+
+def if_possible(seconds: float, work: Callable[[], T]) -> T | None:
+    """Do optional work, unless it is too slow, too large, or cannot be done for this case."""
+    try:
+        return within(seconds, work)
+    except CaseError:
+        return None
+
+
+def has_counts(result: Decomposition) -> bool:
+    return any(node.sample_size is not None for node in result.case.network.nodes)
+
+
+def alone(result: Decomposition, seconds: float) -> list[float] | None:
+    """Return each step's weight by itself, unless that would take too long."""
+    if result.samples:
+        return None
+    return if_possible(seconds, lambda: list(result.weigher().alone.tolist()))
+
+
+def intervals(result: Decomposition, seconds: float) -> Uncertainty | None:
+    """Return the intervals, if the network has any and they would not take too long."""
+    if result.samples or not has_counts(result):
+        return None
+    return if_possible(seconds, lambda: uncertainty(result.case, memory=result.memory))
+
+
+def posteriors(result: Decomposition, nodes: list[str], seconds: float) -> Posteriors | None:
+    """Return the nodes' probabilities, unless they would take too long or are undefined."""
+    if result.samples:
+        return None
+    try:
+        return within(seconds, lambda: query(result.case, nodes, memory=result.memory))
+    except ImpossibleEvidenceError:  # as under a prior of 0, where the factors still stand
+        return None
+
+
+class EntryCurve:
+    """The total `weights` at some `values` of one entry, and the points to mark among them."""
+
+    def __init__(self, entry: Entry) -> None:
+        is_ratio, named = math.isinf(entry.most), {"now": entry.value, "tips at": entry.tipping}
+        known = to_log_odds(np.array([*entry.span, *filter(None, named.values())]), is_ratio)
+        known = known[np.isfinite(known)]
+        values = from_log_odds(np.linspace(known.min() - 2.5, known.max() + 2.5, 241), is_ratio)
+        self.values = np.clip(values[values <= entry.most], 1e-300, None if is_ratio else 1 - 1e-15)
+        self.entry, self.weights = entry, entry.weights(self.values)
+        self.marks = [
+            (name, value, entry.weight_at(value))
+            for name, value in named.items()
+            if value is not None and self.values[0] <= value <= self.values[-1]
+        ]
