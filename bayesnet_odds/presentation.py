@@ -145,7 +145,8 @@ def waterfall(result: Decomposition | Uncertainty, path: PathLike | None = None)
     """
     intervals: Uncertainty | None
     if isinstance(result, Uncertainty):
-        result, intervals = result.decomposition, result
+        intervals = result
+        result = result.decomposition
     elif isinstance(result, Decomposition):
         intervals = extras.intervals(result, _SECONDS_FOR_MARKS)
     else:
