@@ -5,17 +5,30 @@ from typing import Any, Self
 
 
 class Error(Exception):
-    """Something the user must fix.
+    """Something the user must fix: the root of every error in this package.
 
     Attributes
     ----------
-    keys
+    message : str
+        The cause and what to do, without the place in a file.
+    keys : tuple
         Where the fault lies, as keys of the file format: ``("nodes", "Alarm", "table")``.
         A reader turns them into a line.
-    file, line
-        The place in a file, if the input came from one.
-    others
+    file : str or None
+        The file, if the input came from one.
+    line : int or None
+        The line in that file.
+    others : list of Error
         Further errors that were found in the same pass.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> try:
+    ...     bo.Network([bo.Node("Rain", table=[0.5, 0.6])])
+    ... except bo.Error as error:
+    ...     print(error.keys)
+    ('nodes', 'Rain', 'table')
     """
 
     def __init__(self, message: str, *keys: Hashable) -> None:
@@ -36,6 +49,7 @@ class Error(Exception):
 
     @property
     def all(self) -> list["Error"]:
+        """This error, and then its `others`."""
         return [self, *self.others]
 
     def under(self, *keys: Hashable, context: str = "") -> Self:
@@ -78,11 +92,31 @@ class Faults(list[Error]):
 
 
 class ModelError(Error):
-    """A network, or the file that should hold it, is wrong."""
+    """A network, or the file that should hold it, is wrong.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> try:
+    ...     bo.Network([bo.Node("Rain", table=[0.5, 0.6])])
+    ... except bo.ModelError as error:
+    ...     print(error)
+    in the table of Rain, the probabilities sum to 1.1; make them sum to 1
+    """
 
 
 class CaseError(Error):
-    """The hypotheses, findings or options do not fit the network."""
+    """The hypotheses, findings or options do not fit the network.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> try:
+    ...     bo.Case(bo.Network([bo.Node("Rain")]), h1="Rian=yes")
+    ... except bo.CaseError as error:
+    ...     print(error)
+    in h1, 'Rian' is not a node of the network; did you mean 'Rain'?
+    """
 
 
 class ImpossibleEvidenceError(Error):
@@ -90,8 +124,18 @@ class ImpossibleEvidenceError(Error):
 
     Attributes
     ----------
-    findings
-        The nodes of a clashing set of findings, from which none can be dropped.
+    findings : list of str
+        The nodes of a set of findings that clash, and would not if any one were dropped.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> network = bo.Network([bo.Node("H", table=0.5), bo.Node("Never", table=0)])
+    >>> try:
+    ...     bo.decompose(bo.Case(network, "H=yes", evidence={"Never": "yes"}))
+    ... except bo.ImpossibleEvidenceError as error:
+    ...     print(error.findings)
+    ['Never']
     """
 
     def __init__(self, message: str, *keys: Hashable, findings: Iterable[str] = ()) -> None:
@@ -104,8 +148,19 @@ class TooLargeError(Error):
 
     Attributes
     ----------
-    estimate
+    estimate : float or None
         The bytes that inference would need, or ``None`` for any other limit.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> roots = [bo.Node(f"R{i}", table=0.5) for i in range(30)]
+    >>> wide = bo.Node("Wide", parents=[root.name for root in roots], table={"else": 0.5})
+    >>> try:
+    ...     bo.Network([*roots, wide])
+    ... except bo.TooLargeError as error:
+    ...     print(error.keys)
+    ('nodes', 'Wide', 'parents')
     """
 
     def __init__(self, message: str, *keys: Hashable, estimate: float | None = None) -> None:
@@ -114,16 +169,68 @@ class TooLargeError(Error):
 
 
 class DataWarning(UserWarning):
-    """Part of the input was set aside or assumed: a column, a missing marker, an encoding."""
+    """Part of the input was set aside or assumed: a column, a missing marker, an encoding.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> import warnings
+    >>> network = bo.Network([bo.Node("Rain", table=0.2)])
+    >>> with warnings.catch_warnings(record=True) as caught:
+    ...     warnings.simplefilter("always", bo.DataWarning)
+    ...     case = bo.Case(network, evidence={"Rain": "NA"})
+    >>> print(caught[0].message)
+    Taken as unobserved: Rain (NA)
+    """
 
 
 class FewObservationsWarning(UserWarning):
-    """Some fitted rows rest on few observations."""
+    """Some rows that `fit` learned rest on few observations, so their numbers are rough.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> import warnings
+    >>> import pandas as pd
+    >>> with warnings.catch_warnings(record=True) as caught:
+    ...     warnings.simplefilter("always", bo.FewObservationsWarning)
+    ...     network = bo.fit([bo.Node("Rain")], pd.DataFrame({"Rain": ["yes", "no"]}))
+    >>> bo.FewObservationsWarning in [warning.category for warning in caught]
+    True
+    """
 
 
 class LossWarning(UserWarning):
-    """Part of a network or case was lost on its way to or from another tool's format."""
+    """Part of a network or case was lost on its way to or from another tool's format.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> import warnings
+    >>> import tempfile
+    >>> folder = tempfile.TemporaryDirectory()
+    >>> network = bo.Network([bo.Node("Rain", table=0.2, cost=3)])
+    >>> with warnings.catch_warnings(record=True) as caught:
+    ...     warnings.simplefilter("always", bo.LossWarning)
+    ...     bo.write_network(network, f"{folder.name}/rain.bif")
+    >>> print(caught[0].message)
+    the BIF file drops the costs
+    >>> folder.cleanup()
+    """
 
 
 class RescaledWarning(UserWarning):
-    """Some rows of a network did not quite sum to 1."""
+    """Some rows of a network did not quite sum to 1, and were divided by their sums.
+
+    Published tables are often rounded. A sum more than 0.01 from 1 is an error instead.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> import warnings
+    >>> with warnings.catch_warnings(record=True) as caught:
+    ...     warnings.simplefilter("always", bo.RescaledWarning)
+    ...     network = bo.Network([bo.Node("Die", ["a", "b", "c"], table=[0.333] * 3)])
+    >>> print(caught[0].message)
+    rows of Die summed to up to 0.001 away from 1, and were rescaled
+    """

@@ -47,16 +47,75 @@ _EXPORTERS = {".bif": dump_bif, ".net": dump_net, ".xdsl": genie.dump_xdsl}
 
 
 def read_network(path: PathLike, *, encoding: str | None = None) -> Network:
-    """Read the network in a file of ours, BIF, XMLBIF, HUGIN, GeNIe or Netica, by extension.
+    """Read the network in a file, in the format that its extension names.
 
-    `encoding` is that of any file that is not in UTF-8 or UTF-16.
+    Parameters
+    ----------
+    path : str or path
+        A file of ours (``.yaml``, ``.json``), or of BIF (``.bif``), XMLBIF (``.xml``), HUGIN
+        (``.net``), GeNIe (``.xdsl``) or Netica (``.dne``). It may end in ``.gz``.
+    encoding : str, optional
+        The encoding of a file that is not in UTF-8 or UTF-16.
+
+    Returns
+    -------
+    Network
+
+    Raises
+    ------
+    ModelError
+        If the file cannot be read, or its network is wrong. The error has the file and line.
+
+    Warns
+    -----
+    LossWarning
+        If part of another tool's file is not read.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> import tempfile
+    >>> network = bo.Network([bo.Node("Rain", table=0.2)])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     bo.write_network(network, f"{folder}/rain.bif")
+    ...     bo.read_network(f"{folder}/rain.bif")
+    <Network of 1 node: Rain>
     """
     with located(path, encoding):
         return _network(parse(path, encoding), path, encoding)
 
 
 def read_case(path: PathLike, *, encoding: str | None = None) -> Case:
-    """Read a case. A file that holds only a network gives a case with no hypotheses."""
+    """Read a case with its network. A file with only a network gives a case with no hypotheses.
+
+    Parameters
+    ----------
+    path : str or path
+        Any file that `read_network` takes.
+    encoding : str, optional
+        The encoding of a file that is not in UTF-8 or UTF-16.
+
+    Returns
+    -------
+    Case
+
+    Raises
+    ------
+    ModelError
+        If the file cannot be read, or its network is wrong. The error has the file and line.
+    CaseError
+        If the hypotheses or findings do not fit the network.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "rain.yaml")
+    ...     _ = path.write_text("{nodes: {Rain: {table: 0.2}}, h1: Rain=yes}")
+    ...     bo.read_case(path)
+    <Case: Rain=yes against Rain=no; 0 findings>
+    """
     with located(path, encoding):
         parsed = parse(path, encoding)
         network = _network(parsed, path, encoding)
@@ -96,16 +155,69 @@ def linked_files(path: PathLike, encoding: str | None = None) -> list[PathLike]:
 
 
 def write_network(network: Network | Any, path: PathLike) -> None:
-    """Write a network as ``.yaml``, ``.json``, ``.bif``, ``.net`` or ``.xdsl``, or with ``.gz``.
+    """Write a network, in the format that the extension names.
 
-    What a format cannot hold is an error, or else a `LossWarning`.
+    A failed write leaves any old file whole.
+
+    Parameters
+    ----------
+    network : Network or pgmpy model
+        The network to write.
+    path : str or path
+        A ``.yaml``, ``.json``, ``.bif``, ``.net`` or ``.xdsl`` file. It may end in ``.gz``.
+
+    Raises
+    ------
+    ModelError
+        If the format cannot hold one of the nodes.
+
+    Warns
+    -----
+    LossWarning
+        If the format drops or respells something, such as labels or names.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> import tempfile
+    >>> network = bo.Network([bo.Node("Rain", table=0.2)])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     bo.write_network(network, f"{folder}/rain.yaml")
+    ...     bo.read_network(f"{folder}/rain.yaml") == network
+    True
     """
     _refuse_swapped(network, path)
     _write(Case(network), path)
 
 
 def write_case(case: Case, path: PathLike) -> None:
-    """Write a case with its network. Only ``.yaml`` and ``.json`` hold more than the network."""
+    """Write a case with its network, in one file.
+
+    A failed write leaves any old file whole.
+
+    Parameters
+    ----------
+    case : Case
+        The case to write.
+    path : str or path
+        A ``.yaml`` or ``.json`` file, or any other that `write_network` takes.
+
+    Warns
+    -----
+    LossWarning
+        If the format holds only the network.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> import tempfile
+    >>> network = bo.Network([bo.Node("Rain", table=0.2)])
+    >>> case = bo.Case(network, "Rain=yes")
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     bo.write_case(case, f"{folder}/rain.json")
+    ...     bo.read_case(f"{folder}/rain.json") == case
+    True
+    """
     _refuse_swapped(case, path)
     if not isinstance(case, Case):
         raise CaseError(f"{shown(case)} is not a case; pass a Case, or use write_network")

@@ -23,32 +23,65 @@ CASE_KEYS = ("title", "h1", "h2", "prior_odds", "scale", "given", "evidence", "g
 
 
 class Case(Frozen, Displayed):
-    """A question put to a network.
+    r"""A question put to a network: two hypotheses, and the findings to weigh between them.
+
+    With findings :math:`e` and background :math:`g`, it asks for the Bayes factor
+
+    .. math:: \frac{P(e \mid h_1, g)}{P(e \mid h_2, g)},
+
+    which turns the prior odds of the hypotheses into their posterior odds. A case cannot be
+    changed; its methods return new ones.
 
     Parameters
     ----------
-    network
-        A `Network`, or a pgmpy model.
-    h1, h2
+    network : Network or pgmpy model
+        The model under which the findings are weighed.
+    h1, h2 : str or mapping, optional
         The hypotheses, as events: ``"A=x|y, B=z"``, ``{"A": ["x", "y"]}`` or ``{"not": ...}``.
         By default `h2` is "not h1".
-    evidence
+    evidence : mapping, optional
         The findings to weigh, by node, in chain order. A finding is a state, a list of states
         of which one holds, a mapping from every state to its likelihood, or a measured number.
-    given
+    given : mapping, optional
         Background findings: conditioned on, but not weighed.
-    groups
+    groups : mapping, optional
         Named lists of evidence nodes. Each makes one step, at the place of its first finding.
-    prior_odds
+    prior_odds : float or str, optional
         The odds of h1 to h2 after `given` (``0.005`` or ``"1:199"``), in place of the network's.
         ``"unknown"`` drops every prior and posterior of the hypotheses.
-    scale
+    scale : str or mapping, default "jeffreys"
         ``"jeffreys"``, ``"kass-raftery"``, ``"enfsi"``, or a mapping from lower bound to words.
+    title : str, optional
+        Shown above the ledger and the pictures.
 
     Attributes
     ----------
-    steps
+    steps : mapping
         The evidence nodes of each step, by the step's name, in chain order.
+
+    Raises
+    ------
+    CaseError
+        If a hypothesis, finding or option does not fit the network.
+
+    References
+    ----------
+    - Good, I. J. (1950). *Probability and the Weighing of Evidence*. Charles Griffin.
+    - Kass, R. E. and Raftery, A. E. (1995). Bayes factors. *Journal of the American
+      Statistical Association*, 90(430), 773-795.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> network = bo.Network([
+    ...     bo.Node("Rain", table=0.2),
+    ...     bo.Node("Wet", parents=["Rain"], table={"Rain=yes": 0.9, "else": 0.1}),
+    ... ])
+    >>> case = bo.Case(network, "Rain=yes", evidence={"Wet": "yes"})
+    >>> case
+    <Case: Rain=yes against Rain=no; 1 finding>
+    >>> round(bo.decompose(case).bayes_factor, 6)
+    9.0
     """
 
     network: Network
@@ -113,6 +146,22 @@ class Case(Frozen, Displayed):
 
         A new `h1` alone is set against "not h1". Numeric `prior_odds` belong to their two
         hypotheses, and are dropped if either changes.
+
+        Parameters
+        ----------
+        **changes
+            Any arguments of `Case`.
+
+        Returns
+        -------
+        Case
+
+        Examples
+        --------
+        >>> import bayesnet_odds as bo
+        >>> network = bo.Network([bo.Node(name, table=0.5) for name in "HAB"])
+        >>> bo.Case(network, "H=yes").replace(h1="A=no")
+        <Case: A=no against A=yes; 0 findings>
         """
         kept: dict[str, Any] = {key: getattr(self, key) for key in ("network", *CASE_KEYS)}
         if "h1" in changes:
@@ -124,18 +173,65 @@ class Case(Frozen, Displayed):
         return case
 
     def observe(self, node: str, finding: object) -> "Case":
-        """Return a case with a finding replaced in place, or appended."""
+        """Return a case with a finding replaced in place, or appended.
+
+        Parameters
+        ----------
+        node : str
+            The node that was observed.
+        finding : object
+            What was found, in any form that `evidence` takes.
+
+        Returns
+        -------
+        Case
+
+        Examples
+        --------
+        >>> import bayesnet_odds as bo
+        >>> network = bo.Network([bo.Node(name, table=0.5) for name in "HAB"])
+        >>> bo.Case(network, "H=yes").observe("A", True).evidence
+        {'A': 'yes'}
+        """
         name = CaseParser(self.network).node(node)
         return self.replace(evidence={**self.evidence, name: finding})
 
     def without(self, name: str) -> "Case":
-        """Return a case without a step, a finding within a group, or a given finding."""
+        """Return a case without a step, a finding within a group, or a given finding.
+
+        Parameters
+        ----------
+        name : str
+            The name of a group or of a node.
+
+        Returns
+        -------
+        Case
+
+        Examples
+        --------
+        >>> import bayesnet_odds as bo
+        >>> network = bo.Network([bo.Node(name, table=0.5) for name in "HAB"])
+        >>> case = bo.Case(network, "H=yes", evidence={"A": "yes", "B": "no"})
+        >>> case.without("A").evidence
+        {'B': 'no'}
+        """
         known = {**self.steps, **self.evidence, **self.given}
         name = match(name, known, "a step or finding of this case", CaseError)
         return self.without_findings(set(self.groups.get(name, [name])))
 
     def without_findings(self, dropped: Set[str]) -> "Case":
-        """Return a case with no finding, given or weighed, on these exactly named nodes."""
+        """Return a case with no finding, given or weighed, on some nodes.
+
+        Parameters
+        ----------
+        dropped : set of str
+            The nodes, spelled exactly. Those with no finding are passed over.
+
+        Returns
+        -------
+        Case
+        """
         groups = {
             group: [node for node in nodes if node not in dropped]
             for group, nodes in self.groups.items()
@@ -147,7 +243,27 @@ class Case(Frozen, Displayed):
         )
 
     def reorder(self, names: Iterable[str]) -> "Case":
-        """Return a case with these steps first, and the others in their present order."""
+        """Return a case with some steps first, and the others in their present order.
+
+        The order changes each step's factor, but not their product.
+
+        Parameters
+        ----------
+        names : list of str
+            The steps to put first.
+
+        Returns
+        -------
+        Case
+
+        Examples
+        --------
+        >>> import bayesnet_odds as bo
+        >>> network = bo.Network([bo.Node(name, table=0.5) for name in "HAB"])
+        >>> case = bo.Case(network, "H=yes", evidence={"A": "yes", "B": "no"})
+        >>> list(case.reorder(["B"]).steps)
+        ['B', 'A']
+        """
         steps = Names(self.steps)
         listed = names if is_list(names) else [names]
         first = [match(name, steps, "a step of this case", CaseError) for name in listed]
@@ -159,7 +275,20 @@ class Case(Frozen, Displayed):
         )
 
     def swap(self) -> "Case":
-        """Return a case with the hypotheses exchanged, and any prior odds inverted."""
+        """Return a case with the hypotheses exchanged, and any prior odds inverted.
+
+        Returns
+        -------
+        Case
+            Its Bayes factor is the reciprocal of this one's.
+
+        Examples
+        --------
+        >>> import bayesnet_odds as bo
+        >>> network = bo.Network([bo.Node(name, table=0.5) for name in "HAB"])
+        >>> bo.Case(network, "H=yes", prior_odds="1:4").swap().prior_odds
+        4.0
+        """
         h1, h2 = self.hypotheses
         odds = self.prior_odds
         if isinstance(odds, float):

@@ -27,30 +27,59 @@ A_NODE = "a node of the network"
 
 
 class Network(Frozen, Displayed):
-    """Nodes, in any order, checked against each other.
+    r"""A Bayesian network: nodes, checked against each other, whose arrows form no cycle.
 
-    Iterating gives the names, and ``network[name]`` a node whose table is an array.
+    It defines the joint distribution
+
+    .. math:: P(x_1, \dots, x_n) = \prod_i P(x_i \mid \mathrm{parents}(x_i)).
+
+    Iterating gives the names, and ``network[name]`` a node whose table is an array. A network
+    cannot be changed.
+
+    Parameters
+    ----------
+    nodes : list of Node
+        The nodes, in any order.
+    constants : mapping, optional
+        Probabilities that rows may name, so that they move together in a sensitivity analysis.
 
     Attributes
     ----------
-    nodes
-        The nodes in the order given.
-    names
+    nodes : tuple of Node
+        The nodes in the order given, with their numbers worked out.
+    names : mapping
         Each name's position in `nodes`.
-    families
+    families : tuple
         For each node, the positions of its parents and then its own: the axes of its table.
-    variables
+    variables : tuple
         The nodes as plain variables with tables, for inference.
-    constants
-        The probabilities that rows may name, so that they move together in a sensitivity analysis.
-    without_prior
+    constants : mapping
+        The value of each constant.
+    without_prior : tuple of str
         The roots that have no table.
+
+    Raises
+    ------
+    ModelError
+        If a parent is unknown, the arrows form a cycle, or a table does not fit its parents.
+    TooLargeError
+        If the tables are past the limit on their size.
+
+    Warns
+    -----
+    RescaledWarning
+        If some rows did not quite sum to 1.
+
+    References
+    ----------
+    - Pearl, J. (1988). *Probabilistic Reasoning in Intelligent Systems*. Morgan Kaufmann.
 
     Examples
     --------
-    >>> network = Network([
-    ...     Node("Wet", parents=["Rain"], table={"Rain=yes": "90%", "else": "1/4"}),
-    ...     Node("Rain", table=0.2),
+    >>> import bayesnet_odds as bo
+    >>> network = bo.Network([
+    ...     bo.Node("Wet", parents=["Rain"], table={"Rain=yes": "90%", "else": "1/4"}),
+    ...     bo.Node("Rain", table=0.2),
     ... ])
     >>> network["Wet"].table.round(2).tolist()
     [[0.9, 0.1], [0.25, 0.75]]
@@ -127,13 +156,44 @@ class Network(Frozen, Displayed):
         return f"<Network of {counted(len(self), 'node')}: {listing(list(self), most=5)}>"
 
     def states(self, name: str) -> tuple[str, ...]:
-        """Return the states of the node with exactly this name."""
+        """Return the states of a node.
+
+        Parameters
+        ----------
+        name : str
+            The node's name, spelled exactly.
+
+        Returns
+        -------
+        tuple of str
+
+        Examples
+        --------
+        >>> import bayesnet_odds as bo
+        >>> bo.Network([bo.Node("Rain")]).states("Rain")
+        ('yes', 'no')
+        """
         return self.nodes[self.names[name]].states
 
     def condition(
         self, variable: Variable, line: int
     ) -> tuple[FrozenDict[str, tuple[str, ...]], str | None]:
-        """Return the states under which a row applies; and "else" or "leak", if it is that."""
+        """Say when one row of a variable's table applies.
+
+        Parameters
+        ----------
+        variable : Variable
+            One of `variables`.
+        line : int
+            The row's number, in the order written.
+
+        Returns
+        -------
+        states : mapping
+            For each parent that the row mentions, the states under which it applies.
+        word : str or None
+            ``"else"`` or ``"leak"``, if that is the row's key.
+        """
         key, _, condition = variable.rows[line] if variable.rows else Row(None, None)
         word = next((word for word in ("else", "leak") if is_word(key, word)), None)
         if condition is None:

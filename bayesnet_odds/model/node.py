@@ -23,43 +23,79 @@ _description = attrgetter(
 
 
 class Node(Frozen):
-    """A variable with its states, parents and table.
+    r"""One variable of a network, with its states, its parents and its probabilities.
+
+    A node states :math:`P(X \mid \mathrm{parents}(X))`: one row for each combination of its
+    parents' states. It names its parents, and is checked against them when a `Network` is
+    made. The arguments are the keys of a node in a file. A node cannot be changed.
 
     Parameters
     ----------
-    name
+    name : str
         How events and files refer to the node.
-    states
+    states : list or mapping, default ("yes", "no")
         The values it can take, or a mapping from each to its wording.
-    parents
+    parents : list of str
         The nodes with an arrow into it, in the order its table uses.
-    table
-        For a root, a row or nothing. Otherwise a mapping from events on the parents (or
-        ``"else"``) to rows, or an array with axes (parents..., node). A row is a list in state
-        order, a mapping by state or, on a yes/no node, the probability of yes.
-    noisy_or, noisy_max, likelihood, measurement, parameter
-        In place of `table`: the strength of each cause, ``{"Flu=yes": 0.6, "leak": 0.01}``, or its
-        row over states listed from strongest to absent; a finding's ratio,
-        ``{"Fraud=yes": 4, "else": 1}``; the distribution of a number that is observed,
-        ``{"Ill=yes": "normal(7, 1.5)", "else": "normal(5, 1)"}``; or the prior of one that is not.
-    sample_size, pseudo_count
-        How many observations each row rests on, and how many more were assumed for each state.
-    role
-        ``"hypothesis"``, or ``"evidence"`` for something that can be observed, at `cost`.
-    label, note
-        The wording shown to readers, and where the numbers came from.
+    sample_size : number, mapping or array, optional
+        How many observations each row rests on.
+    pseudo_count : number, optional
+        How many more observations were assumed for each state.
+    role : {"hypothesis", "evidence"}, optional
+        Whether the node is to be ranked, or can be observed.
+    label : str, optional
+        The wording shown to readers.
+    note : str, optional
+        Where the numbers came from.
+    cost : number, optional
+        The cost of observing the node.
+    **definition
+        At most one of these keywords, which sets the node's kind. A root may have none, and
+        then has no prior.
+
+        ``table``
+            For a root, one row. Otherwise a mapping from events on the parents (or ``"else"``)
+            to rows, a data frame, or an array with axes (parents..., node). A row is a list in
+            state order, a mapping by state or, on a yes/no node, the probability of yes.
+        ``noisy_or``
+            The chance that each cause alone makes it yes: ``{"Flu=yes": 0.6, "leak": 0.01}``.
+        ``noisy_max``
+            For each cause, a row over states that are listed from strongest to absent.
+        ``likelihood``
+            The ratio of a finding: ``{"Fraud=yes": 4, "else": 1}``.
+        ``measurement``
+            The distribution of a number that is observed:
+            ``{"Ill=yes": "normal(7, 1.5)", "else": "normal(5, 1)"}``.
+        ``parameter``
+            The prior of a number that is not observed: ``"beta(1, 1)"``.
 
     Attributes
     ----------
-    table
-        On a node taken from a network, a read-only array with axes (parents..., node), or
-        ``None`` for a root without a prior and for a node that is not discrete.
-    kind, written
-        The keyword that was used, and its value in the form in which it was given.
-    rows
-        On a node of another kind than ``table``, taken from a network: what each row holds.
-    wordings
+    kind : str
+        The keyword that defines the node.
+    written : object
+        The value of that keyword, in the form in which it was given.
+    wordings : mapping
         The wording of each state that has one.
+
+    Raises
+    ------
+    ModelError
+        If an argument is wrong in itself, such as a state that is listed twice.
+
+    References
+    ----------
+    - Pearl, J. (1988). *Probabilistic Reasoning in Intelligent Systems*. Morgan Kaufmann.
+    - Díez, F. J. (1993). Parameter adjustment in Bayes networks: the generalized noisy OR-gate.
+      *Proceedings of the Ninth Conference on Uncertainty in Artificial Intelligence*.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> flu = bo.Node("Flu", table="10%")
+    >>> fever = bo.Node("Fever", parents=["Flu"], noisy_or={"Flu=yes": 0.5, "leak": 0.2})
+    >>> bo.Network([flu, fever])["Fever"].table.round(2).tolist()
+    [[0.6, 0.4], [0.2, 0.8]]
     """
 
     name: str
@@ -104,26 +140,27 @@ class Node(Frozen):
                 faults.append(error.under("nodes", name, key, context=f"in the {key} of {name}"))
                 return None
 
-        kind, *others = [key for key in KINDS if definition.get(key) is not None] or ["table"]
-        if others:
-            message = f"{name} has both {kind} and {others[0]}; keep one"
-            faults.append(ModelError(message, "nodes", name, others[0]))
+        given = [keyword for keyword, value in definition.items() if value is not None]
+        kind = given[0] if given else "table"
+        if len(given) > 1:
+            kind, other, *_ = [keyword for keyword in KINDS if keyword in given]
+            faults.append(
+                ModelError(f"{name} has both {kind} and {other}; keep one", "nodes", name, other)
+            )
         names = read("states", lambda written: _states(written, kind), states)
         above = read("parents", _parents, parents)
-        vars(self).update(name=name, states=names, parents=above, kind=kind)
-        rules, written = self.definition, definition.get(kind)
-        if names is not None and above is not None:
-            written = read(kind, rules.read, written)
-        vars(self).update(
-            wordings=read("states", _wordings, states) if names else FrozenDict(),
-            written=read(kind, freeze, written),
-            sample_size=read("sample_size", freeze, sample_size),
-            pseudo_count=read("pseudo_count", _number, pseudo_count),
-            role=read("role", lambda written: _role(written, kind), role),
-            label=read("label", optional_text, label),
-            note=read("note", optional_text, note),
-            cost=read("cost", _number, cost),
-        )
+        found = vars(self)
+        found.update(name=name, states=names, parents=above, kind=kind)
+        rules = KINDS[kind](self)
+        is_sound = names is not None and above is not None
+        found["wordings"] = read("states", _wordings, states) if names else FrozenDict()
+        found["written"] = read(kind, rules.read if is_sound else freeze, definition.get(kind))
+        found["sample_size"] = read("sample_size", freeze, sample_size)
+        found["pseudo_count"] = read("pseudo_count", _number, pseudo_count)
+        found["role"] = read("role", lambda written: _role(written, kind), role)
+        found["label"] = read("label", optional_text, label)
+        found["note"] = read("note", optional_text, note)
+        found["cost"] = read("cost", _number, cost)
         try:
             if names:
                 rules.check_states()
@@ -162,11 +199,44 @@ class Node(Frozen):
         return yes[0] if len(self.states) == 2 and yes and no else None
 
     def replace(self, **changes: Any) -> "Node":
-        """Return a node with some arguments changed."""
+        """Return a node with some arguments changed.
+
+        Parameters
+        ----------
+        **changes
+            Any arguments of `Node`. To change its kind, also set the old keyword to ``None``.
+
+        Returns
+        -------
+        Node
+
+        Examples
+        --------
+        >>> import bayesnet_odds as bo
+        >>> bo.Node("Rain", table=0.2).replace(table=0.3).written
+        0.3
+        """
         return Node(**self.arguments() | changes)
 
     def rename_parents(self, names: Mapping[str, str]) -> "Node":
-        """Return a node whose parents have new names, in its rows too."""
+        """Return a node whose parents have new names, in its rows too.
+
+        Parameters
+        ----------
+        names : mapping
+            The new name for each parent that changes, by its name in `parents`.
+
+        Returns
+        -------
+        Node
+
+        Examples
+        --------
+        >>> import bayesnet_odds as bo
+        >>> wet = bo.Node("Wet", parents=["Rain"], table={"Rain=yes": 0.9, "else": 0.1})
+        >>> wet.rename_parents({"Rain": "Snow"}).written
+        {'Snow=yes': 0.9, 'else': 0.1}
+        """
         renaming = Renaming(self.parents, names)
         try:
             written = self.definition.renamed(renaming) if self.parents else self.written

@@ -17,7 +17,37 @@ def as_network(value: Any) -> Network:
 
 
 def from_pgmpy(model: Any) -> Network:
-    """Convert a pgmpy ``DiscreteBayesianNetwork``. Names that are not text become text."""
+    """Convert a pgmpy model to a network.
+
+    Names that are not text become text. Each table is matched to its parents by the names of
+    their states, whatever order it lists them in.
+
+    Parameters
+    ----------
+    model : pgmpy.models.DiscreteBayesianNetwork
+        A model with a ``TabularCPD`` for every node.
+
+    Returns
+    -------
+    Network
+
+    Raises
+    ------
+    ModelError
+        If a CPD is missing, is not discrete, or disagrees with the arrows or its parents' states.
+
+    References
+    ----------
+    - Ankan, A. and Textor, J. (2024). pgmpy: a Python toolkit for Bayesian networks. *Journal of
+      Machine Learning Research*, 25.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> model = bo.to_pgmpy(bo.Network([bo.Node("Rain", table=0.25)]))
+    >>> bo.from_pgmpy(model)["Rain"].table.tolist()
+    [0.25, 0.75]
+    """
     if not hasattr(model, "get_cpds"):
         raise ModelError(
             f"{shown(model)} is not a network; pass a Network, a pgmpy DiscreteBayesianNetwork "
@@ -62,7 +92,34 @@ def _text(name: object) -> str:
 
 
 def to_pgmpy(network: Network) -> Any:
-    """Convert to a pgmpy ``DiscreteBayesianNetwork``, which holds no labels, roles or notes."""
+    """Convert a network to a pgmpy model, which holds no labels, roles or notes.
+
+    Parameters
+    ----------
+    network : Network
+        A network of discrete nodes. A noisy node is given its whole table.
+
+    Returns
+    -------
+    pgmpy.models.DiscreteBayesianNetwork
+
+    Raises
+    ------
+    ModelError
+        If a node is not discrete, or is a root without a prior.
+
+    References
+    ----------
+    - Ankan, A. and Textor, J. (2024). pgmpy: a Python toolkit for Bayesian networks. *Journal of
+      Machine Learning Research*, 25.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> model = bo.to_pgmpy(bo.Network([bo.Node("Rain", table=0.25)]))
+    >>> model.get_cpds("Rain").values.tolist()
+    [0.25, 0.75]
+    """
     from pgmpy.factors.discrete import TabularCPD
     from pgmpy.models import DiscreteBayesianNetwork
 

@@ -21,10 +21,21 @@ from bayesnet_odds.model.rows.tables import (
 
 
 class Variable(NamedTuple):
-    """A table with axes `family`, and the written rows of `node` from which it came.
+    """A discrete variable with its table, which is all that the engine knows of a node.
 
-    `dynamic_range` bounds the powers of ten between 1 and any entry other than 0. `rows` is
-    ``None`` for a table given as an array. An owner past the last row marks a line nobody wrote.
+    Attributes
+    ----------
+    family
+        The positions of its parents and then its own: the axes of `table`.
+    dynamic_range
+        The most powers of ten between 1 and an entry other than 0.
+    node
+        The position of the node that it stands for, or helps to make.
+    rows
+        The rows as they were written, or ``None`` for a table given as an array.
+    owners
+        For each combination of the parents, the number of the row that applies. A number past the
+        last row marks a line that nobody wrote, such as that of a cause which does not hold.
     """
 
     family: tuple[int, ...]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from bayesnet_odds.errors import CaseError, ModelError
 from bayesnet_odds.model.events import EventParser
-from bayesnet_odds.model.frozen import Array, FrozenDict
+from bayesnet_odds.model.frozen import Array, FrozenDict, freeze
 from bayesnet_odds.model.inputs import from_series, text_of
 from bayesnet_odds.model.names import listing, match
 from bayesnet_odds.model.numbers import parse_number
@@ -83,8 +83,8 @@ class Kind(ABC):
     # Reading and checking
 
     def read(self, written: object) -> object:
-        """Turn the value under the keyword into plain mappings, lists, arrays and text."""
-        return written
+        """Turn the value under the keyword into read-only mappings, lists, arrays and text."""
+        return freeze(written)
 
     def check_states(self) -> None:  # noqa: B027
         """Refuse states that this kind cannot work with."""

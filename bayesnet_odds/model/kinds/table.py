@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from bayesnet_odds.errors import Error, ModelError
-from bayesnet_odds.model.frozen import Array
+from bayesnet_odds.model.frozen import Array, freeze
 from bayesnet_odds.model.inputs import is_frame, text_of
 from bayesnet_odds.model.kinds.base import Expansion, Kind
 from bayesnet_odds.model.names import candidates, listing, shown
@@ -40,12 +40,9 @@ class Table(Kind):
     is_learnable = True
 
     def read(self, written: object) -> object:
-        node = self.node
-        return (
-            rows_of_frame(written, node.name, node.states, node.parents)
-            if is_frame(written)
-            else written
-        )
+        if is_frame(written):
+            written = rows_of_frame(written, self.node.name, self.node.states, self.node.parents)
+        return freeze(written)
 
     def expand(self, parents: Parents, builder: VariableBuilder) -> Expansion:
         node = self.node

@@ -107,30 +107,31 @@ def assign(
     if found := _by_combination(written, parents, read):
         return found
     rows = read_rows(written, EventParser(parents, f"a parent of {name}", ModelError), read)
-    claims = [
-        _Claim(number, row, parents.region(row.condition or {})) for number, row in enumerate(rows)
+    regions = [
+        _RowRegion(number, row, parents.region(row.condition or {}))
+        for number, row in enumerate(rows)
     ]
     first: dict[object, Row] = {}
-    for _, row, region in claims:
+    for _, row, region in regions:
         if (twin := first.setdefault((region, row.condition is None), row)) is not row:
             raise ModelError(
                 f"the rows {shown(twin.key)} and {shown(row.key)} name the same event; keep one",
                 row.key,
             )
-    claims.sort(key=lambda claim: (claim.size, claim.row.condition is None))
+    regions.sort(key=lambda current: (current.size, current.row.condition is None))
     places = np.full(parents.shape, -1, dtype=np.int32)
-    for place in range(len(claims)):
-        _settle(claims, place, places, parents)
+    for place in range(len(regions)):
+        _fill_region(regions, place, places, parents)
     if places.min() < 0:
         missing = parents.combination(np.unravel_index(places.argmin(), places.shape))
         raise ModelError(f"no row covers {missing}; add that row, or an 'else' row")
-    return rows, np.array([claim.number for claim in claims], dtype=np.int32)[places, ...]
+    return rows, np.array([current.number for current in regions], dtype=np.int32)[places, ...]
 
 
 def _by_combination(
     written: Mapping[Any, Any], parents: Parents, read: Callable[[Any], Any]
 ) -> tuple[list[Row], Owners] | None:
-    """Take the short way, if each row is ``else`` or one combination spelled in full."""
+    """Assign the rows without parsing events, if each is ``else`` or one combination spelled in full."""
     count = math.prod(parents.shape)
     if count > 100 * len(written):
         return None
@@ -146,12 +147,12 @@ def _by_combination(
     return read_rows(written, None, read), owners[:-1].reshape(parents.shape)
 
 
-class _Claim(NamedTuple):
+class _RowRegion(NamedTuple):
     number: int
     row: Row
     region: tuple[frozenset[int], ...]
 
-    def within(self, other: "_Claim") -> bool:
+    def within(self, other: "_RowRegion") -> bool:
         return all(map(frozenset.issubset, self.region, other.region))
 
     @property
@@ -159,27 +160,27 @@ class _Claim(NamedTuple):
         return math.prod(map(len, self.region))
 
 
-def _settle(claims: list[_Claim], place: int, places: Owners, parents: Parents) -> None:
-    """Give a row what the smaller rows before it have left, and check it against its rivals."""
-    claim, row = claims[place], claims[place].row
-    if claim.size == 1 and row.condition is not None:
-        places[tuple([min(states) for states in claim.region])] = place
+def _fill_region(regions: list[_RowRegion], place: int, places: Owners, parents: Parents) -> None:
+    """Give a row the cells that more specific rows left, and refuse an overlap that disagrees."""
+    current, row = regions[place], regions[place].row
+    if current.size == 1 and row.condition is not None:
+        places[tuple([min(states) for states in current.region])] = place
         return
-    held = places[cells(claim.region)]
+    held = places[cells(current.region)]
     applies = bool(held.min() < 0)
-    rivals = [i for i in np.unique(held).tolist() if i >= 0 and not claims[i].within(claim)]
+    rivals = [i for i in np.unique(held).tolist() if i >= 0 and not regions[i].within(current)]
     if rivals:
         contested = np.zeros(places.shape, dtype=bool)
-        contested[cells(claim.region)] = np.isin(held, rivals)
-        for other in claims[:place]:
-            if other.within(claim):
+        contested[cells(current.region)] = np.isin(held, rivals)
+        for other in regions[:place]:
+            if other.within(current):
                 contested[cells(other.region)] = False
         applies = applies or bool(contested.any())
         for rival in np.unique(places[contested]).tolist():
-            if claims[rival].row.value != row.value:
+            if regions[rival].row.value != row.value:
                 where = parents.combination(np.argwhere(contested & (places == rival))[0].tolist())
                 raise ModelError(
-                    f"the rows {shown(claims[rival].row.key)} and {shown(row.key)} disagree on "
+                    f"the rows {shown(regions[rival].row.key)} and {shown(row.key)} disagree on "
                     f"{where} and neither is the more specific; add a row for that combination",
                     row.key,
                 )
@@ -188,4 +189,4 @@ def _settle(claims: list[_Claim], place: int, places: Owners, parents: Parents) 
             f"the row {shown(row.key)} never applies, as more specific rows cover it; remove it",
             row.key,
         )
-    places[cells(claim.region)] = np.where(held < 0, place, held)
+    places[cells(current.region)] = np.where(held < 0, place, held)

@@ -80,7 +80,7 @@ def match_constant(written: str, constants: Constants) -> str:
 
 
 def _plain_probabilities(written: Sequence[Any]) -> list[float] | None:
-    """Read a list by the short way, if it holds only ordinary probabilities."""
+    """Read a list with ``float``, which is fast, if it holds only plain numbers from 0 to 1."""
     try:
         values = [float(entry) for entry in written if isinstance(entry, str | float)]
     except ValueError:
