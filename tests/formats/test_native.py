@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import bayesnet_odds as bo
-from bayesnet_odds.formats import disk
+from bayesnet_odds.formats import safe_io
 from tests.models import EXAMPLES, burglary
 from tests.oracle import random_puzzle
 
@@ -188,7 +188,7 @@ def test_a_missing_file(tmp_path):
 
 
 def test_the_size_limit_applies_after_decompression(file, monkeypatch):
-    monkeypatch.setattr(disk, "MOST_BYTES", 2**20)
+    monkeypatch.setattr(safe_io, "MOST_BYTES", 2**20)
     with pytest.raises(bo.TooLargeError, match="1 MiB"):
         bo.read_case(file(gzip.compress(b" " * 2**21), "a.yaml.gz"))
 

@@ -1,4 +1,4 @@
-"""The Bayesian Interchange Format, as bnlearn, JavaBayes, aGrUM and pgmpy write it."""
+"""The Bayesian Interchange Capabilities, as bnlearn, JavaBayes, aGrUM and pgmpy write it."""
 
 import itertools
 import math
@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesnet_odds.errors import Error, ModelError, TooLargeError
-from bayesnet_odds.formats.foreign.drafts import SAVED_FINDINGS, Draft, Drafts
-from bayesnet_odds.formats.foreign.losses import Format, exportable_nodes, row_texts
+from bayesnet_odds.formats.foreign.builder import SAVED_FINDINGS, NetworkBuilder, NodeDraft
+from bayesnet_odds.formats.foreign.export import Capabilities, exportable_nodes, row_texts
 from bayesnet_odds.formats.foreign.scanner import Scanner
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import Names, counted, match, shown
@@ -52,7 +52,7 @@ _PORTABLE = (
     r"(?!(?:network|variable|probability|property|type|discrete|default|table)\Z|\d+[eE][-\d])"
     r"\d*[A-Za-z_][A-Za-z0-9_.%-]*"
 )
-_BIF = Format(
+_BIF = Capabilities(
     "BIF",
     kept=(),
     node=r'[^"\r]*',
@@ -79,7 +79,7 @@ def parse_bif(text: str) -> Network:
 class _Reader:
     def __init__(self, text: str, in_bulk: bool) -> None:
         self.scanner, self.in_bulk = Scanner(text, _COMMENT, "//", "/*"), in_bulk
-        self.drafts = Drafts(text, self.scanner.line_of)
+        self.builder = NetworkBuilder(text, self.scanner.line_of)
 
     def network(self) -> Network:
         blocks = []
@@ -95,9 +95,9 @@ class _Reader:
             else:
                 blocks.append(_Block(head, self.body(_STATEMENT, "a row or '}'")))
         for block in blocks:  # only now, as a child may be declared before its parents
-            with self.drafts.at(block.head.start()):
+            with self.builder.at(block.head.start()):
                 self.probability(block)
-        return self.drafts.network()
+        return self.builder.network()
 
     def expect(self, pattern: re.Pattern[str], what: str) -> re.Match[str]:
         """Move past the pattern, or name the slip that stands in its way."""
@@ -124,7 +124,7 @@ class _Reader:
     def variable(self, head: re.Match[str]) -> None:
         name = head[1].strip().strip('"')
         types = self.body(_TYPE, f"'type discrete [N] {{...}}' or '}}' for {name}")
-        with self.drafts.at(head.start()):
+        with self.builder.at(head.start()):
             if len(types) != 1:
                 raise ModelError(f"{name} needs exactly one 'type discrete' line; mend it")
             states = _names(types[0][2], count := int(types[0][1]))
@@ -132,23 +132,23 @@ class _Reader:
                 raise ModelError(
                     f"{name} should have {count} states but lists {len(states)}; mend it"
                 )
-            self.drafts.declare(name, states, head.start())
+            self.builder.declare(name, states, head.start())
         if _OBSERVED.search(self.scanner.text, head.end(), self.scanner.position):
-            self.drafts.remark(SAVED_FINDINGS, name)
+            self.builder.warn(SAVED_FINDINGS, name)
 
     def probability(self, block: _Block) -> None:
         inside = block.head[1].strip().removeprefix("(").removesuffix(")")
         child, bar, rest = inside.partition("|")
         family = [child.strip(), *([name.strip() for name in rest.split(",")] if bar else [])]
-        if not all(name in self.drafts for name in family):  # bare names may hold spaces
+        if not all(name in self.builder for name in family):  # bare names may hold spaces
             family = [word.strip('"') for word in _MEMBER.findall(inside)]
-        draft = self.drafts.define(family, block.head.start())
+        draft = self.builder.define(family, block.head.start())
         if not block.statements and not family[1:]:
             return  # a root with no prior
         is_bulk = block.statements and block.statements[0].re is _PLAIN_ROWS
         draft.arguments["table"] = (self.bulk if is_bulk else self.table)(draft, block.statements)
 
-    def bulk(self, draft: Draft, statements: list[re.Match[str]]) -> Array:
+    def bulk(self, draft: NodeDraft, statements: list[re.Match[str]]) -> Array:
         """Read all the rows as one grid of words."""
         *sizes, count = draft.shape
         spaced = statements[0][1].replace(",", " ").replace(")", " ) ").replace(";", " ; ")
@@ -159,19 +159,19 @@ class _Reader:
             raise ModelError("the rows are not a grid")
         places = [0] * rows
         for column, parent in enumerate(draft.arguments["parents"], 1):
-            states = self.drafts[parent].states
+            states = self.builder[parent].states
             if not states.keys() >= set(labels := words[column::width]):
                 raise ModelError("a label is not spelled as its state")
             size = len(states)
             places = [place * size + states[x] for place, x in zip(places, labels, strict=True)]
         columns = (words[column::width] for column in range(width - 1 - count, width - 1))
         table = np.zeros((rows, count))  # a row that is missing then fails to sum to 1
-        table[places] = self.drafts.numbers([*itertools.chain(*columns)]).reshape(count, -1).T
+        table[places] = self.builder.numbers([*itertools.chain(*columns)]).reshape(count, -1).T
         return table.reshape(draft.shape)
 
-    def table(self, draft: Draft, statements: list[re.Match[str]]) -> Array:
+    def table(self, draft: NodeDraft, statements: list[re.Match[str]]) -> Array:
         table, rows, shape = np.empty(draft.shape), draft.row_places, draft.shape
-        parents = {name: self.drafts[name].states for name in draft.arguments["parents"]}
+        parents = {name: self.builder[name].states for name in draft.arguments["parents"]}
         wholes: set[str] = set()
         for statement in statements:
             kind, content = statement[1].lower(), statement[2]
@@ -216,7 +216,7 @@ class _Reader:
         words = text.replace(",", " ").split()
         if len(words) != count:
             raise ModelError(f"the row has {counted(len(words), 'number')}; it needs {count:,}")
-        return self.drafts.numbers(words, checked)
+        return self.builder.numbers(words, checked)
 
 
 def _names(text: str, count: int) -> list[str]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from bayesnet_odds.errors import ModelError
 from bayesnet_odds.formats.foreign.scanner import Scanner
-from bayesnet_odds.formats.native.syntax import MOST_DEPTH, too_deep
+from bayesnet_odds.formats.safe_io import MOST_DEPTH, too_deep
 
 STRING = r'"(?:[^"\\]++|\\[\s\S])*+"'
 _FIELD = re.compile(

@@ -8,16 +8,21 @@ from typing import Any
 import numpy as np
 
 from bayesnet_odds.errors import Error, ModelError
-from bayesnet_odds.formats.foreign.drafts import (
+from bayesnet_odds.formats.foreign.builder import (
     SAVED_FINDINGS,
-    Draft,
-    Drafts,
-    filled,
+    NetworkBuilder,
+    NodeDraft,
     intervals,
-    split,
+    name_blank_states,
+    split_words,
     unsupported,
 )
-from bayesnet_odds.formats.foreign.losses import Format, Plain, exportable_nodes, row_texts
+from bayesnet_odds.formats.foreign.export import (
+    Capabilities,
+    ExportedNode,
+    exportable_nodes,
+    row_texts,
+)
 from bayesnet_odds.formats.foreign.xml_tree import Element
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import listing, repeated
@@ -28,7 +33,7 @@ from bayesnet_odds.model.numbers import parse_number
 _ROLES = {"target": "hypothesis", "observation": "evidence"}
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _IDENTIFIER = r"[^\W\d_]\w*"
-_XDSL = Format("XDSL", ("label", "note", "role", "cost"), node=_IDENTIFIER, state=_IDENTIFIER)
+_XDSL = Capabilities("XDSL", ("label", "note", "role", "cost"), node=_IDENTIFIER, state=_IDENTIFIER)
 _NAME_OF = "name_of_"
 """With a state's identifier, the user property that holds its name from before it was respelled."""
 
@@ -39,42 +44,42 @@ _LAST_AGRUM = (3, 3, 1)
 _ODD_COSTS = "the costs of {} are negative or depend on other nodes, and are not read"
 
 
-def network_from(root: Element, drafts: Drafts) -> Network:
+def network_from(root: Element, builder: NetworkBuilder) -> Network:
     """Build the network under a ``smile`` element."""
     elements = [element for nodes in root.all("nodes") for element in nodes.children]
     shown = {node.attributes.get("id"): node for node in _extensions(root)}
     is_dynamic = any(section.children for section in root.all("dynamic"))
     for element in elements:
-        with drafts.at(element.line):
+        with builder.at(element.line):
             name = element.attributes.get("id", "")
             if element.tag not in ("cpt", "deterministic", "noisymax"):
                 article = "an" if element.tag[0] in "aeiou" else "a"
                 raise unsupported(name, f"{article} {element.tag} node")
             if "dynamic" in element.attributes or is_dynamic:
                 raise unsupported(name, "part of a dynamic network")
-            about = _about(element, shown.get(name), drafts)
-            drafts.declare(name, _states(element), element.line, **about)
+            about = _about(element, shown.get(name), builder)
+            builder.declare(name, _states(element), element.line, **about)
     agrum = _agrum_version(root)
     for element in elements:
         line = next((part.line for part in element.all("probabilities")), element.line)
-        with drafts.at(line):
+        with builder.at(line):
             family = [element.attributes.get("id", ""), *element.one("parents").split()]
-            draft = drafts.define(family, line, is_whole=element.tag != "noisymax")
+            draft = builder.define(family, line, is_whole=element.tag != "noisymax")
             if element.tag == "deterministic":
                 names = dict(zip(_identifiers(element), draft.states, strict=False))
                 states = [names.get(word, word) for word in element.one("resultingstates").split()]
-                draft.arguments["table"] = drafts.certain(draft, states)
+                draft.arguments["table"] = builder.deterministic_table(draft, states)
             elif element.tag == "noisymax" and family[1:]:
-                draft.arguments["noisy_max"] = _causes(element, draft, drafts)
+                draft.arguments["noisy_max"] = _causes(element, draft, builder)
             elif numbers := element.one("probabilities" if element.tag == "cpt" else "parameters"):
-                draft.arguments["table"] = drafts.table(draft, split(numbers))
+                draft.arguments["table"] = builder.table(draft, split_words(numbers))
                 if agrum is not None and family[2:]:
                     draft.arguments["table"] = _from_agrum(draft, agrum)
     cases = [case for section in root.all("cases") for case in section.children]
     observed = (part.attributes.get("node", "") for case in cases for part in case.all("evidence"))
     for name in dict.fromkeys(observed):
-        drafts.remark(SAVED_FINDINGS, name)
-    return drafts.network()
+        builder.warn(SAVED_FINDINGS, name)
+    return builder.network()
 
 
 def _agrum_version(root: Element) -> tuple[int, ...] | None:
@@ -88,7 +93,7 @@ def _agrum_version(root: Element) -> tuple[int, ...] | None:
     return tuple(int(part) for part in found.groups() if part) if found else None
 
 
-def _from_agrum(draft: Draft, version: tuple[int, ...]) -> Array:
+def _from_agrum(draft: NodeDraft, version: tuple[int, ...]) -> Array:
     """Reorder a table in which the first parent varies fastest, where GeNIe has the last."""
     if not version or version > _LAST_AGRUM:
         raise ModelError(
@@ -114,7 +119,7 @@ def _states(element: Element) -> list[str]:
     """States may be left unnamed beside their intervals, or have been respelled by us."""
     states = _identifiers(element)
     if not states or not all(states):
-        return filled(states, intervals(element.one("intervals").split()))
+        return name_blank_states(states, intervals(element.one("intervals").split()))
     if properties := element.all("property"):
         texts = {part.attributes.get("id"): "".join(part.pieces) for part in properties}
         names = [texts.get(_NAME_OF + state) or state for state in states]
@@ -123,7 +128,7 @@ def _states(element: Element) -> list[str]:
     return states
 
 
-def _about(element: Element, shown: Element | None, drafts: Drafts) -> dict[str, Any]:
+def _about(element: Element, shown: Element | None, builder: NetworkBuilder) -> dict[str, Any]:
     default = "target" if element.attributes.get("target") == "true" else ""
     about: dict[str, Any] = {"role": _ROLES.get(element.attributes.get("diagtype", default))}
     if shown:
@@ -138,23 +143,23 @@ def _about(element: Element, shown: Element | None, drafts: Drafts) -> dict[str,
         if len(amounts) == 1 and min(amounts) >= 0:
             about["cost"] = min(amounts)
         elif amounts:
-            drafts.remark(_ODD_COSTS, element.attributes.get("id", ""))
+            builder.warn(_ODD_COSTS, element.attributes.get("id", ""))
     return about
 
 
-def _causes(element: Element, draft: Draft, drafts: Drafts) -> dict[str, Array]:
+def _causes(element: Element, draft: NodeDraft, builder: NetworkBuilder) -> dict[str, Array]:
     """Read one row for each state of each parent, in the order of `strengths`, then the leak."""
     *sizes, count = draft.shape
-    strengths, words = element.one("strengths").split(), split(element.one("parameters"))
+    strengths, words = element.one("strengths").split(), split_words(element.one("parameters"))
     if len(strengths) != sum(sizes) or len(words) != (sum(sizes) + 1) * count:
         raise ModelError(f"the strengths or parameters of {draft.name} are too many or too few")
-    *rows, leak = drafts.numbers(words, checked=True).reshape(-1, count)
+    *rows, leak = builder.numbers(words, checked=True).reshape(-1, count)
     causes = {}
     for parent, size in zip(draft.arguments["parents"], sizes, strict=True):
         order, strengths = strengths[:size], strengths[size:]
         if set(order) != set(map(str, range(size))):
             raise ModelError(f"the strengths of {draft.name} must list each state of {parent} once")
-        states = list(drafts[parent].states)
+        states = list(builder[parent].states)
         for place in order:
             if (row := rows.pop(0))[:-1].any() or row[-1] != 1:
                 causes[f"{parent}={states[int(place)]}"] = row
@@ -220,7 +225,7 @@ def _changes(network: Network) -> list[str]:
     return changes
 
 
-def _element(node: Node, plain: Plain, parameters: list[str] | None) -> list[str]:
+def _element(node: Node, plain: ExportedNode, parameters: list[str] | None) -> list[str]:
     """Write a node's states and numbers. `parameters` are those of a noisy node."""
     parts, properties, faults = [], [], _faults(node)
     for name, identifier in zip(node.states, plain.states, strict=True):

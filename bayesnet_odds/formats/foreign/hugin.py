@@ -8,8 +8,14 @@ import numpy as np
 
 from bayesnet_odds.errors import ModelError, RescaledWarning
 from bayesnet_odds.formats.foreign.blocks import STRING, Block, read_blocks, words
-from bayesnet_odds.formats.foreign.drafts import Drafts, filled, intervals, split, unsupported
-from bayesnet_odds.formats.foreign.losses import Format, exportable_nodes, row_texts
+from bayesnet_odds.formats.foreign.builder import (
+    NetworkBuilder,
+    intervals,
+    name_blank_states,
+    split_words,
+    unsupported,
+)
+from bayesnet_odds.formats.foreign.export import Capabilities, exportable_nodes, row_texts
 from bayesnet_odds.formats.foreign.scanner import Scanner
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import listing, shown
@@ -25,7 +31,7 @@ _REFUSED = {
     "temporal": "a temporal clone in a dynamic network",
     "instance": "an instance in an object-oriented network",
 }
-_NET = Format(
+_NET = Capabilities(
     "NET",
     kept=("label", "note", "sample_size", "pseudo_count"),
     node=r"[^\W\d]\w*",
@@ -36,14 +42,14 @@ _NET = Format(
 def parse_net(text: str) -> Network:
     """Build a network from the text of a NET file."""
     scanner = Scanner(text, _COMMENT, "%")
-    drafts, potentials = Drafts(text, scanner.line_of), []
+    builder, potentials = NetworkBuilder(text, scanner.line_of), []
     for block in _flattened(read_blocks(scanner)):
         if block.head.startswith("potential"):
             potentials.append(block)
             continue
         kind, *rest = _head(block.head.replace(":", " ")) or [""]
         kind, *rest = rest if kind == "discrete" and rest else [kind, *rest]
-        with drafts.at(block.position):
+        with builder.at(block.position):
             if kind in _REFUSED:
                 raise unsupported([*rest[kind == "continuous" :], ""][0], _REFUSED[kind])
             if kind == "node" and len(rest) == 1:
@@ -52,31 +58,31 @@ def parse_net(text: str) -> Network:
                 states = _states(block)
                 about = {"label": label, "note": note, "role": role}
                 about["pseudo_count"] = block.text("pseudo_count") or None
-                drafts.declare(rest[0], states, block.position, **about)
+                builder.declare(rest[0], states, block.position, **about)
             elif kind != "net":
                 raise ModelError(f"{shown(block.head)} should be a node or a potential; mend it")
     for block in potentials:  # only now, as a child may be declared before its parents
         child, _, parents = block.head.removeprefix("potential").partition("|")
         data, position = block.fields.get("data", ("", block.position))
-        with drafts.at(position):
+        with builder.at(position):
             if len(family := _head(child)) != 1:
                 raise ModelError(f"{shown(block.head)} should be for one node; mend it")
-            draft = drafts.define(family + _head(parents), position)
+            draft = builder.define(family + _head(parents), position)
             if "data" in block.fields:
-                draft.arguments["table"] = drafts.table(draft, split(data))
+                draft.arguments["table"] = builder.table(draft, split_words(data))
             if "model_data" in block.fields and block.words("model_data"):
-                drafts.add_formula(draft, _formula(block))
+                builder.add_formula(draft, _formula(block))
         if "experience" in block.fields:
             counts, position = block.fields["experience"]
-            with drafts.at(position):
-                drafts.add_counts(draft, counts)
+            with builder.at(position):
+                builder.add_counts(draft, counts)
     try:
-        return drafts.network()
+        return builder.network()
     except ModelError:  # looking for raw counts only now spares all other files the time
-        names = _normalise(drafts)
+        names = _normalise(builder)
         if not names:
             raise
-    network = drafts.network()
+    network = builder.network()
     warnings.warn(
         f"rows of {listing(names, most=5)} did not sum to 1; they were read as counts, and "
         "each was divided by its sum",
@@ -94,13 +100,13 @@ def _formula(potential: Block) -> str:
     return formula
 
 
-def _normalise(drafts: Drafts) -> list[str]:
+def _normalise(builder: NetworkBuilder) -> list[str]:
     """Divide rows by their sums, and return the nodes that this changed by more than rounding.
 
     A row with no positive sum, or with a negative entry, is left for the network to refuse.
     """
     names = []
-    for draft in drafts.values():
+    for draft in builder.values():
         if (table := draft.arguments.get("table")) is None:
             continue
         with np.errstate(over="ignore", invalid="ignore"):
@@ -114,7 +120,7 @@ def _normalise(drafts: Drafts) -> list[str]:
 
 
 def _head(text: str) -> list[str]:
-    return words(text) if '"' in text else split(text)
+    return words(text) if '"' in text else split_words(text)
 
 
 def _flattened(top: Block) -> Iterator[Block]:
@@ -129,7 +135,9 @@ def _states(node: Block) -> list[str]:
     if states and all(map(str.strip, states)):
         return states
     values = node.words("state_values")
-    return filled(states, intervals(values) if node.text("subtype") == "interval" else values)
+    return name_blank_states(
+        states, intervals(values) if node.text("subtype") == "interval" else values
+    )
 
 
 def dump_net(network: Network) -> str:

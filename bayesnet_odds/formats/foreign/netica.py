@@ -10,14 +10,14 @@ import numpy as np
 
 from bayesnet_odds.errors import ModelError, TooLargeError
 from bayesnet_odds.formats.foreign.blocks import STRING, Block, read_blocks
-from bayesnet_odds.formats.foreign.drafts import (
+from bayesnet_odds.formats.foreign.builder import (
     SAVED_FINDINGS,
     UNDEFINED,
-    Draft,
-    Drafts,
-    filled,
+    NetworkBuilder,
+    NodeDraft,
     intervals,
-    split,
+    name_blank_states,
+    split_words,
     unsupported,
 )
 from bayesnet_odds.formats.foreign.scanner import Scanner
@@ -57,11 +57,11 @@ def parse_dne(text: str) -> Network:
     nets = [block for block in top if block.head.split()[:1] == ["bnet"]]
     if len(nets) != 1:
         raise ModelError(f"the file has {len(nets)} 'bnet' blocks; save one network, as text")
-    drafts, nodes, constants = Drafts(text, scanner.line_of), {}, set()
+    builder, nodes, constants = NetworkBuilder(text, scanner.line_of), {}, set()
     classes: dict[str, Block] = {}
     for block in (*(outer for outer in top if outer is not nets[0]), *nets[0].blocks):
-        head = split(block.head)
-        with drafts.at(block.position):
+        head = split_words(block.head)
+        with builder.at(block.position):
             if head[:2] == ["define", "node"] and head[2:]:
                 classes[head[2]] = _inherit(block, head[2], head[3:], classes)
                 continue
@@ -75,28 +75,28 @@ def parse_dne(text: str) -> Network:
                 raise unsupported(name, "a disconnected link, with no table")
             elif word == "node":
                 nodes[name] = block
-                _declare(drafts, name, kind, block)
+                _declare(builder, name, kind, block)
             elif block.fields.keys() & {"states", "parents", "probs"}:
                 raise ModelError(f"{shown(block.head)} should be 'node' and a name; mend it")
     for name, block in nodes.items():  # only now, as a child may be declared before its parents
         key = "probs" if "probs" in block.fields else "functable"
         content, position = block.fields.get(key, ("", block.position))
-        with drafts.at(position):
+        with builder.at(position):
             for constant in constants.intersection(block.words("parents")):
                 raise unsupported(constant, f"a constant, and a parent of {name}")
-            draft = drafts.define([name, *block.words("parents")], position)
+            draft = builder.define([name, *block.words("parents")], position)
             if _is_defined(content):
                 read = _probabilities if key == "probs" else _function
-                draft.arguments["table"] = read(drafts, draft, block)
+                draft.arguments["table"] = read(builder, draft, block)
             if equation := block.text("equation").strip():
-                drafts.add_formula(draft, equation)
+                builder.add_formula(draft, equation)
         if "numcases" in block.fields:
             counts, position = block.fields["numcases"]
-            with drafts.at(position):
-                drafts.add_counts(draft, counts)
+            with builder.at(position):
+                builder.add_counts(draft, counts)
         if "evidence" in block.fields or "likelihood" in block.fields:
-            drafts.remark(SAVED_FINDINGS, name)
-    return drafts.network()
+            builder.warn(SAVED_FINDINGS, name)
+    return builder.network()
 
 
 def _inherit(block: Block, name: str, bases: list[str], classes: dict[str, Block]) -> Block:
@@ -115,11 +115,11 @@ def _inherit(block: Block, name: str, bases: list[str], classes: dict[str, Block
 def _is_defined(table: str) -> bool:
     """Whether a table has any entry that was filled in."""
     if "@" in table or "*" in table:
-        return not UNDEFINED.issuperset(split(table))
+        return not UNDEFINED.issuperset(split_words(table))
     return bool(table.strip("() \t\n"))
 
 
-def _declare(drafts: Drafts, name: str, kind: str, block: Block) -> None:
+def _declare(builder: NetworkBuilder, name: str, kind: str, block: Block) -> None:
     levels, is_discrete = block.words("levels"), block.text("discrete").upper() != "FALSE"
     titles, count = block.words("statetitles"), block.text("numstates")
     if kind != "NATURE":
@@ -135,54 +135,56 @@ def _declare(drafts: Drafts, name: str, kind: str, block: Block) -> None:
     usable = (names for names in choices if names and all(names) and repeated(names) is None)
     states = block.words("states")
     if not states or not all(states):
-        states = filled(states, next(usable, []))
+        states = name_blank_states(states, next(usable, []))
     label = " ".join(block.text("title").split())
-    draft = drafts.declare(name, states, block.position, label=label, note=block.text("comment"))
+    draft = builder.declare(name, states, block.position, label=label, note=block.text("comment"))
     if len(titles) == len(states) and titles != states:
         draft.arguments["states"] = dict(zip(states, map(str.strip, titles), strict=True))
 
 
-def _probabilities(drafts: Drafts, draft: Draft, block: Block) -> Array:
+def _probabilities(builder: NetworkBuilder, draft: NodeDraft, block: Block) -> Array:
     """An impossible entry is 0, and a whole row of them is for parents that cannot occur."""
     text = block.fields["probs"][0]
     if _IMPOSSIBLE not in text:
-        return _numbers(drafts, draft, text)
-    table = _numbers(drafts, draft, text.replace(_IMPOSSIBLE, "0"))
-    marked = np.reshape([word == _IMPOSSIBLE for word in split(text)], (*draft.shape[:-1], -1))
-    return _even_out(drafts, draft, table, marked.any(axis=-1) & ~table.any(axis=-1))
+        return _numbers(builder, draft, text)
+    table = _numbers(builder, draft, text.replace(_IMPOSSIBLE, "0"))
+    marked = np.reshape(
+        [word == _IMPOSSIBLE for word in split_words(text)], (*draft.shape[:-1], -1)
+    )
+    return _even_out(builder, draft, table, marked.any(axis=-1) & ~table.any(axis=-1))
 
 
-def _even_out(drafts: Drafts, draft: Draft, table: Array, impossible: Any) -> Array:
+def _even_out(builder: NetworkBuilder, draft: NodeDraft, table: Array, impossible: Any) -> Array:
     """Give numbers to the rows whose parents cannot occur. A root's row always occurs."""
     if impossible.any() and not impossible.all():
         table[impossible] = 1 / len(draft.states)
-        drafts.remark(_IMPOSSIBLE_ROWS, draft.name)
+        builder.warn(_IMPOSSIBLE_ROWS, draft.name)
     return table
 
 
-def _numbers(drafts: Drafts, draft: Draft, text: str) -> Array:
+def _numbers(builder: NetworkBuilder, draft: NodeDraft, text: str) -> Array:
     """Early files may leave out the last column."""
     *parents, count = draft.shape
-    words = split(text)
+    words = split_words(text)
     if count == 1 or len(words) != math.prod(parents) * (count - 1):
-        return drafts.table(draft, words)
+        return builder.table(draft, words)
     given = [parse_number(word, ModelError) for word in words]
     rows = [given[start : start + count - 1] for start in range(0, len(given), count - 1)]
     return np.array([[*row, max(0, 1 - sum(row))] for row in rows], float).reshape(draft.shape)
 
 
-def _function(drafts: Drafts, draft: Draft, block: Block) -> Array:
+def _function(builder: NetworkBuilder, draft: NodeDraft, block: Block) -> Array:
     """Read the table of a node that has one state for each combination of its parents'."""
     words, states = block.words("functable"), list(draft.states)
     bounds = [_level(level) for level in block.words("levels")]
     meanings = {word: _result(word, states, bounds) for word in dict.fromkeys(words)}
     meanings[_IMPOSSIBLE] = states[0]  # until its row is replaced
-    table = drafts.certain(draft, [meanings[word] for word in words])
+    table = builder.deterministic_table(draft, [meanings[word] for word in words])
     if _IMPOSSIBLE not in words:
         return table
     impossible = np.reshape([word == _IMPOSSIBLE for word in words], draft.shape[:-1])
     table[impossible] = 0
-    return _even_out(drafts, draft, table, impossible)
+    return _even_out(builder, draft, table, impossible)
 
 
 def _result(word: str, states: list[str], bounds: list[Decimal]) -> str:

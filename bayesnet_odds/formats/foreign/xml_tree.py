@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bayesnet_odds.errors import Error, ModelError
-from bayesnet_odds.formats.native.syntax import MOST_DEPTH, too_deep
+from bayesnet_odds.formats.safe_io import MOST_DEPTH, too_deep
 
 # Old files write it in capitals, or after blanks. The text is decoded already.
 _DECLARATION = re.compile(r"\A\s*<\?xml\s[^>]*>", re.IGNORECASE)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from bayesnet_odds.errors import CaseError, Error, Faults, ModelError
-from bayesnet_odds.formats.native.syntax import JsonObject
+from bayesnet_odds.formats.native.json_text import JsonObject
 from bayesnet_odds.model.case import CASE_KEYS, Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import CaseParser

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from bayesnet_odds.errors import CaseError
-from bayesnet_odds.formats.disk import PathLike, open_text
+from bayesnet_odds.formats.paths import PathLike
+from bayesnet_odds.formats.safe_io import open_text
 from bayesnet_odds.formats.tabular.header import (
     ROWS_EXAMINED,
     Header,

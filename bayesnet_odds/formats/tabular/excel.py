@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from bayesnet_odds.errors import CaseError, TooLargeError
-from bayesnet_odds.formats.disk import PathLike, reading
+from bayesnet_odds.formats.paths import PathLike
+from bayesnet_odds.formats.safe_io import reading
 from bayesnet_odds.formats.tabular.header import (
     ROWS_EXAMINED,
     Header,

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bayesnet_odds.errors import CaseError
-from bayesnet_odds.formats.disk import PathLike, reading
+from bayesnet_odds.formats.paths import PathLike
+from bayesnet_odds.formats.safe_io import reading
 from bayesnet_odds.formats.tabular import header
 
 if TYPE_CHECKING:

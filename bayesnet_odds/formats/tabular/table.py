@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from bayesnet_odds.errors import CaseError, DataWarning, Error
-from bayesnet_odds.formats.disk import by_extension
+from bayesnet_odds.formats.paths import by_extension
 from bayesnet_odds.formats.tabular import decimals
 from bayesnet_odds.formats.tabular.cells import Chunk, distinct_cells, holds_numbers
 from bayesnet_odds.formats.tabular.delimited import read_delimited

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from bayesnet_odds.errors import CaseError
-from bayesnet_odds.formats.disk import PathLike, by_extension, replacing
+from bayesnet_odds.formats.paths import PathLike, by_extension
+from bayesnet_odds.formats.safe_io import replacing
 
 if TYPE_CHECKING:
     import pandas as pd

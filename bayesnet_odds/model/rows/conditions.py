@@ -107,25 +107,24 @@ def assign(
     if found := _by_combination(written, parents, read):
         return found
     rows = read_rows(written, EventParser(parents, f"a parent of {name}", ModelError), read)
-    regions = [
-        _RowRegion(number, row, parents.region(row.condition or {}))
-        for number, row in enumerate(rows)
+    claims = [
+        _Claim(number, row, parents.region(row.condition or {})) for number, row in enumerate(rows)
     ]
     first: dict[object, Row] = {}
-    for _, row, region in regions:
+    for _, row, region in claims:
         if (twin := first.setdefault((region, row.condition is None), row)) is not row:
             raise ModelError(
                 f"the rows {shown(twin.key)} and {shown(row.key)} name the same event; keep one",
                 row.key,
             )
-    regions.sort(key=lambda current: (current.size, current.row.condition is None))
+    claims.sort(key=lambda claim: (claim.size, claim.row.condition is None))
     places = np.full(parents.shape, -1, dtype=np.int32)
-    for place in range(len(regions)):
-        _fill_region(regions, place, places, parents)
+    for place in range(len(claims)):
+        _fill_region(claims, place, places, parents)
     if places.min() < 0:
         missing = parents.combination(np.unravel_index(places.argmin(), places.shape))
         raise ModelError(f"no row covers {missing}; add that row, or an 'else' row")
-    return rows, np.array([current.number for current in regions], dtype=np.int32)[places, ...]
+    return rows, np.array([claim.number for claim in claims], dtype=np.int32)[places, ...]
 
 
 def _by_combination(
@@ -147,12 +146,14 @@ def _by_combination(
     return read_rows(written, None, read), owners[:-1].reshape(parents.shape)
 
 
-class _RowRegion(NamedTuple):
+class _Claim(NamedTuple):
+    """A row, with the states of each parent under which its event holds."""
+
     number: int
     row: Row
     region: tuple[frozenset[int], ...]
 
-    def within(self, other: "_RowRegion") -> bool:
+    def within(self, other: "_Claim") -> bool:
         return all(map(frozenset.issubset, self.region, other.region))
 
     @property
@@ -160,27 +161,27 @@ class _RowRegion(NamedTuple):
         return math.prod(map(len, self.region))
 
 
-def _fill_region(regions: list[_RowRegion], place: int, places: Owners, parents: Parents) -> None:
+def _fill_region(claims: list[_Claim], place: int, places: Owners, parents: Parents) -> None:
     """Give a row the cells that more specific rows left, and refuse an overlap that disagrees."""
-    current, row = regions[place], regions[place].row
-    if current.size == 1 and row.condition is not None:
-        places[tuple([min(states) for states in current.region])] = place
+    claim, row = claims[place], claims[place].row
+    if claim.size == 1 and row.condition is not None:
+        places[tuple([min(states) for states in claim.region])] = place
         return
-    held = places[cells(current.region)]
+    held = places[cells(claim.region)]
     applies = bool(held.min() < 0)
-    rivals = [i for i in np.unique(held).tolist() if i >= 0 and not regions[i].within(current)]
+    rivals = [i for i in np.unique(held).tolist() if i >= 0 and not claims[i].within(claim)]
     if rivals:
         contested = np.zeros(places.shape, dtype=bool)
-        contested[cells(current.region)] = np.isin(held, rivals)
-        for other in regions[:place]:
-            if other.within(current):
+        contested[cells(claim.region)] = np.isin(held, rivals)
+        for other in claims[:place]:
+            if other.within(claim):
                 contested[cells(other.region)] = False
         applies = applies or bool(contested.any())
         for rival in np.unique(places[contested]).tolist():
-            if regions[rival].row.value != row.value:
+            if claims[rival].row.value != row.value:
                 where = parents.combination(np.argwhere(contested & (places == rival))[0].tolist())
                 raise ModelError(
-                    f"the rows {shown(regions[rival].row.key)} and {shown(row.key)} disagree on "
+                    f"the rows {shown(claims[rival].row.key)} and {shown(row.key)} disagree on "
                     f"{where} and neither is the more specific; add a row for that combination",
                     row.key,
                 )
@@ -189,4 +190,4 @@ def _fill_region(regions: list[_RowRegion], place: int, places: Owners, parents:
             f"the row {shown(row.key)} never applies, as more specific rows cover it; remove it",
             row.key,
         )
-    places[cells(current.region)] = np.where(held < 0, place, held)
+    places[cells(claim.region)] = np.where(held < 0, place, held)

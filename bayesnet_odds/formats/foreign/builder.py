@@ -1,4 +1,4 @@
-"""The nodes of another tool's file as they are read, with the place where each was written."""
+"""Build a network from another tool's file, keeping the place where each part was written."""
 
 import itertools
 import math
@@ -37,7 +37,7 @@ _EMPTY_ROWS = (
 
 
 @dataclass
-class Draft:
+class NodeDraft:
     """`arguments` are those of `Node`. `shape` is the table's, once the parents are known."""
 
     name: str
@@ -49,13 +49,13 @@ class Draft:
     row_places: dict[tuple[Any, ...], int] = field(default_factory=dict)
 
 
-class Drafts(dict[str, Draft]):
+class NetworkBuilder(dict[str, NodeDraft]):
     """All the nodes of a file. `line_of` turns a place into a line."""
 
     def __init__(self, text: str, line_of: Callable[[int], int]) -> None:
         self.line_of, self.entries = line_of, 0
         self.places: list[int] = []
-        self.remarks: dict[str, list[str]] = {}
+        self.warnings: dict[str, list[str]] = {}
         # float() would quietly turn a number below the range of a double into 0.
         self.is_plain = not _TINY.search(text) and "0" * 200 not in text
 
@@ -72,21 +72,21 @@ class Drafts(dict[str, Draft]):
         if isinstance(error, Error):
             error.line = error.line or self.line_of(place)
 
-    def remark(self, message: str, name: str) -> None:
+    def warn(self, message: str, name: str) -> None:
         """Warn about a node once the network is read. Each message lists its nodes at ``{}``."""
-        self.remarks.setdefault(message, []).append(name)
+        self.warnings.setdefault(message, []).append(name)
 
-    def declare(self, name: str, states: Sequence[str], place: int, **arguments: Any) -> Draft:
+    def declare(self, name: str, states: Sequence[str], place: int, **arguments: Any) -> NodeDraft:
         if name in self:
             raise ModelError(f"the node {name} is declared twice; keep one")
         if not states or len(names := Names(states)) < len(states):
             raise ModelError(f"the node {name} needs states, each with a name of its own; mend it")
         if (arguments.get("label") or "").strip() == name:
             arguments["label"] = None
-        self[name] = draft = Draft(name, names, place, arguments)
+        self[name] = draft = NodeDraft(name, names, place, arguments)
         return draft
 
-    def define(self, family: Sequence[str], place: int, is_whole: bool = True) -> Draft:
+    def define(self, family: Sequence[str], place: int, is_whole: bool = True) -> NodeDraft:
         """Start the table of the first node of a family, given the others."""
         name, *parents = [
             match(word, self, "a declared node", ModelError) for word in family or [""]
@@ -108,7 +108,7 @@ class Drafts(dict[str, Draft]):
         except ValueError:
             return np.array(list(map(parse_entry, words)))
 
-    def table(self, draft: Draft, words: Sequence[str], is_child_first: bool = False) -> Array:
+    def table(self, draft: NodeDraft, words: Sequence[str], is_child_first: bool = False) -> Array:
         """Read a whole table, in which the child is the fastest index unless it comes first."""
         shape = draft.shape
         try:
@@ -124,7 +124,7 @@ class Drafts(dict[str, Draft]):
             else flat.reshape(shape)
         )
 
-    def certain(self, draft: Draft, states: Sequence[str]) -> Array:
+    def deterministic_table(self, draft: NodeDraft, states: Sequence[str]) -> Array:
         """Make the table of a node that has one state for each combination of its parents'."""
         if len(states) != math.prod(draft.shape[:-1]):
             raise ModelError(
@@ -135,16 +135,16 @@ class Drafts(dict[str, Draft]):
         places = [draft.states[match(state, draft.states, what, ModelError)] for state in states]
         return np.equal.outer(places, range(draft.shape[-1])).reshape(draft.shape).astype(float)
 
-    def add_counts(self, draft: Draft, text: str) -> None:
+    def add_counts(self, draft: NodeDraft, text: str) -> None:
         """Keep the observations behind each row, or behind every row, as the `sample_size`.
 
         A count that is undefined or negative says that the row has none.
         """
-        words, shape = split(text), draft.shape[:-1]
+        words, shape = split_words(text), draft.shape[:-1]
         if not words or "table" not in draft.arguments:
             return
         if len(words) not in (1, math.prod(shape)):
-            self.remark(_MISFIT_COUNTS, draft.name)
+            self.warn(_MISFIT_COUNTS, draft.name)
             return
         try:
             counts = {word: _count(word) for word in dict.fromkeys(words)}
@@ -155,11 +155,11 @@ class Drafts(dict[str, Draft]):
             draft.arguments["sample_size"] = np.reshape([counts[word] for word in words], shape)
             if 0 in distinct and not draft.arguments.get("pseudo_count"):
                 draft.arguments["pseudo_count"] = 1 / len(draft.states)
-                self.remark(_EMPTY_ROWS, draft.name)
+                self.warn(_EMPTY_ROWS, draft.name)
         elif any(distinct) or draft.arguments.get("pseudo_count"):
             draft.arguments["sample_size"] = distinct.pop()
 
-    def add_formula(self, draft: Draft, formula: str) -> None:
+    def add_formula(self, draft: NodeDraft, formula: str) -> None:
         """Keep the formula from which a node's table was made, as part of its note."""
         if "table" not in draft.arguments:
             raise ModelError(
@@ -168,7 +168,7 @@ class Drafts(dict[str, Draft]):
             )
         parts = draft.arguments.get("note"), f"Formula: {' '.join(formula.split())}"
         draft.arguments["note"] = "\n".join(filter(None, parts))
-        self.remark(_FORMULAS, draft.name)
+        self.warn(_FORMULAS, draft.name)
 
     def network(self) -> Network:
         try:
@@ -177,7 +177,7 @@ class Drafts(dict[str, Draft]):
             for fault in error.all:
                 fault.line = self.line_of(self._place_of(fault))
             raise
-        for message, names in self.remarks.items():
+        for message, names in self.warnings.items():
             warnings.warn(message.format(listing(names, most=5)), LossWarning, stacklevel=2)
         return network
 
@@ -197,7 +197,7 @@ def _count(word: str) -> float:
     return max(0.0, float(parse_number(word, ModelError, signed=True)))
 
 
-def _node(draft: Draft) -> Node:
+def _node(draft: NodeDraft) -> Node:
     """A node that the file says has no parents may have no table, and then has no prior."""
     has_table = "table" in draft.arguments or "noisy_max" in draft.arguments
     if not has_table and len(draft.shape) != 1:
@@ -209,7 +209,7 @@ def _node(draft: Draft) -> Node:
     return Node(draft.name, **draft.arguments)
 
 
-def split(text: str) -> list[str]:
+def split_words(text: str) -> list[str]:
     """Return the words between brackets, commas and spaces."""
     return text.replace("(", " ").replace(")", " ").replace(",", " ").split()
 
@@ -222,7 +222,7 @@ def unsupported(name: str, kind: str) -> Error:
     )
 
 
-def filled(states: Sequence[str], others: Sequence[str]) -> list[str]:
+def name_blank_states(states: Sequence[str], others: Sequence[str]) -> list[str]:
     """Name each blank state after its value or interval in `others`, or else after its place."""
     if len(others) != len(states):
         if others and not "".join(states).strip():

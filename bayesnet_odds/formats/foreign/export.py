@@ -1,4 +1,4 @@
-"""What another tool's format cannot hold: it is refused or reported, never dropped in silence."""
+"""Fit a network to another tool's format. What it cannot hold is refused or reported."""
 
 import re
 import warnings
@@ -24,7 +24,7 @@ _SIGNS = {"<=": "le_", ">=": "ge_", "<": "lt_", ">": "gt_", "+": "_plus_", "-": 
 _SIGN = re.compile(r"[<>]=?|\+|^-(?=[\d.])")
 
 
-class Format(NamedTuple):
+class Capabilities(NamedTuple):
     """What a format can hold.
 
     Attributes
@@ -45,7 +45,7 @@ class Format(NamedTuple):
     portable_state: str = r"(?s).*"
 
 
-class Plain(NamedTuple):
+class ExportedNode(NamedTuple):
     """A node under a name that the format allows."""
 
     name: str
@@ -61,8 +61,11 @@ class Plain(NamedTuple):
 
 
 def exportable_nodes(
-    network: Network, form: Format, factored: Collection[str] = (), changes: Sequence[str] = ()
-) -> list[Plain]:
+    network: Network,
+    form: Capabilities,
+    factored: Collection[str] = (),
+    changes: Sequence[str] = (),
+) -> list[ExportedNode]:
     """Return the nodes as a format can hold them, with one warning of all that is lost or changed.
 
     The `factored` nodes need no whole table. `changes` are those that the writer itself makes.
@@ -75,7 +78,7 @@ def exportable_nodes(
             )
     names = _spellings(network, form.node)
     plain = [
-        Plain(
+        ExportedNode(
             names[node.name],
             tuple(_spellings(node.states, form.state).values()),
             [names[parent] for parent in node.parents],
@@ -91,7 +94,7 @@ def exportable_nodes(
         for node in network.nodes
     ]
     said = [*_losses(network, form, factored), *_respelled(network, plain), *changes]
-    said += _obstacles(plain, form)
+    said += _portability_problems(plain, form)
     if said:
         warnings.warn(f"the {form.name} file {'; and it '.join(said)}", LossWarning, stacklevel=5)
     return plain
@@ -114,7 +117,7 @@ def _spellings(names: Iterable[str], pattern: str) -> dict[str, str]:
     return spellings
 
 
-def _losses(network: Network, form: Format, factored: Collection[str]) -> list[str]:
+def _losses(network: Network, form: Capabilities, factored: Collection[str]) -> list[str]:
     lost = [
         words
         for key, words in _EXTRAS.items()
@@ -132,7 +135,7 @@ def _losses(network: Network, form: Format, factored: Collection[str]) -> list[s
     return said
 
 
-def _respelled(network: Network, plain: Sequence[Plain]) -> list[str]:
+def _respelled(network: Network, plain: Sequence[ExportedNode]) -> list[str]:
     """List every new spelling, as one is needed to name a finding in the other program."""
     pairs = list(zip(network.nodes, plain, strict=True))
     nodes = [f"{old.name} as {new.name}" for old, new in pairs if old.name != new.name]
@@ -148,7 +151,7 @@ def _respelled(network: Network, plain: Sequence[Plain]) -> list[str]:
     return said
 
 
-def _obstacles(nodes: Sequence[Plain], form: Format) -> list[str]:
+def _portability_problems(nodes: Sequence[ExportedNode], form: Capabilities) -> list[str]:
     """Name what we can read back, but other programs refuse."""
     if form.portable_node is None:
         return []

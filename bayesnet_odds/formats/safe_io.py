@@ -1,4 +1,4 @@
-"""Reading bytes within a limit, and writing them so that a failure leaves the old file whole."""
+"""Read files within limits, and write them so that a failure leaves the old file whole."""
 
 import codecs
 import gzip
@@ -8,41 +8,25 @@ import os
 import shutil
 import warnings
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, TextIO, TypeVar, cast
+from typing import BinaryIO, TextIO, cast
 
 from bayesnet_odds.errors import DataWarning, Error, ModelError, TooLargeError
-from bayesnet_odds.model.names import listing, shown
+from bayesnet_odds.formats.paths import PathLike
+from bayesnet_odds.model.names import shown
 
 MOST_BYTES = 256 * 2**20
 """In one file, after decompression."""
 
+MOST_DEPTH = 50
+"""Levels of nesting in one file, in any format."""
+
 MOST_EXAMINED = 32 * 2**20
 """Bytes, past which a table is taken to be in the stated encoding, or else in UTF-8."""
 
-PathLike = str | os.PathLike[str]
-T = TypeVar("T")
 _WRONG_ENCODING = "the text cannot be decoded; name its encoding (--encoding), or save it as UTF-8"
-_OTHER_FORMATS = {
-    ".neta": "that is Netica's binary format; in Netica, save it as .dne",
-    ".hkb": "that is HUGIN's binary format; in HUGIN, save it as .net",
-    ".xls": "that is Excel's old format; in Excel, save it as .xlsx",
-}
-
-
-def by_extension(path: PathLike, choices: Mapping[str, T], error: type[Error] = Error) -> T:
-    """Pick by a file's extension, in any letter case and with or without ``.gz``."""
-    if not _is_path(path):
-        raise error(f"{shown(path)} is not a path; give a valid file name, as text or a Path")
-    extension = os.path.splitext(os.fspath(path).lower().removesuffix(".gz"))[1]  # noqa: PTH122
-    if extension in _OTHER_FORMATS:
-        raise error(_OTHER_FORMATS[extension]).at(os.fspath(path))
-    if extension not in choices:
-        fault = f"a {extension} file will not do here" if extension else "there is no extension"
-        raise error(f"{fault}; use {listing(list(choices), 'or')}").at(os.fspath(path))
-    return choices[extension]
 
 
 @contextmanager
@@ -130,11 +114,11 @@ def _codec(encoding: str) -> str:
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """Write beside the target, and move into place only if all went well."""
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{os.urandom(8).hex()}.part")
+    temporary = target.with_name(f".{os.urandom(8).hex()}.part")
     try:
-        with draft.open("xb") as file:
+        with temporary.open("xb") as file:
             if target.exists():
-                shutil.copymode(target, draft)
+                shutil.copymode(target, temporary)
             if _is_compressed(path):
                 with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
                     yield cast(BinaryIO, packed)
@@ -142,13 +126,13 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
                 yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(target)
+        temporary.replace(target)
     except OSError as error:
         message = f"the file cannot be written ({error.strerror}); check the folder and its space"
         raise Error(message).at(os.fspath(path)) from None
     finally:
-        if os.path.lexists(draft):
-            draft.unlink()
+        if os.path.lexists(temporary):
+            temporary.unlink()
 
 
 def write_file(path: PathLike, content: str | bytes) -> None:
@@ -159,12 +143,10 @@ def write_file(path: PathLike, content: str | bytes) -> None:
         )
 
 
-def _is_path(path: PathLike) -> bool:
-    try:
-        return isinstance(os.fspath(path), str) and b"\0" not in os.fsencode(path)
-    except (TypeError, UnicodeEncodeError):
-        return False
-
-
 def _is_compressed(path: PathLike) -> bool:
     return os.fspath(path).lower().endswith(".gz")
+
+
+def too_deep() -> Error:
+    """Return the refusal of a file that is nested past the limit."""
+    return TooLargeError(f"values are nested past the limit of {MOST_DEPTH} levels")

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from bayesnet_odds.errors import Error
-from bayesnet_odds.formats.disk import PathLike
-from bayesnet_odds.formats.files import located, parse, read_case, read_network
 from bayesnet_odds.formats.native.document import FILE_KEYS, case_from, node_from
+from bayesnet_odds.formats.paths import PathLike
+from bayesnet_odds.formats.reading import located, parse, read_case, read_network
 from bayesnet_odds.model.kinds import KINDS
 from bayesnet_odds.model.names import fold
 from bayesnet_odds.model.network import Network

@@ -1,9 +1,8 @@
-"""YAML and JSON as nested dictionaries, lists and text.
+"""YAML as nested dictionaries, lists and text.
 
 Every YAML scalar stays text, as YAML's own rules would turn ``no`` into false and ``1:4`` into 64.
 """
 
-import json
 import re
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -11,9 +10,9 @@ from typing import Any, NamedTuple
 import yaml
 
 from bayesnet_odds.errors import Error, ModelError, TooLargeError
+from bayesnet_odds.formats.safe_io import MOST_DEPTH, too_deep
 from bayesnet_odds.model.names import candidates, shown
 
-MOST_DEPTH = 50
 MOST_COPIES = 1_000_000
 """Values that aliases may add to a document."""
 
@@ -21,49 +20,15 @@ _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _Lines = dict[tuple[int, Hashable], int]
 
 
-class JsonObject(dict[str, Any]):
-    """A mapping in which ``None`` was written on purpose, as ``null``."""
-
-
 def load_yaml(text: str) -> Any:
     """Parse one YAML document. An empty value is ``None``."""
     return _Builder(text, lines=None).document()
 
 
-def load_json(text: str) -> Any:
-    """Parse JSON, keeping numbers as they were written."""
-    try:
-        document = json.loads(
-            text, object_pairs_hook=_Pairs, parse_float=str, parse_int=str, parse_constant=str
-        )
-    except json.JSONDecodeError as error:
-        if not text[error.pos :].strip() or error.msg.startswith("Unterminated"):
-            fault = "the file is empty or cut off; get a whole copy"
-        else:
-            advice = "use double quotes, and remove any comment, or comma before a closing bracket"
-            if error.msg.startswith("Expecting ','") and text[error.pos] not in "/#":
-                advice = "add the missing comma or bracket, on this line or the one above"
-            fault = (
-                f"{shown(text.split(chr(10))[error.lineno - 1].strip())} is not JSON here "
-                f"({error.msg.lower()}); {advice}"
-            )
-        raise _on_line(ModelError(fault), error.lineno) from None
-    except RecursionError:
-        raise too_deep() from None
-    try:
-        return _checked(document, 0)
-    except Error as error:
-        try:  # the JSON parser keeps no lines, but the YAML one may meet the same fault
-            _with_lines(text)
-        except Error as twin:
-            error.line = twin.line if twin.message == error.message else None
-        raise
-
-
 def lines_of(text: str, paths: Sequence[Sequence[Hashable]]) -> list[int | None]:
     """Follow each path of keys into a YAML or JSON text, and return the line that it reaches."""
     try:
-        document, lines = _with_lines(text)
+        document, lines = load_with_lines(text)
     except Error:
         return [None] * len(paths)
     return [_line_of(document, lines, keys) for keys in paths]
@@ -79,30 +44,12 @@ def _line_of(value: Any, lines: _Lines, keys: Sequence[Hashable]) -> int | None:
     return line
 
 
-def _with_lines(text: str) -> tuple[Any, _Lines]:
+def load_with_lines(text: str) -> tuple[Any, _Lines]:
     # JSON is nearly YAML, which has no escapes for surrogates and has more ways to end a line.
+    """Parse YAML or JSON, and note the line of each key and item."""
     text = re.sub(r"\\u[dD][89a-fA-F]\w\w|[\x85\u2028\u2029]", "?", text)
     lines: _Lines = {}
     return _Builder(text, lines).document(), lines
-
-
-class _Pairs(tuple[tuple[str, Any], ...]):
-    """A JSON object, before its keys are known to differ."""
-
-
-def _checked(value: Any, depth: int) -> Any:
-    if depth > MOST_DEPTH:
-        raise too_deep()
-    if isinstance(value, list):
-        return [item if isinstance(item, str) else _checked(item, depth + 1) for item in value]
-    if not isinstance(value, _Pairs):
-        return value
-    mapping = JsonObject()
-    for key, item in value:
-        if key in mapping:
-            raise _repeated(key)
-        mapping[key] = _checked(item, depth + 1)
-    return mapping
 
 
 class _Anchor(NamedTuple):
@@ -172,7 +119,7 @@ class _Builder:
             if self.lines is not None:
                 self.lines[id(items), len(items)] = event.start_mark.line + 1
             if type(event) is yaml.ScalarEvent and event.value and not (event.anchor or event.tag):
-                self.count += 1  # the short way, for the numbers of a large table
+                self.count += 1  # no call for each of the numbers of a large table
                 items.append(event.value)
             else:
                 items.append(self.value(event, depth))
@@ -187,7 +134,7 @@ class _Builder:
                 raise _at(ModelError(f"{shown(key)} cannot be a key; write text, in quotes"), event)
             merges = key == "<<" and not getattr(event, "style", None)
             if (key, merges) in seen:
-                raise _at(_repeated(key), event)
+                raise _at(repeated_key(key), event)
             seen.add((key, merges))
             value = self.value(next(self.events), depth)
             added = _merged(value, items, event) if merges else {key: value}
@@ -199,20 +146,20 @@ class _Builder:
     def syntax_error(self, error: Any) -> Error:
         if isinstance(error, yaml.reader.ReaderError):
             line = self.text.encode().count(b"\n", 0, error.position) + 1
-            return _on_line(ModelError("there is a control character here; remove it"), line)
+            return ModelError("there is a control character here; remove it").at(None, line)
         mark = error.problem_mark
         lines = self.text.split("\n")
         rest = lines[mark.line :]
         if not "".join(rest)[mark.column :].strip():
             fault = ModelError("the file ends before a bracket or quote is closed; is it cut off?")
-            return _on_line(fault, (error.context_mark or mark).line + 1)
+            return fault.at(None, (error.context_mark or mark).line + 1)
         advice = "check the indentation and brackets, and quote text that holds : # > or ,"
         if re.match(r" *\t", rest[0]):
             advice = "indent with spaces, not tabs"
         elif "\xa0" in "".join(lines[max(0, mark.line - 1) : mark.line + 1]):
             advice = "replace the no-break space on or just above this line with a plain one"
         fault = ModelError(f"{shown(rest[0].strip())} is not YAML here ({error.problem}); {advice}")
-        return _on_line(fault, mark.line + 1)
+        return fault.at(None, mark.line + 1)
 
 
 def _merged(value: Any, items: dict[str, Any], event: Any) -> dict[str, Any]:
@@ -232,27 +179,12 @@ def _tagged(tag: str) -> Error:
     )
 
 
-def _repeated(key: str) -> Error:
+def repeated_key(key: str) -> Error:
     return ModelError(f"the key {shown(key)} comes twice; keep one")
 
 
-def too_deep() -> Error:
-    return TooLargeError(f"values are nested past the limit of {MOST_DEPTH} levels")
-
-
 def _at(error: Error, event: Any) -> Error:
-    return _on_line(error, event.start_mark.line + 1)
-
-
-def _on_line(error: Error, line: int) -> Error:
-    error.line = line
-    return error
-
-
-def dump_json(document: Any) -> str:
-    """Write strict JSON, with each list of numbers on one line."""
-    text = json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False)
-    return re.sub(r"\[\n[-+\d.e,\s]+\]", lambda row: json.dumps(json.loads(row[0])), text) + "\n"
+    return error.at(None, event.start_mark.line + 1)
 
 
 def dump_yaml(document: Any) -> str:
