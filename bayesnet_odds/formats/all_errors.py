@@ -1,4 +1,4 @@
-"""All the errors of a file at once, found by working round each one."""
+"""All the errors of a file at once, found by leaving out each faulty part and reading on."""
 
 import contextlib
 import difflib
@@ -39,7 +39,7 @@ def errors_in(path: PathLike, encoding: str | None = None) -> list[Error]:
             for name, written in listed.items() if isinstance(listed, dict) else ():
                 with noting(set()):
                     node_from(name, written)
-                nodes.append(_salvaged(name, written, unsound, stateless))
+                nodes.append(_without_faulty_keys(name, written, unsound, stateless))
             unsound.update(node.name for node in nodes if stateless.intersection(node.parents))
             if nodes:
                 with noting(unsound):
@@ -52,7 +52,7 @@ def errors_in(path: PathLike, encoding: str | None = None) -> list[Error]:
     return sorted(found.values(), key=lambda error: (str(error.file), error.line or 0))
 
 
-def _salvaged(name: str, written: Any, unsound: set[str], stateless: set[str]) -> Node:
+def _without_faulty_keys(name: str, written: Any, unsound: set[str], stateless: set[str]) -> Node:
     """Make a node without its faulty keys, and note whether it lost any that matter."""
     try:
         return node_from(name, written)
@@ -65,4 +65,4 @@ def _salvaged(name: str, written: Any, unsound: set[str], stateless: set[str]) -
     if not dropped or dropped.isdisjoint(map(fold, written)):
         return Node(name)
     rest = {key: value for key, value in written.items() if fold(key) not in dropped}
-    return _salvaged(name, rest, unsound, stateless)
+    return _without_faulty_keys(name, rest, unsound, stateless)

@@ -121,7 +121,8 @@ def linked_files(path: PathLike, encoding: str | None = None) -> list[PathLike]:
         with located(paths[-1], encoding):
             fields = document.file_fields(parse(paths[-1], encoding))
             name = None if "nodes" in fields else fields.get("network")
-        if not isinstance(name, str) or not os.path.isfile(linked := _linked_path(paths[-1], name)):  # noqa: PTH113
+        linked = _linked_path(paths[-1], name) if isinstance(name, str) else ""
+        if not os.path.isfile(linked):  # noqa: PTH113
             break
         paths.append(linked)
     return paths

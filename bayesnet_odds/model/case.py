@@ -10,15 +10,15 @@ from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import CaseParser, Findings, parse_findings, parse_hypothesis
 from bayesnet_odds.model.frozen import Frozen, FrozenDict
 from bayesnet_odds.model.inputs import is_list
-from bayesnet_odds.model.names import Names, as_name, counted, match, repeated, shown
+from bayesnet_odds.model.names import Names, counted, match, repeated, shown
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node, optional_text
 from bayesnet_odds.model.numbers import parse_odds
 from bayesnet_odds.model.pgmpy_bridge import as_network
 from bayesnet_odds.model.scales import Scale, parse_scale
+from bayesnet_odds.model.steps import Groups, parse_groups, steps_of
 
 T = TypeVar("T")
-Groups = FrozenDict[str, tuple[str, ...]]
 CASE_KEYS = ("title", "h1", "h2", "prior_odds", "scale", "given", "evidence", "groups")
 
 
@@ -115,7 +115,7 @@ class Case(Frozen, Displayed):
             found["h1"], found["h2"] = _hypotheses(h1, h2, network)
         with faults:
             found["evidence"] = _read("evidence", parse_findings, evidence, network)
-            found["groups"] = _read("groups", _groups, groups, self.evidence)
+            found["groups"] = _read("groups", parse_groups, groups, self.evidence)
         with faults:
             found["given"] = _read("given", parse_findings, given, network)
             for node in filter(self.evidence.__contains__, self.given):
@@ -127,7 +127,7 @@ class Case(Frozen, Displayed):
             found["scale"] = _read("scale", parse_scale, scale)
             found["title"] = _read("title", optional_text, title, CaseError)
         faults.raise_any()
-        found.update(prior_odds=odds, steps=_steps(self.evidence, self.groups))
+        found.update(prior_odds=odds, steps=steps_of(self.evidence, self.groups))
 
     @property
     def hypotheses(self) -> tuple[Event, Event]:
@@ -327,40 +327,3 @@ def _hypotheses(h1: object, h2: object, network: Network) -> tuple[Event | None,
     if (first.negated, first.narrowed(network)) == (second.negated, second.narrowed(network)):
         raise CaseError(f'h1 and h2 are both {first}; change h2, or drop it for "not h1"', "h2")
     return first, second
-
-
-def _groups(written: object, evidence: Findings) -> Groups:
-    if not isinstance(written, Mapping | None):
-        raise CaseError(f"{shown(written)} is not a mapping; write each as NAME: [NODE, NODE]")
-    if not written:
-        return FrozenDict()
-    order = Names(evidence)
-    groups: dict[str, tuple[str, ...]] = {}
-    taken: set[str] = set()
-    for key, members in written.items():
-        try:
-            name = as_name(key, "a group's name", CaseError)
-            listed = members if is_list(members) else ()
-            nodes = [match(node, order, "a node of the evidence", CaseError) for node in listed]
-            if not nodes:
-                raise CaseError(f"{name} lists no findings; write them as in [NODE, NODE]")
-            for node in nodes:
-                if node in taken:
-                    raise CaseError(f"{node} is grouped twice; keep it in one place")
-                taken.add(node)
-            if name in groups or (name in evidence and name not in nodes):
-                raise CaseError(f"{name} is already the name of a step or finding; choose another")
-        except Error as error:
-            raise error.under(key) from None
-        groups[name] = tuple(sorted(nodes, key=order.__getitem__))
-    return FrozenDict(groups)
-
-
-def _steps(evidence: Findings, groups: Groups) -> Groups:
-    step_of = {node: name for name, nodes in groups.items() for node in nodes}
-    return FrozenDict(
-        [
-            (step_of[node], groups[step_of[node]]) if node in step_of else (node, (node,))
-            for node in evidence
-        ]
-    )

@@ -51,7 +51,8 @@ def parse_net(text: str) -> Network:
         kind, *rest = rest if kind == "discrete" and rest else [kind, *rest]
         with builder.at(block.position):
             if kind in _REFUSED:
-                raise unsupported([*rest[kind == "continuous" :], ""][0], _REFUSED[kind])
+                names = rest[1:] if kind == "continuous" else rest  # "continuous node NAME"
+                raise unsupported(names[0] if names else "", _REFUSED[kind])
             if kind == "node" and len(rest) == 1:
                 role = _ROLES.get(block.text("diagnosistype").lower())
                 label, note = block.text("label") or None, block.text("hr_desc") or None

@@ -101,7 +101,8 @@ def distinct_cells(column: "pd.Series[Any]") -> tuple[NDArray[np.intp], list[Any
 
 def holds_numbers(node: Node) -> bool:
     """Tell whether a node is a measurement, or has a state that is a number."""
-    return not node.states or any(isinstance(meaning(state), Decimal) for state in node.states)
+    is_numbered = any(isinstance(meaning(state), Decimal) for state in node.states)
+    return is_numbered or node.definition.is_continuous
 
 
 def _with_advice(error: Error, cell: object) -> Error:

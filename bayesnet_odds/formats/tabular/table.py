@@ -115,7 +115,7 @@ class Table:
         node = self.nodes[name]
         if node is None:
             return False
-        if not node.states:
+        if node.definition.is_continuous:
             return not isinstance(cell, str) or decimals.is_number(cell)
         with contextlib.suppress(Error):
             cell = decimals.plain_number(cell, ".")

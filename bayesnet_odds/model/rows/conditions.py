@@ -130,7 +130,7 @@ def assign(
 def _by_combination(
     written: Mapping[Any, Any], parents: Parents, read: Callable[[Any], Any]
 ) -> tuple[list[Row], Owners] | None:
-    """Assign the rows without parsing events, if each is ``else`` or one combination spelled in full."""
+    """Assign rows without parsing them, if each is ``else`` or one combination spelled in full."""
     count = math.prod(parents.shape)
     if count > 100 * len(written):
         return None
