@@ -53,7 +53,7 @@ def _likely_findings(case: Case) -> list[str]:
     return [node.name for node in nodes if node.role == "evidence"] or [
         node.name
         for node in nodes
-        if node.name not in inner and not node.role and node.kind != "parameter"
+        if node.name not in inner and not node.role and not node.definition.is_parameter
     ]
 
 
@@ -61,7 +61,7 @@ def _idle_edges(network: Network) -> Iterator[Doubt]:
     matters: set[tuple[str | None, str]] = set()
     for variable in network.variables:
         node, table = network.nodes[variable.node], variable.table
-        if node.kind in ("measurement", "parameter"):
+        if node.definition.is_continuous:
             table = np.array([node.rows.index(row) for row in node.rows])[variable.owners]
             matters.update((getattr(row, "parameter", None), node.name) for row in node.rows)
         for axis, above in enumerate(variable.family[: min(table.ndim, len(variable.family) - 1)]):
@@ -105,7 +105,7 @@ def _exclusions(
     case: Case, questions: Iterable[Case], findings: list[str], memory: float | None
 ) -> Iterator[Doubt]:
     network = case.network
-    nodes = [node for node in map(network.__getitem__, findings) if node.kind != "measurement"]
+    nodes = [node for node in map(network.__getitem__, findings) if not node.definition.is_measured]
     variables = [network.names[node.name] for node in nodes]
     outcomes = [
         (node, state)
@@ -135,8 +135,10 @@ def inference_cost(case: Case, memory: float | None = None) -> str:
     """Say what a decomposition would cost, with the case's findings or else all that can be had."""
     network = case.network
     if not case.evidence:
-        names = [n for n in _likely_findings(case) if n not in case.given and network[n].states]
-        case = case.replace(evidence={name: network[name].states[0] for name in names})
+        nodes = [network[name] for name in _likely_findings(case) if name not in case.given]
+        case = case.replace(
+            evidence={n.name: n.states[0] for n in nodes if not n.definition.is_continuous}
+        )
     problem = problem_of(case)
     problem.outputs = [problem.add_event(case.h1)] if case.h1 else []
     lead = f"Exact inference with {len(case.evidence):,} of the nodes observed"

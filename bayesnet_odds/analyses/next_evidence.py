@@ -221,7 +221,7 @@ def _default_candidates(
             continue
         if node.role == "hypothesis":
             reasons[node.name] = "having the hypothesis role"
-        elif node.kind == "parameter":
+        elif node.definition.is_parameter:
             reasons[node.name] = "as a parameter cannot be observed"
         elif has_roles and node.role != "evidence":
             reasons[node.name] = "having no evidence role"

@@ -172,7 +172,7 @@ def occam(case: Case, *, memory: float | None = None) -> Occam:
             f"The best fit of {listing(unproven, most=5)} is the best from many starts. It is not "
             "proven highest: they depend on each other, in too many ways to try them all."
         )
-    parameters = {node.name: i for i, node in enumerate(nodes) if node.kind == "parameter"}
+    parameters = {node.name: i for i, node in enumerate(nodes) if node.definition.is_parameter}
     h1, h2 = (ByName({name: fit.values.get(i) for name, i in parameters.items()}) for fit in fits)
     return Occam(result, best, ByName(h1=h1, h2=h2), (*notes, *finding_notes(case)))
 
@@ -180,7 +180,7 @@ def occam(case: Case, *, memory: float | None = None) -> Occam:
 def _tied(case: Case) -> list[set[int]]:
     """Return sets of variables, such that parameters in different ones are independent."""
     network = case.network
-    readings = {name: f for name, f in case.given.items() if network[name].kind == "measurement"}
+    readings = {name: f for name, f in case.given.items() if network[name].definition.is_measured}
     case = case.without_findings(readings.keys())
     case = case.replace(evidence={**readings, **case.evidence}, groups=None)
     families = [network.families[network.names[name]] for name in case.evidence]
@@ -194,7 +194,7 @@ def _stretched(network: Network, stretch: float) -> Network:
         written = dict(zip(node.written, rows, strict=True)) if keyed else rows[0]
         return node.replace(parameter=written)
 
-    nodes = [rewritten(node) if node.kind == "parameter" else node for node in network.nodes]
+    nodes = [rewritten(node) if node.definition.is_parameter else node for node in network.nodes]
     return Network(nodes, network.constants)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from bayesnet_odds.engine.batch import Batch, Key
 from bayesnet_odds.engine.potential import LOGARITHMS, MOST_DYNAMIC_RANGE, Potential
 from bayesnet_odds.model.events import Event
-from bayesnet_odds.model.findings import Finding, likelihoods
+from bayesnet_odds.model.findings import Finding
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.variables import dynamic_range_of
@@ -109,7 +109,7 @@ class Problem:
         for name, finding in findings.items():
             variable = self.network.names[name]
             node = self.network.nodes[variable]
-            if isinstance(finding, str) and node.kind != "likelihood":
+            if isinstance(finding, str) and node.is_discrete:
                 self.observe_state(variable, node.states.index(finding))
             else:
                 self.observe_any(variable, [finding])
@@ -117,12 +117,12 @@ class Problem:
     def observe_any(self, variable: int, findings: Sequence[Finding]) -> None:
         """Add a finding on a node, with a variant for each of `findings` after "off"."""
         node = self.network.nodes[variable]
-        if node.kind == "measurement":
+        if node.definition.is_measured:
             self.measure(variable, np.array(findings, dtype=float))
-        elif node.kind == "likelihood":
+        elif node.definition.is_ratio:
             self.observations.append(Observation(variable, 1, None, 0.0))
         else:
-            rows = [[1.0] * len(node.states), *[likelihoods(f, node.states) for f in findings]]
+            rows = [[1.0] * len(node.states), *map(node.definition.likelihoods, findings)]
             variants = np.array(rows)
             observation = Observation(variable, None, variants, dynamic_range_of(variants))
             self.observations.append(observation)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
-from bayesnet_odds.model.findings import Finding, likelihoods
+from bayesnet_odds.model.findings import Finding
 from bayesnet_odds.model.network import Network
 
 
@@ -34,14 +34,14 @@ class Paths:
     ) -> None:
         self.network = network
         possible: dict[str, set[str]] = {}
-        for node, finding in findings.items():
-            states = network.states(node)
-            weights = likelihoods(finding, states)
-            possible[node] = {s for s, weight in zip(states, weights, strict=True) if weight}
+        for name, finding in findings.items():
+            node = network.nodes[network.names[name]]
+            weights = node.definition.likelihoods(finding)
+            possible[name] = {s for s, weight in zip(node.states, weights, strict=True) if weight}
         # "Not all of these hold" acts as an observed child of them all.
         self.linked = list(event.conditions) if event and event.negated else []
-        for node, states in event.conditions.items() if event and not event.negated else ():
-            possible[node] = possible.get(node, set(states)).intersection(states)
+        for name, states in event.conditions.items() if event and not event.negated else ():
+            possible[name] = possible.get(name, set(states)).intersection(states)
         self.observed = set(possible)
         self.blocked = {node for node, left in possible.items() if len(left) <= 1}
 

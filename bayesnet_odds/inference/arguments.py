@@ -45,4 +45,4 @@ def discrete_nodes(network: Network, written: object) -> list[str]:
 
 def has_parameters(network: Network) -> bool:
     """Tell whether a network has an unknown number to integrate over."""
-    return any(node.kind == "parameter" for node in network.nodes)
+    return any(node.definition.is_parameter for node in network.nodes)

@@ -14,7 +14,7 @@ import numpy as np
 from bayesnet_odds.inference.active_paths import Paths, hypothesis_nodes
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
-from bayesnet_odds.model.findings import Finding, likelihoods
+from bayesnet_odds.model.findings import Finding
 from bayesnet_odds.model.network import Network
 
 
@@ -45,7 +45,8 @@ def fixed_states(case: Case, event: Event, nodes: Iterable[str]) -> dict[str, st
         *(() if event.negated else event.conditions.items()),
     ):
         if network.names[name] in kept:
-            left[network.names[name]] &= np.array(likelihoods(finding, network.states(name))) > 0
+            likelihoods = network[name].definition.likelihoods(finding)
+            left[network.names[name]] &= np.array(likelihoods) > 0
     supposed = {(network.names[name],) for name in event.fixed}  # even against a prior of 0
     tables = [
         (variable.family, variable.table > 0)

@@ -25,7 +25,7 @@ def _priors_in_factor(case: Case) -> list[str]:
     priors = [
         node.name
         for node in case.network.nodes
-        if bool(node.parents) == (node.name in claimed) or node.kind == "parameter"
+        if bool(node.parents) == (node.name in claimed) or node.definition.is_parameter
     ]
     if not priors:
         return []
@@ -45,21 +45,22 @@ def finding_notes(case: Case) -> list[str]:
             f"The likelihoods of soft findings ({listing(soft, most=3)}) are used as written: "
             "their scale moves both probabilities of the step, but not its factor."
         )
-    if ratios := list(_of_kind(case, "likelihood")):
+    others = _not_discrete(case)
+    if ratios := [node.name for node in others if node.definition.is_ratio]:
         notes.append(f"Only a ratio is known for {listing(ratios, most=3)}, and no probability.")
-    measured = _of_kind(case, "measurement").items()
-    if densities := [name for name, node in measured if not node.rows[0].family.is_count]:
+    measured = [node for node in others if node.definition.is_measured]
+    if densities := [node.name for node in measured if not node.rows[0].family.is_count]:
         notes.append(f"For {listing(densities, most=3)}, densities stand in for probabilities.")
     return notes
 
 
 def ratio_steps(case: Case) -> list[int]:
     """Return the places of the steps that have a factor but no probabilities."""
-    ratios = _of_kind(case, "likelihood")
+    ratios = {node.name for node in _not_discrete(case) if node.definition.is_ratio}
     steps = enumerate(case.steps.values()) if ratios else ()
-    return [place for place, nodes in steps if not ratios.keys().isdisjoint(nodes)]
+    return [place for place, nodes in steps if not ratios.isdisjoint(nodes)]
 
 
-def _of_kind(case: Case, kind: str) -> dict[str, Node]:
+def _not_discrete(case: Case) -> list[Node]:
     nodes, names = case.network.nodes, case.network.names
-    return {name: node for name in case.evidence if (node := nodes[names[name]]).kind == kind}
+    return [node for name in case.evidence if not (node := nodes[names[name]]).is_discrete]

@@ -34,7 +34,7 @@ def editable_variables(network: Network) -> list[int]:
     return [
         position
         for position, variable in enumerate(network.variables)
-        if (variable.rows is None or variable.rows) and network.nodes[variable.node].states
+        if network.nodes[variable.node].definition.is_movable(variable)
     ]
 
 
@@ -54,7 +54,7 @@ def constant_masks(network: Network, variables: list[int]) -> dict[str, dict[int
 def with_constant(network: Network, position: int, lines: Array, mask: Array, x: Array) -> Array:
     """Set the masked entries of each version to x, and scale the rest of their rows to fit."""
     x = x[:, None, None]
-    if network.nodes[network.variables[position].node].kind == "likelihood":
+    if network.nodes[network.variables[position].node].definition.is_ratio:
         return np.where(mask, x, lines)
     rest = lines * (1 - mask)
     rest = np.where(rest.any(axis=-1, keepdims=True), rest, 1 - mask)

@@ -103,14 +103,6 @@ def parse_findings(written: object, network: Network) -> Findings:
     return FrozenDict(findings)
 
 
-def likelihoods(finding: Finding, states: tuple[str, ...]) -> list[float]:
-    """Return P(finding | state) for each state."""
-    if isinstance(finding, Mapping):
-        return list(finding.values())
-    allowed = finding if isinstance(finding, tuple) else (finding,)
-    return [float(state in allowed) for state in states]
-
-
 def finding_text(node: str, finding: Finding) -> str:
     """Write a finding as the command line takes it."""
     if isinstance(finding, Mapping):
@@ -134,8 +126,3 @@ class FindingParser(CaseParser):
     def findings(self, text: str) -> dict[str, object]:
         conditions = self.parse(text).conditions
         return {node: states if states[1:] else states[0] for node, states in conditions.items()}
-
-
-def parse_finding(written: object, node: Node, parser: EventParser) -> Finding:
-    """Read one finding on a node."""
-    return node.definition.read_finding(written, parser)

@@ -131,7 +131,7 @@ def _learnable(nodes: Sequence[Node], columns: Container[str]) -> Families:
         members = [match(name, names, A_NODE, ModelError) for name in (*node.parents, node.name)]
         family = [nodes[names[name]] for name in members]
         lacking = [name for name in members if name not in columns]
-        if all(member.is_discrete for member in family) and node.kind == "table":
+        if all(member.is_discrete for member in family) and node.definition.is_learnable:
             if not lacking:
                 families[node.name] = family
                 count_entries(node.name, _shape(family), 0)

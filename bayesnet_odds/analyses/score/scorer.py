@@ -17,7 +17,7 @@ from bayesnet_odds.inference.arguments import has_parameters
 from bayesnet_odds.inference.joint import Joint, under_hypotheses
 from bayesnet_odds.inference.priors import missing_priors, require_tables
 from bayesnet_odds.model.case import Case
-from bayesnet_odds.model.findings import CaseParser, Finding, parse_finding
+from bayesnet_odds.model.findings import CaseParser, Finding
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import listing, match, matching_nodes
 from bayesnet_odds.model.node import Node
@@ -87,7 +87,7 @@ class Scorer:
     def column(self, name: str, place: int) -> Column:
         node, parser = self.case.network[name], CaseParser(self.case.network)
         codes, values = self.chunk.cells(
-            place, node, lambda cell: parse_finding(cell, node, parser)
+            place, node, lambda cell: node.definition.read_finding(cell, parser)
         )
         is_bad = np.array([*(isinstance(value, Error) for value in values), False])
         for row in np.flatnonzero(is_bad[codes]).tolist():
@@ -103,7 +103,8 @@ class Scorer:
             return known
         nodes = hypothesis_nodes(self.case)
         evidence = [column.node for column in self.evidence]
-        given = {c.node: network.states(c.node)[0] for c in self.given if network.states(c.node)}
+        background = [network[column.node] for column in self.given]
+        given = {n.name: n.states[0] for n in background if not n.definition.is_continuous}
         whole = self.background.replace(given={**self.background.given, **given})
         require_tables(whole, whole.hypotheses, evidence)
         # Only a soft or missing background can leave a root open that `whole` fixes.
@@ -224,7 +225,7 @@ def _renamed(headings: list[Any], outputs: list[str]) -> dict[str, str]:
 
 
 def _is_hidden(node: Node) -> bool:
-    return node.role == "hypothesis" or node.kind == "parameter"
+    return node.role == "hypothesis" or node.definition.is_parameter
 
 
 def _within_budget(problem: Problem, batch: Cases, memory: float | None) -> Array:

@@ -188,6 +188,6 @@ def sensitivity(
         raise CaseError("the threshold is 0; give a factor, such as 1 or 10")
     result = decompose(case, memory=memory)
     entries = Entries(result, odds_factor, goal, constant_entries(result, odds_factor, goal))
-    others = [node.name for node in case.network.nodes if not node.states]
+    others = [node.name for node in case.network.nodes if node.definition.is_continuous]
     notes = [f"The distributions of {listing(others, most=3)} are not varied."] if others else []
     return Sensitivity(result, odds_factor, goal, entries, tuple(notes))

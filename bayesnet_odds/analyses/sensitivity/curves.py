@@ -158,7 +158,7 @@ def _ends(problem: Problem, derivatives: dict[int, Array]) -> tuple[Array, Array
             logs, cells = np.full((*lines[-1].shape, logs.shape[-1]), -np.inf), logs
             np.logaddexp.at(logs, variable.owners.ravel(), cells)
         slopes.append(logs.reshape(-1, logs.shape[-1]).T)
-        is_ratio.append(problem.network.nodes[variable.node].kind == "likelihood")
+        is_ratio.append(problem.network.nodes[variable.node].definition.is_ratio)
     rows = np.array(list(map(len, lines)))
     states = np.repeat([line.shape[1] for line in lines], rows)
     p, slope = np.log(np.concatenate(lines, axis=None)), np.concatenate(slopes, axis=1)

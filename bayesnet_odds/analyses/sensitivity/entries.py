@@ -23,7 +23,6 @@ from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array, FrozenDict
 from bayesnet_odds.model.names import shown
 from bayesnet_odds.model.numbers import parse_number
-from bayesnet_odds.model.variables import Variable
 
 ERROR_RATE = 0.001
 """How far an entry of exactly 0 or 1 moves."""
@@ -188,15 +187,20 @@ class Entries(Sequence[Entry]):
         need = _BYTES_TO_LIST * self.starts[-1] + _BYTES_PER_CURVE * curves
         room = room_left(result.memory, need, f"varying {self.starts[-1]:,} numbers")
         spend(_SECONDS_PER_CURVE * curves)
-        listed = list(map(_listed, self.variables, self.starts))
+        kinds = [self.network.nodes[variable.node].definition for variable in self.variables]
+        listed = [
+            start + kind.movable_entries(variable)
+            for kind, variable, start in zip(kinds, self.variables, self.starts, strict=False)
+        ]
         self.listed = np.concatenate([np.empty(0, dtype=np.intp), *listed])
         moving = self.listed[: sum(map(len, listed[: len(relevant)]))]
         self.curves, self.z = Curves(np.empty((4, 2, 0))), np.empty(0)
         if len(moving):
             self.curves = curves_of(case, relevant, room).take(moving)
             self.z = log_odds(self.lines[: len(relevant)])[moving]
-        kinds = [not self.network.nodes[variable.node].is_discrete for variable in self.variables]
-        self.is_ratio = np.array(kinds, dtype=bool).repeat(list(map(len, listed)))
+        self.is_ratio = np.array([kind.is_ratio for kind in kinds], dtype=bool).repeat(
+            list(map(len, listed))
+        )
         ends = spans(self.z, spread, self.is_ratio[: len(moving)])
         self.low, self.high = self.curves.extremes(*ends)
         sizes = np.zeros(len(self))
@@ -271,19 +275,3 @@ class Entries(Sequence[Entry]):
             self.case,
             weights,
         )
-
-
-def _listed(variable: Variable, start: int) -> Indices:
-    """Return the numbers that are entries: of two states only one, and never a constant."""
-    count = variable.table.shape[-1]
-    if count == 1:
-        return np.empty(0, dtype=np.intp)
-    if variable.rows is None:
-        return np.arange(start, start + variable.table.size, 2 if count == 2 else 1)
-    numbers = [
-        start + line * count + state
-        for line, (_, row, _) in enumerate(variable.rows)
-        for state in (range(count) if count > 2 else [row.stated])
-        if not row.constants or (count > 2 and state not in row.constants)
-    ]
-    return np.array(numbers, dtype=np.intp)

@@ -97,7 +97,7 @@ class Samples:
             for masks in self.masks.values():
                 if position in masks:
                     is_rare = is_rare & (masks[position] == 0)
-            if node.kind == "table" and isinstance(found := findings.get(node.name), str):
+            if position == variable.node and isinstance(found := findings.get(node.name), str):
                 is_rare = is_rare & [state == found for state in node.states]
             for line in np.flatnonzero(is_rare.any(axis=1)):
                 condition, word = network.condition(variable, int(line))

@@ -15,7 +15,7 @@ from bayesnet_odds.inference.active_paths import hypothesis_nodes
 from bayesnet_odds.inference.priors import zero_priors
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
-from bayesnet_odds.model.findings import Finding, likelihoods
+from bayesnet_odds.model.findings import Finding
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.pgmpy_bridge import to_pgmpy
@@ -59,7 +59,7 @@ def _plain_form(case: Case) -> tuple[Network, dict[str, tuple[str, str]]]:
         elif isinstance(finding, str) and name not in hypothesis_nodes(case):
             observations[name] = name, finding
         else:
-            weights = np.array(likelihoods(finding, network.states(name)))
+            weights = np.array(network[name].definition.likelihoods(finding))
             table = np.stack([weights, weights.max() - weights], axis=1) / weights.max()
             nodes.append(Node(prefix + name, parents=[name], table=table))
             observations[name] = prefix + name, "yes"
