@@ -27,7 +27,8 @@ from bayesnet_odds.errors import (
     RescaledWarning,
     TooLargeError,
 )
-from bayesnet_odds.formats.files import read_case, read_network, write_case, write_network
+from bayesnet_odds.formats.reading import read_case, read_network
+from bayesnet_odds.formats.writing import write_case, write_network
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node

@@ -11,10 +11,13 @@ from bayesnet_odds.analyses.next_evidence import NextEvidence, next_evidence
 from bayesnet_odds.analyses.rank.analysis import rank
 from bayesnet_odds.analyses.rank.ranking import Ranking
 from bayesnet_odds.errors import CaseError, Error, ImpossibleEvidenceError
-from bayesnet_odds.formats.disk import PathLike, read_text
-from bayesnet_odds.formats.files import check_writable, linked_files, read_case, write_case
 from bayesnet_odds.formats.native.document import case_document
-from bayesnet_odds.formats.native.syntax import dump_yaml
+from bayesnet_odds.formats.native.yaml_text import dump_yaml
+from bayesnet_odds.formats.paths import PathLike
+from bayesnet_odds.formats.reading import linked_files, read_case
+from bayesnet_odds.formats.registry import writable_format
+from bayesnet_odds.formats.safe_io import read_text
+from bayesnet_odds.formats.writing import write_case
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import parse_findings
@@ -113,7 +116,7 @@ class Consultation:
 
     def save(self, path: str) -> None:
         """Write the case now and after every change, unless that would destroy other work."""
-        check_writable(path, has_case=True)
+        writable_format(path, has_case=True)
         if self.source and is_same_file(path, self.source):
             self._require_rewritable(path)
         elif not is_same_file(path, self.path) and Path(path).exists():

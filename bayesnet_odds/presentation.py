@@ -13,7 +13,7 @@ from bayesnet_odds.analyses.result import Result
 from bayesnet_odds.analyses.sensitivity.entries import Entry
 from bayesnet_odds.analyses.uncertainty.intervals import Uncertainty
 from bayesnet_odds.errors import CaseError, TooLargeError
-from bayesnet_odds.formats.disk import PathLike, by_extension
+from bayesnet_odds.formats.paths import PathLike, by_extension
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.pgmpy_bridge import as_network

@@ -12,9 +12,10 @@ from bayesnet_odds.cli.options import data_options, encoding_option
 from bayesnet_odds.cli.output import refuse_overwriting, say
 from bayesnet_odds.cli.program import main
 from bayesnet_odds.errors import Faults
-from bayesnet_odds.formats.files import check_writable, lines_in, read_case_on
-from bayesnet_odds.formats.native.all_errors import errors_in
+from bayesnet_odds.formats.all_errors import errors_in
 from bayesnet_odds.formats.native.schema import schema_text
+from bayesnet_odds.formats.reading import lines_in, read_case_on
+from bayesnet_odds.formats.registry import writable_format
 from bayesnet_odds.model.names import counted, match
 from bayesnet_odds.views.wording import printable
 
@@ -87,7 +88,7 @@ def fit(file: str, data: str, output: str, pseudo_count: str, **options: Any) ->
     Example:
       bayesnet-odds fit outline.yaml patients.csv -o fitted.yaml
     """
-    check_writable(output)
+    writable_format(output)
     refuse_overwriting(output, file, options["encoding"], data)
     network = bo.fit(file, data, pseudo_count, **options)
     bo.write_case(read_case_on(file, network, options["encoding"]), output)
@@ -107,7 +108,7 @@ def convert(source: str, output: str, encoding: str | None) -> None:
     Example:
       bayesnet-odds convert pump.xdsl pump.yaml
     """
-    check_writable(output)
+    writable_format(output)
     refuse_overwriting(output, source, encoding)
     bo.write_case(bo.read_case(source, encoding=encoding), output)
     say(f"Wrote {output}")

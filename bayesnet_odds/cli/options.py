@@ -13,8 +13,8 @@ from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.rank.hypotheses import hypotheses_to_rank
 from bayesnet_odds.cli.output import say
 from bayesnet_odds.errors import CaseError, Error
-from bayesnet_odds.formats.files import located, read_case
-from bayesnet_odds.formats.native.syntax import load_yaml
+from bayesnet_odds.formats.native.yaml_text import load_yaml
+from bayesnet_odds.formats.reading import located, read_case
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import Finding, FindingParser, parse_findings

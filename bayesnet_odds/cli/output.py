@@ -16,9 +16,10 @@ from bayesnet_odds.analyses.rank.ranking import Ranking
 from bayesnet_odds.analyses.result import Result
 from bayesnet_odds.consultation import is_same_file
 from bayesnet_odds.errors import Error
-from bayesnet_odds.formats.disk import by_extension, read_text, write_file
-from bayesnet_odds.formats.files import linked_files
-from bayesnet_odds.formats.native.syntax import load_json
+from bayesnet_odds.formats.native.json_text import load_json
+from bayesnet_odds.formats.paths import by_extension
+from bayesnet_odds.formats.reading import linked_files
+from bayesnet_odds.formats.safe_io import read_text, write_file
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import fold
 from bayesnet_odds.presentation import draw, report

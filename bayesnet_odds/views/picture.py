@@ -4,7 +4,8 @@ from abc import ABC, abstractmethod
 from functools import singledispatch
 
 from bayesnet_odds.errors import CaseError, Error
-from bayesnet_odds.formats.disk import PathLike, by_extension, write_file
+from bayesnet_odds.formats.paths import PathLike, by_extension
+from bayesnet_odds.formats.safe_io import write_file
 
 PICTURE_FORMATS = {".svg": "svg", ".png": "png", ".pdf": "pdf", ".dot": "dot"}
 

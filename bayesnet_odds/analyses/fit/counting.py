@@ -12,7 +12,7 @@ import numpy as np
 
 from bayesnet_odds.analyses.fit.observed_states import observed_states
 from bayesnet_odds.errors import CaseError, FewObservationsWarning, ModelError
-from bayesnet_odds.formats.files import read_nodes
+from bayesnet_odds.formats.reading import read_nodes
 from bayesnet_odds.formats.tabular.cells import Chunk
 from bayesnet_odds.formats.tabular.table import (
     DataOptions,

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bayesnet_odds.analyses.report.report_analyses import ReportAnalyses
-from bayesnet_odds.formats.disk import PathLike, by_extension, write_file
+from bayesnet_odds.formats.paths import PathLike, by_extension
+from bayesnet_odds.formats.safe_io import write_file
 from bayesnet_odds.views.picture import Picture
 from bayesnet_odds.views.report.contents import contents
 from bayesnet_odds.views.report.network import Live, inline_svg

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 
 from bayesnet_odds.formats.native.document import case_document, case_fields
-from bayesnet_odds.formats.native.syntax import dump_yaml
+from bayesnet_odds.formats.native.yaml_text import dump_yaml
 from bayesnet_odds.inference.active_paths import hypothesis_nodes
 from bayesnet_odds.inference.d_separation import ancestors
 from bayesnet_odds.model.case import Case

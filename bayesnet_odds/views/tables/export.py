@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bayesnet_odds.analyses.result import Result
-from bayesnet_odds.formats.native.syntax import dump_json
+from bayesnet_odds.formats.native.json_text import dump_json
 from bayesnet_odds.formats.tabular.writing import FORMULA
 from bayesnet_odds.views.tables.markup import sheet_markdown
 from bayesnet_odds.views.tables.sheet import Sheet, sheet_of
