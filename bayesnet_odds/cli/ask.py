@@ -87,13 +87,13 @@ def _obey(consultation: Consultation, question: Question, reply: str) -> bool:
     elif command == "undo":
         consultation.undo()
         _show_leaders(consultation.ranking())
-    elif command == "skip" or (node.kind == "likelihood" and state == "no"):
+    elif command == "skip" or (node.definition.is_ratio and state == "no"):
         consultation.skip(node.name)
         if state:
             _print("Only the ratio for yes is known, so this is not weighed.")
     elif state is None and "=" in reply:
         _answer(consultation, FindingParser(consultation.case.network).findings(reply))
-    elif state is None and node.states:
+    elif state is None and node.definition.answers:
         offered = listing([shown(words) for words in _offers(node).values()], "or")
         raise bo.CaseError(f"{shown(reply)} is not an answer; choose from {offered}")
     else:
@@ -144,8 +144,7 @@ def _print(*lines: str) -> None:
 
 
 def _offers(node: bo.Node) -> dict[str, str]:
-    states = ("yes", "no") if node.kind == "likelihood" else node.states
-    return {state: wording.state_words(node, state) for state in states}
+    return {state: wording.state_words(node, state) for state in node.definition.answers}
 
 
 def _is_numbered(node: bo.Node) -> bool:

@@ -42,14 +42,6 @@ def state_words(node: Node, state: str) -> str:
     return node.wordings.get(state, state)
 
 
-def range_words(node: Node, most: int) -> str:
-    """Say what values a node can take."""
-    if node.kind in ("measurement", "parameter"):
-        return listing(list(dict.fromkeys(map(str, node.rows))), "or", most)
-    states = listing([state_words(node, state) for state in node.states], "or", most)
-    return states if node.is_discrete else "a likelihood ratio"
-
-
 def value_words(node: Node, finding: Finding) -> str:
     """Say which states a finding or condition leaves."""
     if isinstance(finding, str):

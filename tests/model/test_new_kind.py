@@ -53,6 +53,8 @@ def test_a_registered_kind_is_read_decomposed_drawn_and_written(monkeypatch, tmp
     assert result.bayes_factor == pytest.approx(0.8 * 0.5 / (0.1 * 0.2))
     assert "Both" in bo.draw(result).dot
     assert {entry.node for entry in bo.sensitivity(case).entries} <= {"H", "A", "B"}
+    bo.report(case, tmp_path / "vote.html")
+    assert "Both" in (tmp_path / "vote.html").read_text()
     assert pickle.loads(pickle.dumps(case)) == case
     for name in ("copy.yaml", "copy.json"):
         bo.write_case(case, tmp_path / name)

@@ -116,7 +116,7 @@ def known(node: Node, value: str) -> str:
 
 def unobserved(node: Node, posteriors: Posteriors | None, wrap: Callable[[str], str] = str) -> str:
     logits = posteriors.logits(node.name) if posteriors and node.name in posteriors else None
-    detail = "" if node.is_discrete else text(wording.range_words(node, 3), 9, MUTED)
+    detail = "" if node.is_discrete else text(node.definition.values_words(3), 9, MUTED)
     return stack(
         text(wording.node_words(node)), wrap(_state_bars(node, logits)) if logits else detail
     )

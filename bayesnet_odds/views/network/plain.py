@@ -21,7 +21,7 @@ _MOST_RANKED = 5  # in one node
 def _network(network: Network, whole: bool) -> Picture:
     roles, marks = [node.name for node in network.nodes if node.role == "hypothesis"], {}
     for node in network.nodes:
-        states = wording.range_words(node, 3)
+        states = node.definition.values_words(3)
         ink, lesser = (WHITE, PALE) if node.role == "hypothesis" else (INK, MUTED)
         card = stack(text(wording.node_words(node), 12, ink, True), text(states, 9, lesser))
         marks[node.name] = node.role or "node", card

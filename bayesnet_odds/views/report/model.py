@@ -38,23 +38,23 @@ def tables(case: Case) -> Iterator[Sheet]:
         rows = list(itertools.islice(_rows(network, node), _MOST_ROWS + 1))
         if rows[_MOST_ROWS:] or node.states[_MOST_STATES:]:
             notes.append("This is the start of a larger table.")
-        if node.kind.startswith("noisy"):
-            notes.append("Each cause that holds acts by itself, and the strongest result stands.")
+        if node.definition.rows_note:
+            notes.append(node.definition.rows_note)
         columns = [Column("If" if node.parents else "", "left"), *map(Column, headings)]
         yield Sheet(columns, rows[:_MOST_ROWS], notes=notes, title=wording.node_words(node))
 
 
 def _rows(network: Network, node: Node) -> Iterator[list[Cell]]:
-    position = network.names[node.name]
-    extra = network.variables[len(network) :] if node.kind.startswith("noisy") else ()
+    position, kind = network.names[node.name], node.definition
+    extra = network.variables[len(network) :] if kind.is_factored else ()
     for variable in [v for v in extra if v.node == position] or [network.variables[position]]:
-        rows, lines = variable.rows, variable.lines() if node.states else variable.table
+        rows, lines = variable.rows, variable.table if kind.is_continuous else variable.lines()
         for line in range(math.prod(variable.table.shape[:-1]) if rows is None else len(rows)):
             words = _condition_words(network, variable, line)
-            if not node.states:
+            if kind.is_continuous:
                 yield cells(words, str(node.rows[line]))
                 continue
-            numbers = lines[line, int(not node.is_discrete) :][:_MOST_STATES]
+            numbers = lines[line, 1:] if kind.is_ratio else lines[line, :_MOST_STATES]
             yield cells(words, *map(formatting.plain, numbers.tolist()))
 
 

@@ -33,12 +33,8 @@ def entry_words(network: Network, entry: Entry) -> str:
     node = network[entry.node]
     subject = wording.finding_words(node, entry.state)
     condition = listing(wording.findings_words(network, entry.condition), most=3)
-    if node.kind.startswith("noisy"):
-        return f"{subject}, caused by {condition}" if condition else f"{subject}, with no cause"
-    subject = subject if node.is_discrete else f"the likelihood of {wording.node_words(node)}"
-    if entry.row and (len(entry.condition) > 1 or not condition):
-        return f"{subject}, otherwise"
-    return f"{subject}, if {condition}" if condition else subject
+    is_else = bool(entry.row) and (len(entry.condition) > 1 or not condition)
+    return node.definition.entry_words(wording.node_words(node), subject, condition, is_else)
 
 
 def widest(result: Sensitivity) -> list[Entry]:

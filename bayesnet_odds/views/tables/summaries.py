@@ -50,7 +50,9 @@ def network(value: Network) -> Sheet:
     rows = []
     for node in value.nodes[:_MOST_LISTED]:
         name = Text(node.name, [node.label] if node.label else ())
-        states = listing(node.states, "or", 5) if node.is_discrete else wording.range_words(node, 3)
+        states = (
+            listing(node.states, "or", 5) if node.is_discrete else node.definition.values_words(3)
+        )
         rows.append(cells(name, states, listing(node.parents, most=5), node.role or ""))
     arrows = sum(len(node.parents) for node in value.nodes)
     heading = f"A network of {counted(len(value), 'node')} and {counted(arrows, 'arrow')}"
