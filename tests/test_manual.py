@@ -1,4 +1,5 @@
 import doctest
+import inspect
 import re
 import runpy
 from pathlib import Path
@@ -60,3 +61,15 @@ def test_every_cell_of_the_notebook_shows_itself():
     outputs = [cell.outputs for cell in notebook.cells if cell.cell_type == "code"]
     assert all({"text/html", "image/svg+xml"} & set(output.data) for (output,) in outputs)
     assert "41.5 times" in outputs[-1][0].data["text/html"]
+
+
+@pytest.mark.parametrize("name", bo.__all__)
+def test_the_reference_teaches_each_public_name(name):
+    assert f" bayesnet_odds.{name}\n" in (ROOT / "docs" / "api.md").read_text("utf-8")
+    value = getattr(bo, name)
+    sections = re.findall(r"(\w+)\n *---", value.__doc__)
+    if inspect.isfunction(value):
+        assert {"Parameters", "Examples"} <= set(sections)
+        assert "Returns" in sections or name.startswith("write")
+    elif not issubclass(value, Exception):
+        assert {"Attributes", "Examples"} & set(sections)

@@ -13,11 +13,7 @@ from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import Names
 from bayesnet_odds.model.rows.conditions import Owners, Parents, Row
 from bayesnet_odds.model.rows.row import Constants
-from bayesnet_odds.model.rows.tables import (
-    count_entries,
-    extremes,
-    rescaled,
-)
+from bayesnet_odds.model.rows.tables import count_entries, extremes, rescaled
 
 
 class Variable(NamedTuple):

@@ -10,7 +10,7 @@ import pytest
 
 import bayesnet_odds as bo
 from tests.models import EXAMPLES, HOSTILE, every_kind, hostile
-from tests.shared import SHARED, expected, needs_shared
+from tests.shared import SHARED, each_shared, expected
 
 # One network in each format. P(Wet=yes | Sky, Hose) is 0.1, 0.2, ... 0.6, Hose varying fastest.
 NET = """net { node_size = (80 40); }
@@ -57,7 +57,6 @@ XMLBIF = """  <?XML VERSION="1.0"?><!DOCTYPE BIF [<!ELEMENT BIF (NETWORK)*>]>
 TEXTS = {"a.net": NET, "a.dne": DNE, "a.xdsl": XDSL, "a.xml": XMLBIF}
 WRITTEN = ["a.bif", "a.net", "a.xdsl", "a.yaml", "a.json"]
 FILES = expected("formats")
-NETWORKS = sorted((SHARED / "networks").glob("*.bif*")) if SHARED else []
 pytestmark = pytest.mark.filterwarnings("ignore::bayesnet_odds.RescaledWarning")
 
 
@@ -169,9 +168,8 @@ def test_a_damaged_file_gives_a_network_or_our_error(file, texts):
     assert outcomes == {bo.Network, None}
 
 
-@needs_shared
 @pytest.mark.filterwarnings("ignore::bayesnet_odds.LossWarning")
-@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize("name", each_shared("formats"))
 def test_files_saved_by_other_tools(name):
     answer, path = FILES[name], SHARED / "formats" / name
     if answer.get("refuse") == "no table":  # it is a root, which needs none
@@ -193,11 +191,10 @@ def test_files_saved_by_other_tools(name):
         assert sum(map(math.log10, entries)) == pytest.approx(sample["log10_p"], abs=1e-9)
 
 
-@needs_shared
 @pytest.mark.filterwarnings("ignore::bayesnet_odds.LossWarning")
-@pytest.mark.parametrize("path", NETWORKS, ids=lambda path: path.name.partition(".")[0])
-def test_every_writer_round_trips_the_public_networks(path, tmp_path):
-    network = bo.read_network(path)
+@pytest.mark.parametrize("source", each_shared("networks"))
+def test_every_writer_round_trips_the_public_networks(source, tmp_path):
+    network = bo.read_network(SHARED / "networks" / source)
     for name in WRITTEN:
         bo.write_network(network, tmp_path / name)
         assert bo.read_network(tmp_path / name) == network

@@ -7,11 +7,7 @@ import numpy as np
 
 from bayesnet_odds.model.kinds.base import Expansion, Kind
 from bayesnet_odds.model.names import listing
-from bayesnet_odds.model.rows.conditions import (
-    Parents,
-    Row,
-    assign,
-)
+from bayesnet_odds.model.rows.conditions import Parents, Row, assign
 from bayesnet_odds.model.variables import Variable, VariableBuilder
 
 

@@ -9,10 +9,7 @@ from bayesnet_odds.errors import CaseError, ModelError
 from bayesnet_odds.model.events import EventParser
 from bayesnet_odds.model.kinds.base import YES_NO, Expansion, Kind
 from bayesnet_odds.model.numbers import parse_number
-from bayesnet_odds.model.rows.conditions import (
-    Parents,
-    assign,
-)
+from bayesnet_odds.model.rows.conditions import Parents, assign
 from bayesnet_odds.model.rows.row import NAME, RowValues, match_constant
 from bayesnet_odds.model.values import matching_states
 from bayesnet_odds.model.variables import VariableBuilder

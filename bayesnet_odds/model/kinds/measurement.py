@@ -12,9 +12,7 @@ from bayesnet_odds.model.kinds.base import Expansion
 from bayesnet_odds.model.kinds.continuous import Continuous
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.numbers import parse_number
-from bayesnet_odds.model.rows.conditions import (
-    Parents,
-)
+from bayesnet_odds.model.rows.conditions import Parents
 from bayesnet_odds.model.rows.renaming import Renaming
 from bayesnet_odds.model.variables import VariableBuilder
 

@@ -11,11 +11,7 @@ from bayesnet_odds.errors import ModelError, TooLargeError
 from bayesnet_odds.model.events import EventParser
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.kinds.base import Cause, Expansion, Kind
-from bayesnet_odds.model.rows.conditions import (
-    Parents,
-    cells,
-    read_rows,
-)
+from bayesnet_odds.model.rows.conditions import Parents, cells, read_rows
 from bayesnet_odds.model.rows.tables import MOST_ENTRIES, MOST_PARENTS, checked_row
 from bayesnet_odds.model.variables import Variable, VariableBuilder
 

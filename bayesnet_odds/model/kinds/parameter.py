@@ -7,9 +7,7 @@ from bayesnet_odds.model.distributions import parse_prior
 from bayesnet_odds.model.events import EventParser
 from bayesnet_odds.model.kinds.base import Expansion
 from bayesnet_odds.model.kinds.continuous import Continuous
-from bayesnet_odds.model.rows.conditions import (
-    Parents,
-)
+from bayesnet_odds.model.rows.conditions import Parents
 from bayesnet_odds.model.variables import VariableBuilder
 
 

@@ -14,13 +14,7 @@ from bayesnet_odds.model.inputs import is_frame, text_of
 from bayesnet_odds.model.kinds.base import Expansion, Kind
 from bayesnet_odds.model.names import candidates, listing, shown
 from bayesnet_odds.model.numbers import parse_number
-from bayesnet_odds.model.rows.conditions import (
-    Owners,
-    Parents,
-    Row,
-    assign,
-    is_word,
-)
+from bayesnet_odds.model.rows.conditions import Owners, Parents, Row, assign, is_word
 from bayesnet_odds.model.rows.frames import rows_of_frame
 from bayesnet_odds.model.rows.row import Constants, RowValues
 from bayesnet_odds.model.rows.tables import bad_sum, checked_row, in_row

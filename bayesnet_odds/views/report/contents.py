@@ -23,14 +23,7 @@ from bayesnet_odds.views.tables import attribution, double_counting, next_eviden
 from bayesnet_odds.views.tables.intervals import interval_table
 from bayesnet_odds.views.tables.markup import table_html
 from bayesnet_odds.views.tables.occam import occam_table
-from bayesnet_odds.views.tables.sheet import (
-    Column,
-    Gauge,
-    Sheet,
-    cells,
-    leaning,
-    sheet_of,
-)
+from bayesnet_odds.views.tables.sheet import Column, Gauge, Sheet, cells, leaning, sheet_of
 from bayesnet_odds.views.theme import COLOURS, SIDES, WASH
 
 _MOST_IN_HEAT_MAP = 12  # steps
