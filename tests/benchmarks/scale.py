@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import bayesnet_odds as bo
 from tests.benchmarks import peers
@@ -107,12 +108,18 @@ def file_to_file(folder, rows):
         "score", folder / "alarm.yaml", folder / "in.csv", "-o", folder / "out.csv"
     )
     size = (folder / "out.csv").stat().st_size / 2**30
-    print(f"{rows:,} rows of alarm, CSV to CSV ({size:.1f} GiB): {seconds:.0f} s, {peak:.0f} MiB.")
+    data, start = pd.read_csv(folder / "in.csv", dtype=str), time.perf_counter()
+    bo.score(case, data)
+    ratio = seconds / (time.perf_counter() - start)
+    print(
+        f"{rows:,} rows of alarm, CSV to CSV ({size:.1f} GiB): {seconds:.1f} s and {peak:.0f} MiB, "
+        f"which is {ratio:.2f} times the time of `score` on them in memory."
+    )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=10**7, help="to take from file to file")
+    parser.add_argument("--rows", type=int, default=10**6, help="to take from file to file")
     rows = parser.parse_args().rows
     print(machine(), end="\n\n")
     against_agrum()

@@ -223,3 +223,14 @@ def test_a_dask_frame_is_fitted_and_validated_as_a_whole():
     assert bo.fit(graph, parts) == bo.fit(graph, data)
     whole, found = (bo.validate(flu(), table, "Illness") for table in (data, parts))
     assert (found.cases_h1, found.network) == (whole.cases_h1, pytest.approx(whole.network))
+
+
+@pytest.mark.parametrize("cells", [1, 6, 9, 15, 10**6])
+def test_chunks_may_end_anywhere(file, monkeypatch, cells):
+    monkeypatch.setattr(header, "CHUNK_CELLS", cells)
+    text = 'id,note,Fever\n1,5" nail,yes\n\n2,"a\n,,\nb",no\n3\n,,\n4,"""x""",yes,\nTotal,,2\n\n'
+    found = bo.score(flu(), file(text, "a.csv"))
+    assert found["note"].tolist() == ['5" nail', "a\n,,\nb", "", '"x"']
+    assert factors(flu(), file(text, "a.csv")) == [FEVER, NO_FEVER, 1, FEVER]
+    with pytest.raises(bo.CaseError, match="line 10: 'maybe'"):
+        bo.fit([bo.Node("Fever")], file(text.replace("Total,,2", "5,,maybe"), "a.csv"))

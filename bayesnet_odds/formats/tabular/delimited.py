@@ -13,10 +13,12 @@ from bayesnet_odds.formats.tabular.header import (
     ROWS_EXAMINED,
     Header,
     Nodes,
+    cases_in,
     find_header,
-    frames_of,
+    frame_of,
     no_columns,
     note_on_title,
+    rows_at_a_time,
 )
 
 if TYPE_CHECKING:
@@ -31,18 +33,76 @@ def read_delimited(
         top = list(itertools.islice(file, ROWS_EXAMINED))
         separator, header = _layout(top, nodes)
         notes += note_on_title(_first_rows(top, separator), header)
-        reader = _reader(itertools.chain(top, file), separator, strict=True)
-        try:
-            for _ in range(header.place + 1):
-                next(reader)
-            rows = ((reader.line_num, row) for row in reader)
-            advice = f"put quotes round any cell that holds {separator!r}"
-            for frame in frames_of(rows, header.headings, nodes.names, advice, notes):
-                frame.attrs["separator"] = separator
-                yield frame
-        except csv.Error as error:
-            fault = CaseError(f"the row is not CSV ({error}); check its quotes")
-            raise fault.at(None, reader.line_num) from None
+        lines = itertools.chain(top, file)
+        above = _reader(lines, separator, strict=False)
+        for _ in range(header.place + 1):
+            next(above)
+        frames = _in_chunks(lines, above.line_num, separator, header.headings)
+        for frame in cases_in(frames, nodes.names, notes):
+            frame.attrs["separator"] = separator
+            yield frame
+
+
+def _in_chunks(
+    lines: Iterator[str], done: int, separator: str, headings: list[str]
+) -> Iterator["pd.DataFrame"]:
+    """Read the lines beneath the header, of which `done` came before."""
+    size = rows_at_a_time(len(headings))
+    while True:
+        some = list(itertools.islice(lines, size))
+        frame = _in_bulk(some, done, separator, headings)
+        if frame is None:
+            frame, count = _row_by_row(some, lines, done, separator, headings)
+        else:
+            count = len(some)
+        yield frame
+        if len(some) < size:
+            return
+        done += count
+
+
+def _in_bulk(
+    lines: list[str], done: int, separator: str, headings: list[str]
+) -> "pd.DataFrame | None":
+    """Let Arrow read lines that are each one whole row. It cannot fill rows, or number them."""
+    import pandas as pd
+    import pyarrow as pa
+    from pyarrow import csv as arrow_csv
+
+    text, names = "".join(lines), list(map(str, range(len(headings))))
+    is_padded = text.startswith(" ") or f"{separator} " in text or "\n " in text
+    if not lines or is_padded or lines[-1].count('"') % 2:
+        return None
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(text.encode()),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=2**30),
+            arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=True),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if len(table) != len(lines):
+        return None
+    frame: pd.DataFrame = table.to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow"))
+    frame.index = pd.RangeIndex(done + 1, done + 1 + len(lines), name="line")
+    return frame.set_axis(headings, axis="columns")
+
+
+def _row_by_row(
+    lines: list[str], later: Iterator[str], done: int, separator: str, headings: list[str]
+) -> tuple["pd.DataFrame", int]:
+    """Read some lines, and as many `later` ones as finish the last row. Count them too."""
+    reader, rows = _reader(itertools.chain(lines, later), separator, strict=True), []
+    try:
+        while reader.line_num < len(lines):
+            row = next(reader)
+            rows.append((done + reader.line_num, row))
+    except csv.Error as error:
+        fault = CaseError(f"the row is not CSV ({error}); check its quotes")
+        raise fault.at(None, done + reader.line_num) from None
+    frame = frame_of(rows, headings, f"put quotes round any cell that holds {separator!r}")
+    return frame.astype("string[pyarrow]"), reader.line_num
 
 
 def _layout(lines: list[str], nodes: Nodes) -> tuple[str, Header]:

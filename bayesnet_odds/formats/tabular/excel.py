@@ -15,10 +15,12 @@ from bayesnet_odds.formats.tabular.header import (
     Header,
     Nodes,
     Row,
+    cases_in,
     find_header,
-    frames_of,
+    frame_of,
     no_columns,
     note_on_title,
+    rows_at_a_time,
 )
 from bayesnet_odds.model.names import listing, match, shown
 
@@ -54,7 +56,16 @@ def _frames(
     if others := [shown(other) for other, top in tops.items() if other != title and any(top)]:
         notes.append(f"Read the sheet {shown(title)}, and not {listing(others, 'or')}")
     rows = itertools.islice(enumerate(book.rows(title), 1), header.place + 1, None)
-    yield from frames_of(rows, header.headings, nodes.names, "give every column a heading", notes)
+    yield from cases_in(_in_chunks(rows, header.headings), nodes.names, notes)
+
+
+def _in_chunks(rows: Iterator[tuple[int, Row]], headings: list[str]) -> Iterator["pd.DataFrame"]:
+    size = rows_at_a_time(len(headings))
+    while True:
+        some = list(itertools.islice(rows, size))
+        yield frame_of(some, headings, "give every column a heading")
+        if len(some) < size:
+            return
 
 
 def _choose_sheet(tops: dict[str, list[Row]], nodes: Nodes) -> tuple[str, Header]:

@@ -100,57 +100,59 @@ def no_columns(names: Iterable[str]) -> Error:
     )
 
 
-def frames_of(
-    rows: Iterator[tuple[int, Row]],
-    headings: list[str],
-    names: Names,
-    advice: str,
-    notes: list[str],
-) -> Iterator["pd.DataFrame"]:
-    """Gather numbered rows into one or more frames. `advice` is for a row that is too long.
+def rows_at_a_time(width: int) -> int:
+    return max(1, CHUNK_CELLS // max(1, width))
 
-    A footer is left out, and added to `notes`.
-    """
+
+def frame_of(rows: Iterable[tuple[int, Row]], headings: list[str], advice: str) -> "pd.DataFrame":
+    """Gather numbered rows into a frame. `advice` is for a row that is too long."""
     import pandas as pd
 
-    width, rows = len(headings), _without_footer(rows, headings, names, notes)
-    # With only nodes for columns, a row of blanks is a case in which nothing was seen.
-    keeps_blanks = all(matching_nodes(heading, names) for heading in headings)
-    for count in itertools.count():
-        cells, lines, line = [], [], None
-        for line, row in itertools.islice(rows, max(1, CHUNK_CELLS // width)):
-            if not (keeps_blanks and len(row) >= width) and all(map(is_blank, row)):
-                continue
-            if len(row) > width and len(_trimmed(row)) > width:
-                message = f"the row has {counted(len(_trimmed(row)), 'cell')} and the header has"
-                raise CaseError(f"{message} {width}; {advice}").at(None, line)
-            cells.append(row if len(row) == width else [*row[:width], *[""] * (width - len(row))])
-            lines.append(line)
-        if count and line is None:
-            return
-        index = pd.Index(np.array(lines, dtype=int), name="line")
-        table = np.array(cells, dtype=object).reshape(-1, width)
-        yield pd.DataFrame(table, index, headings, dtype=object)
-
-
-def _without_footer(
-    rows: Iterator[tuple[int, Row]], headings: list[str], names: Names, notes: list[str]
-) -> Iterator[tuple[int, Row]]:
-    """Leave out a last row of totals, which would be weighed as a case of huge readings."""
-    if matching_nodes(headings[0], names):  # where its first word is an unknown state
-        yield from rows
-        return
-    held: list[tuple[int, Row]] = []
-    count = 0
+    width, cells, lines = len(headings), [], []
     for line, row in rows:
-        if held and _trimmed(row):
-            yield from held
-            held = []
-        is_footer = bool(row and isinstance(row[0], str) and _FOOTER.fullmatch(row[0]))
-        count += is_footer
-        if held or (is_footer and count == 1):  # in a column with several, it is a value
-            held.append((line, row))
-        else:
-            yield line, row
-    if held:
-        notes.append(f"Passed over the last row, {shown(held[0][1][0])}, as a footer")
+        if len(row) < width and not _trimmed(row):
+            continue
+        if len(row) > width and len(_trimmed(row)) > width:
+            message = f"the row has {counted(len(_trimmed(row)), 'cell')} and the header has"
+            raise CaseError(f"{message} {width}; {advice}").at(None, line)
+        cells.append([*row[:width], *[""] * (width - len(row))])
+        lines.append(line)
+    table = np.array(cells, dtype=object).reshape(-1, width)
+    return pd.DataFrame(table, pd.Index(lines, int, name="line"), headings, dtype=object)
+
+
+def cases_in(
+    frames: Iterator["pd.DataFrame"], names: Names, notes: list[str]
+) -> Iterator["pd.DataFrame"]:
+    """Leave out the rows that are no cases: empty ones, and a footer, which goes in `notes`."""
+    held = _without_empty_rows(next(frames), names)
+    for frame in frames:
+        if len(frame := _without_empty_rows(frame, names)):
+            if len(held):
+                yield held
+            held = frame
+    if _has_footer(held, names):
+        notes.append(f"Passed over the last row, {shown(held.iloc[-1, 0])}, as a footer")
+        held = held.iloc[:-1]
+    yield held
+
+
+def _without_empty_rows(frame: "pd.DataFrame", names: Names) -> "pd.DataFrame":
+    """With only nodes for columns, a row of blanks is a case in which nothing was seen."""
+    if all(matching_nodes(heading, names) for heading in frame.columns):
+        return frame
+    empty = np.arange(len(frame))
+    for _, column in frame.items():
+        text = column.iloc[empty].astype("string[pyarrow]").fillna("")
+        empty = empty[(text.str.strip() == "").to_numpy(bool)]
+        if not len(empty):
+            return frame
+    return frame.drop(frame.index[empty])
+
+
+def _has_footer(frame: "pd.DataFrame", names: Names) -> bool:
+    """A row of totals would be weighed as a case of huge readings."""
+    if matching_nodes(frame.columns[0], names):  # where its first word is an unknown state
+        return False
+    marked = [bool(_FOOTER.fullmatch(str(cell))) for cell in frame.iloc[:, 0].tolist()]
+    return sum(marked) == 1 and marked[-1]  # in a column with several, it is a value

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from bayesnet_odds.errors import CaseError
 from bayesnet_odds.formats.paths import PathLike
 from bayesnet_odds.formats.safe_io import reading
-from bayesnet_odds.formats.tabular import header
+from bayesnet_odds.formats.tabular.header import rows_at_a_time
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,7 +38,7 @@ def _of_file(path: PathLike) -> Iterator[Any]:
     with reading(path) as file:
         source = parquet.ParquetFile(file, buffer_size=2**16, pre_buffer=False)
         if source.metadata.num_rows:
-            yield from source.iter_batches(_rows_at_a_time(source.schema_arrow))
+            yield from source.iter_batches(rows_at_a_time(len(source.schema_arrow)))
         else:
             yield source.schema_arrow.empty_table()
 
@@ -57,13 +57,11 @@ def _of_folder(path: PathLike) -> Iterator[Any]:
     if not folder.count_rows():
         yield schema.empty_table()
     for part in parts:
-        yield from part.to_batches(schema, batch_size=_rows_at_a_time(schema), batch_readahead=1)
+        yield from part.to_batches(
+            schema, batch_size=rows_at_a_time(len(schema)), batch_readahead=1
+        )
 
 
 def _natural_order(name: str) -> str:
     """Put part 2 before part 10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
-
-
-def _rows_at_a_time(schema: Any) -> int:
-    return max(1, header.CHUNK_CELLS // max(1, len(schema)))

@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
 from bayesnet_odds.errors import CaseError
@@ -24,7 +25,11 @@ def writing_chunks(path: PathLike) -> Iterator[Callable[["pd.DataFrame"], None]]
     from pyarrow import csv, parquet
 
     is_csv, writers = by_extension(path, FRAME_FORMATS) == "csv", list[Any]()
-    with replacing(path) as file, contextlib.ExitStack() as stack:
+    with (
+        replacing(path) as file,
+        contextlib.ExitStack() as closing,
+        ThreadPoolExecutor(1) as thread,
+    ):
 
         def write(frame: "pd.DataFrame") -> None:
             names = pa.array(list(map(str, frame.columns)))
@@ -34,16 +39,24 @@ def writing_chunks(path: PathLike) -> Iterator[Callable[["pd.DataFrame"], None]]
                     names, *columns = map(_inert, [names, *columns])
                 table = pa.table(columns, names.to_pylist())
                 if not writers:
-                    opened = (csv.CSVWriter if is_csv else parquet.ParquetWriter)(
-                        file, table.schema
-                    )
-                    writers.append(stack.enter_context(opened))
+                    opener = csv.CSVWriter if is_csv else parquet.ParquetWriter
+                    writers.append(closing.enter_context(opener(file, table.schema)))
                 writers[0].write_table(table)
             except pa.ArrowException as error:
                 fault = CaseError(f"a column cannot be written ({error}); try .parquet, or drop it")
                 raise fault.at(os.fspath(path)) from None
 
-        yield write
+        # Arrow releases the lock, so one chunk is written while the next is worked out.
+        writing: list[Future[None]] = []
+
+        def write_behind(frame: "pd.DataFrame") -> None:
+            while writing:
+                writing.pop().result()
+            writing.append(thread.submit(write, frame))
+
+        yield write_behind
+        while writing:
+            writing.pop().result()
 
 
 def _arrow(column: "pd.Series[Any]") -> Any:
@@ -64,9 +77,9 @@ def _inert(column: Any) -> Any:
     if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
         return column
     column = column.cast(pa.string())
-    is_active = pc.match_substring_regex(column, f"^{FORMULA}")
-    if not pc.any(is_active).as_py():
+    if not pc.any(pc.match_substring_regex(column.unique(), f"^{FORMULA}")).as_py():
         return column
+    is_active = pc.match_substring_regex(column, f"^{FORMULA}")
     is_number = pc.match_substring_regex(column, r"^[-+]\d*[.,]?\d+([eE][-+]?\d+)?$")
     guarded = pc.binary_join_element_wise("'", column, "")
     return pc.if_else(pc.and_not(is_active, is_number), guarded, column)
