@@ -1,6 +1,6 @@
 """Many versions of a network's numbers in one batch: for constants, and for random draws."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from bayesnet_odds.engine import Batch, Problem, cost, log_joint
 from bayesnet_odds.engine.allowance import paced, spend
+from bayesnet_odds.engine.lockstep import FEWEST_AT_ONCE, MOST_AT_ONCE, Lockstep
 from bayesnet_odds.engine.memory import budget, room_left
 from bayesnet_odds.inference.active_paths import hypothesis_nodes
 from bayesnet_odds.inference.d_separation import ancestors
@@ -18,7 +19,8 @@ from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.network import Network
 
-_CHUNK_BYTES = 2**27
+_CHUNK_BYTES, _LOCKSTEP_BYTES = 2**27, 2**29
+_SLOWER_BY_VERSION = 2  # than its estimate, the usual engine is on each of several versions
 _BYTES_PER_ENTRY = 64  # of one version of a table, with the copies made while it is built
 _SECONDS_PER_ENTRY = 2e-8
 
@@ -63,44 +65,107 @@ def with_constant(network: Network, position: int, lines: Array, mask: Array, x:
     return np.where(named, mask * x + rest * np.maximum(0, 1 - named * x), lines)
 
 
-def versions_at_once(
-    case: Case, variables: Iterable[int], batch: Batch, memory: float | None
-) -> int:
-    """Return how many versions of some variables fit in one batch, or refuse if none does."""
-    tables = _BYTES_PER_ENTRY * sum(case.network.variables[i].table.size for i in variables)
-    room = room_left(memory, tables, "varying these tables")
-    _, need = cost(problem_of(case), batch, room)
-    return max(1, int(min(budget(memory) / 2, _CHUNK_BYTES) // (need + tables)))
+class Versions:
+    """Weighs a batch, whose first row is the background, with versions of some variables' tables.
+
+    If the `total` number of versions needs several runs, those go in lockstep where that is faster.
+
+    Attributes
+    ----------
+    at_once
+        How many versions to pass to `weights` at a time. If not even one fits, that is refused.
+    """
+
+    def __init__(
+        self,
+        case: Case,
+        variables: Collection[int],
+        batch: Batch,
+        memory: float | None,
+        total: int = 1,
+    ) -> None:
+        self.case, self.batch, self.memory = case, batch, memory
+        tables = _BYTES_PER_ENTRY * sum(case.network.variables[i].table.size for i in variables)
+        problem, half = problem_of(case), budget(memory) / 2
+        seconds, need = cost(problem, batch, room_left(memory, tables, "varying these tables"))
+        self.at_once = self._usual_at_once = max(1, int(min(half, _CHUNK_BYTES) // (need + tables)))
+        self._locksteps: dict[Hashable, Lockstep] = {}
+        if total <= self.at_once or problem.readings or tables * FEWEST_AT_ONCE > half:
+            return
+        problems = _problems(case)
+        locksteps = {_identity(each): Lockstep(each, batch, variables, total) for each in problems}
+        need = max(lockstep.peak_bytes for lockstep in locksteps.values())
+        at_once = min(int(min(half, _LOCKSTEP_BYTES) // (need + tables)), MOST_AT_ONCE)
+        slowest = max(lockstep.seconds for lockstep in locksteps.values())
+        if at_once >= FEWEST_AT_ONCE and slowest < _SLOWER_BY_VERSION * seconds:
+            self.at_once, self._locksteps = at_once, locksteps
+
+    def weights(self, lines: Mapping[int, Array], count: int) -> Array:
+        """Return the weights by (row, version), for `count` versions of each variable's lines."""
+        case, network = self.case, self.case.network
+        tables = {i: network.variables[i].spread(versions) for i, versions in lines.items()}
+        spend(_SECONDS_PER_ENTRY * sum(table.size for table in tables.values()))
+        held = sum(array.nbytes for array in (*lines.values(), *tables.values()))
+        room = room_left(self.memory, held, "varying these tables")
+
+        def solve(problem: Problem) -> Array:
+            logs = self._log_joint(problem, tables, count, room)
+            return logs.reshape(-1, *logs.shape[2:])
+
+        def whatever_its_prior(event: Event) -> Array:
+            """As in `decompose`, a prior of 0 does not matter on a root that a hypothesis fixes."""
+            problem = problem_of(case, [name for name in event.fixed if not network[name].parents])
+            problem.outputs = [problem.add_event(event)]
+            return np.asarray(solve(problem)[:, 0].reshape(-1, count) / LN10)
+
+        rows, sides = under_hypotheses(case, solve), []
+        for event, side in zip(case.hypotheses, (rows.h1, rows.h2), strict=True):
+            logs = side.reshape(-1, count)
+            sides.append(whatever_its_prior(event) if np.isinf(logs[0]).any() else logs)
+        h1, h2 = sides
+        with np.errstate(invalid="ignore"):
+            return np.asarray((h1 - h1[0]) - (h2 - h2[0]))
+
+    def _log_joint(
+        self, problem: Problem, tables: Mapping[int, Array], count: int, room: float
+    ) -> Array:
+        """Return natural logarithms with axes (row, version, outputs...)."""
+        if lockstep := self._locksteps.get(identity := _identity(problem)):
+            logs, is_exact = lockstep.log_joint(tables, count, room)
+            if is_exact.mean() < 0.5:
+                del self._locksteps[identity]
+        else:
+            logs = np.empty((len(self.batch), count, *[problem.sizes[v] for v in problem.outputs]))
+            is_exact = np.zeros(count, dtype=bool)
+        left = np.flatnonzero(~is_exact)
+        for start in range(0, len(left), self._usual_at_once):
+            some, varied = left[start : start + self._usual_at_once], problem.copy()
+            chosen = tables if len(some) == count else {i: t[some] for i, t in tables.items()}
+            varied.vary(chosen, len(some))
+            logs[:, some] = log_joint(varied, self.batch, room)
+        return logs
 
 
-def weights_of(
-    case: Case, lines: Mapping[int, Array], count: int, batch: Batch, memory: float | None
-) -> Array:
-    """Return the weights of a batch, whose first row is the background, by (row, version)."""
-    network = case.network
-    tables = {i: network.variables[i].spread(versions) for i, versions in lines.items()}
-    spend(_SECONDS_PER_ENTRY * sum(table.size for table in tables.values()))
-    held = sum(array.nbytes for array in (*lines.values(), *tables.values()))
-    room = room_left(memory, held, "varying these tables")
+def _problems(case: Case) -> list[Problem]:
+    """Return the problems that `under_hypotheses` poses for a case, without solving them."""
+    problems = []
 
-    def solve(problem: Problem) -> Array:
-        problem.vary(tables, count)
-        logs = log_joint(problem, batch, room)
-        return logs.reshape(-1, *logs.shape[2:])
+    def collect(problem: Problem) -> Array:
+        problems.append(problem)
+        return np.zeros([1, *[problem.sizes[output] for output in problem.outputs]])
 
-    def whatever_its_prior(event: Event) -> Array:
-        """As in `decompose`, a prior of 0 does not matter on a root that a hypothesis fixes."""
-        problem = problem_of(case, [name for name in event.fixed if not network[name].parents])
-        problem.outputs = [problem.add_event(event)]
-        return np.asarray(solve(problem)[:, 0].reshape(-1, count) / LN10)
+    under_hypotheses(case, collect)
+    return problems
 
-    rows, sides = under_hypotheses(case, solve), []
-    for event, side in zip(case.hypotheses, (rows.h1, rows.h2), strict=True):
-        logs = side.reshape(-1, count)
-        sides.append(whatever_its_prior(event) if np.isinf(logs[0]).any() else logs)
-    h1, h2 = sides
-    with np.errstate(invalid="ignore"):
-        return np.asarray((h1 - h1[0]) - (h2 - h2[0]))
+
+def _identity(problem: Problem) -> Hashable:
+    """Tell the problems of one case apart, by the tables that are not the network's own."""
+    own = [variable.table for variable in problem.network.variables]
+    return tuple(
+        (problem.families[i], table.tobytes())
+        for i, table in enumerate(problem.tables)
+        if i >= len(own) or table is not own[i]
+    )
 
 
 @dataclass(frozen=True)
@@ -112,18 +177,18 @@ class Edit:
     memory: float | None
 
     @cached_property
-    def _chunk(self) -> int:
-        return versions_at_once(self.case, self.masks, ends(self.case), self.memory)
+    def _versions(self) -> Versions:
+        return Versions(self.case, self.masks, ends(self.case), self.memory)
 
     def __call__(self, x: Array) -> Array:
-        starts = range(0, len(x), self._chunk)
-        parts = [self._weights(x[i : i + self._chunk]) for i in paced(starts, len(starts))]
-        return np.concatenate(parts)
+        chunk = self._versions.at_once
+        starts = range(0, len(x), chunk)
+        return np.concatenate([self._weights(x[i : i + chunk]) for i in paced(starts, len(starts))])
 
     def _weights(self, x: Array) -> Array:
-        case, network = self.case, self.case.network
+        network = self.case.network
         lines = {
             i: with_constant(network, i, network.variables[i].lines(), mask, x)
             for i, mask in self.masks.items()
         }
-        return np.asarray(weights_of(case, lines, len(x), ends(case), self.memory)[1])
+        return np.asarray(self._versions.weights(lines, len(x))[1])

@@ -17,12 +17,7 @@ from bayesnet_odds.errors import CaseError
 from bayesnet_odds.inference.arguments import whole_number
 from bayesnet_odds.inference.joint import chain
 from bayesnet_odds.inference.logarithms import nan_to_none
-from bayesnet_odds.inference.versions import (
-    constant_masks,
-    relevant_variables,
-    versions_at_once,
-    weights_of,
-)
+from bayesnet_odds.inference.versions import Versions, constant_masks, relevant_variables
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array, FrozenList
 from bayesnet_odds.model.names import listing, shown
@@ -178,12 +173,12 @@ def uncertainty(
     varied = set(counted).union(*constant_masks(network, variables).values())
     kept = _BYTES_PER_WEIGHT * draws * (len(case.steps) + 1)
     room = room_left(memory, kept, f"keeping {draws:,} draws", ", or ask for fewer (--draws)")
-    batch = chain(case)
-    chunk = versions_at_once(case, varied, batch, room)
-    samples, starts, parts = Samples(case, variables, counted), range(0, draws, chunk), []
+    versions = Versions(case, varied, chain(case), room, draws)
+    samples = Samples(case, variables, counted)
+    starts, parts = range(0, draws, versions.at_once), []
     for start in paced(track(starts, "Drawing tables"), len(starts)):
-        stop = min(start + chunk, draws)
-        parts.append(weights_of(case, samples.draw(start, stop, rng), stop - start, batch, room))
+        stop = min(start + versions.at_once, draws)
+        parts.append(versions.weights(samples.draw(start, stop, rng), stop - start))
     stated = np.array([result.weight, *(step.weight for step in result.steps)], dtype=float)
     weights = _total_and_steps(np.concatenate(parts, axis=1), stated, samples.has_unseen)
     (low, high), *rows = [list(map(nan_to_none, pair)) for pair in _ends(weights, stated, share)]
