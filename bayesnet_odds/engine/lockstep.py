@@ -17,10 +17,10 @@ from numpy.typing import NDArray
 
 from bayesnet_odds.engine.allowance import spend
 from bayesnet_odds.engine.batch import Batch
-from bayesnet_odds.engine.passes import run_batch
 from bayesnet_odds.engine.plan import PER_PLANNED, Plan
 from bayesnet_odds.engine.potential import LOGARITHMS, Potential
 from bayesnet_odds.engine.problem import Problem, Subproblem
+from bayesnet_odds.engine.quadrature import log_joint
 from bayesnet_odds.model.frozen import Array
 
 LEAST_EXACT = 1e-270
@@ -39,20 +39,30 @@ _MOST_GATHERED = 2**14  # entries in one variant, above which variants are contr
 class Lockstep:
     """Plans for `total` versions of the `varied` tables of a problem that has no parameters.
 
+    The effort at planning is kept in proportion to `usual_seconds`, which is what each version
+    would take without lockstep.
+
     Attributes
     ----------
     seconds, peak_bytes
         What each version takes.
     """
 
-    def __init__(self, problem: Problem, batch: Batch, varied: Collection[int], total: int) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        batch: Batch,
+        varied: Collection[int],
+        total: int,
+        usual_seconds: float,
+    ) -> None:
         self.problem, self.batch, self.varied = problem, batch, varied
-        self.plans = _split(Plan(Subproblem(problem, batch), careful=True), total)
+        self.plans = _split(Plan(Subproblem(problem, batch), careful=True), total, usual_seconds)
         self.seconds = sum(map(_seconds, self.plans))
         self.peak_bytes = sum(sorted(plan.peak_bytes() for plan in self.plans)[-_THREADS:])
         self._possible: NDArray[np.bool_] | None = None
 
-    def log_joint(
+    def run(
         self, tables: Mapping[int, Array], count: int, memory: float
     ) -> tuple[Array, NDArray[np.bool_]]:
         """Return logarithms with axes (row, version, outputs...), and which versions are exact."""
@@ -73,7 +83,7 @@ class Lockstep:
         if self._possible is None:
             problem, tables = self.problem.copy(), self.problem.tables
             problem.vary({i: np.ones((1, *tables[i].shape)) for i in self.varied}, 1)
-            self._possible = run_batch(problem, self.batch, memory)[:, 0] > -np.inf
+            self._possible = log_joint(problem, self.batch, memory)[:, 0] > -np.inf
         return self._possible
 
 
@@ -91,17 +101,20 @@ def _seconds(plan: Plan) -> float:
     return _overhead(plan) + min(products, 10**300) * _PER_PRODUCT
 
 
-def _split(plan: Plan, total: int, is_patient: bool = True) -> list[Plan]:
+def _split(plan: Plan, total: int, usual: float, is_patient: bool = True) -> list[Plan]:
     """Halve a plan's batch while that saves time. A gain may show only in the quarters."""
     problem, batch, seconds = plan.subproblem.problem, plan.subproblem.batch, _seconds(plan)
     planning = PER_PLANNED * len(plan.contractions)
-    if len(batch) == 1 or seconds * total < _SPLIT_AT * planning or seconds < 3 * _overhead(plan):
+    has_little_to_gain = min(seconds, usual) * total < _SPLIT_AT * planning
+    if len(batch) == 1 or has_little_to_gain or seconds < 3 * _overhead(plan):
         return [plan]
     halves = [Plan(Subproblem(problem, half), careful=True) for half in batch.halves()]
     pays = sum(map(_seconds, halves)) < _WORTHWHILE * seconds
     if not pays and not is_patient:
         return [plan]
-    plans = [part for half in halves for part in _split(half, total, is_patient and pays)]
+    plans = [
+        part for half in halves for part in _split(half, total, usual / 2, is_patient and pays)
+    ]
     return plans if sum(map(_seconds, plans)) < seconds else [plan]
 
 
@@ -116,11 +129,11 @@ def _forward(plan: Plan, problem: Problem) -> tuple[Array, float]:
     batch, version = plan.subproblem.batch, problem.outputs[0]
     subproblem = Subproblem(problem, batch)
     by_variable = dict(zip(subproblem.kept, subproblem.potentials(), strict=True))
+    soft = {o.variable for o in problem.observations if o.state is None or o.variants is None}
     scale = 0.0
-    for observation in problem.observations:
-        is_plain_state = observation.state is not None and observation.variants is not None
-        if observation.variable in by_variable and not is_plain_state:
-            scale += _normalise(by_variable[observation.variable], observation.variable)
+    for variable, potential in by_variable.items():
+        if variable in soft or potential.dynamic_range == LOGARITHMS:
+            scale += _normalise(potential, variable)
     potentials = dict(enumerate(by_variable[variable] for variable in plan.subproblem.kept))
     for number, (a, b, keep) in enumerate(plan.contractions, len(potentials)):
         potentials[number] = _contract(potentials.pop(a), potentials.pop(b), keep, version, batch)

@@ -90,14 +90,18 @@ class Versions:
         seconds, need = cost(problem, batch, room_left(memory, tables, "varying these tables"))
         self.at_once = self._usual_at_once = max(1, int(min(half, _CHUNK_BYTES) // (need + tables)))
         self._locksteps: dict[Hashable, Lockstep] = {}
-        if total <= self.at_once or problem.readings or tables * FEWEST_AT_ONCE > half:
+        room = min(half, _LOCKSTEP_BYTES)
+        if total <= self.at_once or problem.readings or tables * FEWEST_AT_ONCE > room:
             return
-        problems = _problems(case)
-        locksteps = {_identity(each): Lockstep(each, batch, variables, total) for each in problems}
+        usual = _SLOWER_BY_VERSION * seconds
+        locksteps = {
+            _identity(each): Lockstep(each, batch, variables, total, usual)
+            for each in _problems(case)
+        }
         need = max(lockstep.peak_bytes for lockstep in locksteps.values())
-        at_once = min(int(min(half, _LOCKSTEP_BYTES) // (need + tables)), MOST_AT_ONCE)
+        at_once = min(int(room // (need + tables)), MOST_AT_ONCE)
         slowest = max(lockstep.seconds for lockstep in locksteps.values())
-        if at_once >= FEWEST_AT_ONCE and slowest < _SLOWER_BY_VERSION * seconds:
+        if at_once >= FEWEST_AT_ONCE and slowest < usual:
             self.at_once, self._locksteps = at_once, locksteps
 
     def weights(self, lines: Mapping[int, Array], count: int) -> Array:
@@ -131,8 +135,8 @@ class Versions:
     ) -> Array:
         """Return natural logarithms with axes (row, version, outputs...)."""
         if lockstep := self._locksteps.get(identity := _identity(problem)):
-            logs, is_exact = lockstep.log_joint(tables, count, room)
-            if is_exact.mean() < 0.5:
+            logs, is_exact = lockstep.run(tables, count, room)
+            if is_exact.mean() < 0.5:  # most of the work would be done twice
                 del self._locksteps[identity]
         else:
             logs = np.empty((len(self.batch), count, *[problem.sizes[v] for v in problem.outputs]))
