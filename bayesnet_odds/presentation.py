@@ -10,7 +10,7 @@ from bayesnet_odds.analyses.occam import Occam
 from bayesnet_odds.analyses.report import extras
 from bayesnet_odds.analyses.report.report_analyses import ReportAnalyses
 from bayesnet_odds.analyses.result import Result
-from bayesnet_odds.analyses.sensitivity.entries import Entry
+from bayesnet_odds.analyses.sensitivity.entry import Entry
 from bayesnet_odds.analyses.uncertainty.intervals import Uncertainty
 from bayesnet_odds.errors import CaseError, TooLargeError
 from bayesnet_odds.formats.paths import PathLike, by_extension

@@ -8,7 +8,7 @@ import numpy as np
 
 from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.query import Posteriors, query
-from bayesnet_odds.analyses.sensitivity.entries import Entry, from_log_odds, to_log_odds
+from bayesnet_odds.analyses.sensitivity.entry import Entry, from_log_odds, to_log_odds
 from bayesnet_odds.analyses.uncertainty.intervals import Uncertainty, uncertainty
 from bayesnet_odds.engine import within
 from bayesnet_odds.errors import CaseError, ImpossibleEvidenceError

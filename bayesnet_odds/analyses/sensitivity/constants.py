@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from bayesnet_odds.analyses.decomposition import Decomposition
-from bayesnet_odds.analyses.sensitivity.entries import Entry, from_log_odds, span_of
+from bayesnet_odds.analyses.sensitivity.entry import Entry, from_log_odds, span_of
 from bayesnet_odds.inference.versions import Edit, constant_masks, relevant_variables
 from bayesnet_odds.model.frozen import Array, FrozenDict
 from bayesnet_odds.model.numbers import NOISE

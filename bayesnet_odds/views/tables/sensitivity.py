@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bayesnet_odds.analyses.sensitivity.analysis import Sensitivity
-from bayesnet_odds.analyses.sensitivity.entries import Entry
+from bayesnet_odds.analyses.sensitivity.entry import Entry
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.views import formatting, wording
