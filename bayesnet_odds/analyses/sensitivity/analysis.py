@@ -1,12 +1,13 @@
 """How far the weight moves when one number of the model does."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.decomposition import Derived
-from bayesnet_odds.analyses.result import json_log
+from bayesnet_odds.analyses.result import plain_fields
 from bayesnet_odds.analyses.sensitivity.constants import constant_entries
 from bayesnet_odds.analyses.sensitivity.entries import Entries
 from bayesnet_odds.analyses.uncertainty.intervals import (
@@ -97,31 +98,30 @@ class Sensitivity(Derived):
             reason = f"There are no intervals: {error.message}."
             return without_intervals(self.decomposition, reason, LEVEL, 0)
 
-    def _all_entries(self) -> Entries:
-        """Return the entries for an export, if there is room to write them all out."""
+    def _check_room_for_entries(self) -> None:
         parents = max(len(node.parents) for node in self.case.network.nodes)
         need = len(self.entries) * (_BYTES_PER_RECORD + _BYTES_PER_PARENT * parents)
-        work = f"writing out {len(self.entries):,} entries"
-        room_left(self.decomposition.memory, need, work, ", or read only the widest, as text")
-        return self.entries
+        work = f"holding {len(self.entries):,} entries at once"
+        room_left(self.decomposition.memory, need, work, ", or loop over iter_rows()")
+
+    def _table(self) -> Iterable[Iterable[Any]]:
+        for node, state, condition, row, *numbers in self.entries.rows():
+            event = ", ".join([f"{parent}={'|'.join(s)}" for parent, s in condition.items()])
+            yield node, state or "", row or event, *numbers
 
     def records(self) -> list[dict[str, Any]]:
-        records = []
-        for entry in self._all_entries():
-            event = ", ".join(f"{node}={'|'.join(s)}" for node, s in entry.condition.items())
-            found = entry.to_dict() | {"state": entry.state or "", "condition": entry.row or event}
-            records.append({key: found[key] for key in self.COLUMNS})
-        return records
+        self._check_room_for_entries()
+        return super().records()
+
+    def summary(self) -> dict[str, Any]:
+        """Return all of `to_dict` but the entries, of which there can be millions."""
+        return plain_fields(self, "weight spread threshold notes") | {
+            "intervals": self.intervals.to_dict()
+        }
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "weight": json_log(self.weight),
-            "spread": self.spread,
-            "threshold": self.threshold,
-            "notes": list(self.notes),
-            "intervals": self.intervals.to_dict(),
-            "entries": [entry.to_dict() for entry in self._all_entries()],
-        }
+        self._check_room_for_entries()
+        return self.summary() | {"entries": [entry.to_dict() for entry in self.entries]}
 
 
 def sensitivity(
