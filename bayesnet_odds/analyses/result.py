@@ -1,8 +1,9 @@
 """What every result shares: plain data for programs, and numbers that JSON can hold."""
 
+import itertools
 import math
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from bayesnet_odds.errors import CaseError
@@ -61,7 +62,13 @@ class Result(Displayed):
     def records(self) -> list[dict[str, Any]]:
         """Return the rows of the main table, keyed by `columns`, with numbers as in JSON."""
         columns = self.columns()
-        return [dict(zip(columns, map(plain, row), strict=False)) for row in self._table()]
+        return [dict(zip(columns, row, strict=True)) for row in self.iter_rows()]
+
+    def iter_rows(self) -> Iterator[list[Any]]:
+        """Yield the values of `records` one row at a time, in the order of `columns`."""
+        count = len(self.columns())
+        for row in self._table():
+            yield list(map(plain, itertools.islice(row, count)))
 
     def columns(self) -> list[str]:
         """Return the keys of `records`, even if there are none."""
@@ -98,6 +105,8 @@ def plain(value: Any) -> Any:
     >>> plain({"interval": (-math.inf, 0.5), "low": None})
     {'interval': ['-inf', 0.5], 'low': None}
     """
+    if value is None or isinstance(value, str):
+        return value
     if isinstance(value, float):
         return json_log(value)
     if hasattr(value, "_asdict"):

@@ -19,13 +19,14 @@ from bayesnet_odds.errors import Error
 from bayesnet_odds.formats.native.json_text import load_json
 from bayesnet_odds.formats.paths import by_extension
 from bayesnet_odds.formats.reading import linked_files
-from bayesnet_odds.formats.safe_io import read_text, write_file
+from bayesnet_odds.formats.safe_io import read_text, reading, replacing
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import fold
 from bayesnet_odds.presentation import draw, report
 from bayesnet_odds.views.picture import PICTURE_FORMATS
 from bayesnet_odds.views.report import PAGE_FORMATS
-from bayesnet_odds.views.tables.export import EXPORTS, export, sheet_with
+from bayesnet_odds.views.tables.entries_json import OPENING
+from bayesnet_odds.views.tables.export import EXPORTS, export_parts, sheet_with
 from bayesnet_odds.views.tables.sheet import Sheet
 from bayesnet_odds.views.tables.terminal import sheet_text
 from bayesnet_odds.views.wording import printable
@@ -67,14 +68,17 @@ class Output:
         if self.style == "table":
             show(sheet_with(result, remarks))
         else:
-            echo(export(result, self.style, remarks))
+            for part in export_parts(result, self.style, remarks):
+                echo(part)
         is_bare = self.style == "csv" or isinstance(result, Posteriors)  # with no room for notes
         if self.style in ("csv", "json"):
             for line in [*remarks, *result.notes] if is_bare else remarks:
                 say(f"Note: {line}")
         for path, kind in kinds.items():
             if kind in EXPORTS:
-                write_file(path, export(result, kind, remarks))
+                with replacing(path) as file:
+                    for part in export_parts(result, kind, remarks):
+                        file.write(part.encode(errors="backslashreplace"))
             elif kind == "html":
                 report(_reported(result), path)
             elif picture:
@@ -104,6 +108,9 @@ def _holds_a_model(path: str) -> bool:
     """Results and models share the extension ``.json``, and a model is someone's work."""
     text = ""
     try:
+        with reading(path) as file:
+            if re.match(OPENING, file.read(200)):  # a list of entries, perhaps too long to parse
+                return False
         document = load_json(text := read_text(path))
     except Error:  # perhaps a model with a slip in it
         return bool(re.search(r"(?i)\b(nodes|network)\W?\s*:", text))

@@ -2,29 +2,42 @@
 
 import csv
 import io
+import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from bayesnet_odds.analyses.result import Result
+from bayesnet_odds.analyses.sensitivity.analysis import Sensitivity
 from bayesnet_odds.formats.native.json_text import dump_json
 from bayesnet_odds.formats.tabular.writing import FORMULA
+from bayesnet_odds.views.tables.entries_json import sensitivity_json
 from bayesnet_odds.views.tables.markup import sheet_markdown
 from bayesnet_odds.views.tables.sheet import Sheet, sheet_of
 from bayesnet_odds.views.wording import printable
 
 EXPORTS = ("json", "csv", "markdown")
+_PART_LENGTH, _ENTRIES_IN_A_PART = 2**16, 256
+_MOST_CACHED = 2**14  # texts
 
 
-def to_csv(result: Result) -> str:
+def _csv_parts(result: Result) -> Iterator[str]:
     """Write the main table. Text that a spreadsheet would run gets an apostrophe in front."""
+    columns, inert = result.columns(), lru_cache(_MOST_CACHED)(_inert)
+    texts = [columns.index(column) for column in result.TEXT_COLUMNS]
     output = io.StringIO()
-    writer = csv.DictWriter(output, result.columns(), lineterminator="\n")
-    writer.writerow({column: _inert(column) for column in result.columns()})
-    for record in result.records():
-        texts = {key: _inert(record[key]) for key in result.TEXT_COLUMNS}
-        writer.writerow(record | texts)
-    return output.getvalue()
+    writer = csv.writer(output, lineterminator="\n")
+    writer.writerow(map(inert, columns))
+    for row in result.iter_rows():
+        for column in texts:
+            row[column] = inert(row[column])
+        writer.writerow(row)
+        if output.tell() > _PART_LENGTH:
+            yield output.getvalue()
+            output.seek(0)
+            output.truncate()
+    yield output.getvalue()
 
 
 def _inert(text: str) -> str:
@@ -37,8 +50,20 @@ def sheet_with(result: Result, remarks: Sequence[str]) -> Sheet:
     return replace(sheet, conclusion=[*sheet.conclusion, *remarks])
 
 
-def export(result: Result, style: str, remarks: Sequence[str] = ()) -> str:
-    """Write a result in one of `EXPORTS`. Only Markdown has room for `remarks`."""
+def export_parts(result: Result, style: str, remarks: Sequence[str] = ()) -> Iterator[str]:
+    """Write a result in one of `EXPORTS`, part by part. Only Markdown has room for `remarks`."""
     if style == "markdown":
-        return sheet_markdown(sheet_with(result, remarks))
-    return to_csv(result) if style == "csv" else dump_json(result.to_dict())
+        yield sheet_markdown(sheet_with(result, remarks))
+    elif style == "csv":
+        yield from _csv_parts(result)
+    elif isinstance(result, Sensitivity):
+        pieces = sensitivity_json(result)
+        while part := "".join(itertools.islice(pieces, _ENTRIES_IN_A_PART)):
+            yield part
+    else:
+        yield dump_json(result.to_dict())
+
+
+def export(result: Result, style: str, remarks: Sequence[str] = ()) -> str:
+    """Return all of `export_parts` as one text."""
+    return "".join(export_parts(result, style, remarks))
