@@ -10,7 +10,7 @@ A result far above that size is exact. Any other version is left to the usual en
 
 import math
 from collections.abc import Collection, Mapping, Set
-from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,6 +66,8 @@ class Lockstep:
         self, tables: Mapping[int, Array], count: int, memory: float
     ) -> tuple[Array, NDArray[np.bool_]]:
         """Return logarithms with axes (row, version, outputs...), and which versions are exact."""
+        from concurrent.futures import ThreadPoolExecutor
+
         spend(self.seconds * count)
         problem = self.problem.copy()
         problem.vary({i: _version_fastest(table) for i, table in tables.items()}, count)
@@ -76,7 +78,7 @@ class Lockstep:
             is_doubtful &= self._is_possible(memory)[:, None]
         with np.errstate(divide="ignore"):
             logs = np.concatenate([np.log(values) + scale for values, scale in parts])
-        return logs, ~is_doubtful.swapaxes(0, 1).reshape(count, -1).any(axis=1)
+        return logs, np.asarray(~is_doubtful.swapaxes(0, 1).reshape(count, -1).any(axis=1))
 
     def _is_possible(self, memory: float) -> NDArray[np.bool_]:
         """Tell which results can be other than 0, in any version at all."""
@@ -175,9 +177,11 @@ def _contract(a: Potential, b: Potential, keep: Set[int], version: int, batch: B
         if left[0].size + right[0].size > _MOST_GATHERED:
             values = np.empty((len(from_a), *shape))
             for row, (i, j) in enumerate(zip(from_a, from_b, strict=True)):
-                np.einsum(left[i], of_a, right[j], of_b, of_result, out=values[row, ...])
+                operands: list[Any] = [left[i], of_a, right[j], of_b, of_result]
+                np.einsum(*operands, out=values[row, ...])
             return Potential(variables, values, 0.0, key)
         left, right = left[from_a], right[from_b]
     values = np.empty((max(len(left), len(right)), *shape))
-    np.einsum(left, [0, *of_a], right, [0, *of_b], [0, *of_result], out=values)
+    operands = [left, [0, *of_a], right, [0, *of_b], [0, *of_result]]
+    np.einsum(*operands, out=values)
     return Potential(variables, values, 0.0, key)
