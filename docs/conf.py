@@ -9,6 +9,7 @@ extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphin
 html_theme = "furo"
 html_show_copyright = False
 default_role = "literal"
+smartquotes = False  # which would make a dash of --option
 myst_enable_extensions = ["html_image"]
 myst_heading_anchors = 3
 
