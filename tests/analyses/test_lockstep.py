@@ -1,5 +1,7 @@
 """Draws that run in lockstep get the weights that each version of the network has by itself."""
 
+import functools
+
 import numpy as np
 import pytest
 
@@ -8,6 +10,7 @@ from bayesnet_odds.analyses.uncertainty.draws import Samples
 from bayesnet_odds.engine import lockstep
 from bayesnet_odds.inference import versions
 from bayesnet_odds.inference.joint import chain
+from tests.analyses.test_budget import BUDGET, peak_of
 from tests.analyses.test_coverage import counted_case, interval_coverage
 from tests.models import grid
 from tests.oracle import close, possible_puzzles
@@ -114,3 +117,10 @@ def test_a_90_percent_interval_covers(name, verdicts):
     assert interval_coverage(name, 100) >= 0.83
     assert all(verdicts)
     assert len(verdicts) == 100 * 400
+
+
+def test_lockstep_keeps_to_the_budget(verdicts):
+    case = grid(8)
+    case = case.replace(network=bo.Network([n.replace(sample_size=50) for n in case.network.nodes]))
+    assert peak_of(functools.partial(bo.uncertainty, draws=1000), case) < BUDGET
+    assert len(verdicts) == 1000
