@@ -27,7 +27,7 @@ def cluster(workers: int | None, scheduler: str | None) -> Iterator[Mapper]:
         from dask import distributed
     except ImportError:
         message = 'a cluster needs Dask; install it with pip install "dask[distributed]"'
-        raise bo.Error(message) from None
+        raise _fault(message) from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     if scheduler:
         client = _join(scheduler)
@@ -45,7 +45,7 @@ def cluster(workers: int | None, scheduler: str | None) -> Iterator[Mapper]:
                 _require_same_versions(client.get_versions(packages=_SHARED))
             yield functools.partial(_map, client)
         except (distributed.KilledWorker, distributed.CancelledError) as error:
-            raise bo.Error(f"the cluster failed ({error}); check its workers' memory") from None
+            raise _fault(f"the cluster failed ({error}); check its workers' memory") from None
 
 
 def _join(scheduler: str) -> Any:
@@ -55,9 +55,9 @@ def _join(scheduler: str) -> Any:
         with warnings.catch_warnings(action="ignore"):  # a table of versions, which we check
             return distributed.Client(scheduler, timeout=PATIENCE)
     except (OSError, ValueError):
-        raise bo.Error(f"no Dask scheduler answers at {scheduler}; check the address") from None
+        raise _fault(f"no Dask scheduler answers at {scheduler}; check the address") from None
     except Exception as error:  # another release may answer in any way
-        raise bo.Error(
+        raise _fault(
             f"the scheduler at {scheduler} is not understood ({error}); "
             f"run Dask {distributed.__version__} there"
         ) from None
@@ -68,9 +68,7 @@ def _require_worker(client: Any) -> None:
         client.wait_for_workers(1, timeout=PATIENCE)
     except TimeoutError:
         address = client.scheduler.address
-        raise bo.Error(
-            f"the cluster has no worker; start one with: dask worker {address}"
-        ) from None
+        raise _fault(f"the cluster has no worker; start one with: dask worker {address}") from None
 
 
 def _require_same_versions(versions: dict[str, Any]) -> None:
@@ -82,7 +80,7 @@ def _require_same_versions(versions: dict[str, Any]) -> None:
             if (theirs := found["packages"].get(package)) != ours[package]:
                 name = package.replace("_", "-")
                 fault = f"has {name} {theirs}" if theirs else f"lacks {name}"
-                raise bo.Error(f"{machine} {fault}; install {name} {ours[package]} there")
+                raise _fault(f"{machine} {fault}; install {name} {ours[package]} there")
 
 
 def _map(client: Any, work: Callable[[Any], Any], chunks: Iterable[Any]) -> Iterator[Any]:
@@ -101,3 +99,8 @@ def _result(client: Any, future: Any) -> Any:
             return future.result(timeout=PATIENCE)
         except TimeoutError:
             _require_worker(client)
+
+
+def _fault(message: str) -> bo.Error:
+    """Lay an error at the door of the cluster, and not of the file that is being read."""
+    return bo.Error(message).at("Dask")
