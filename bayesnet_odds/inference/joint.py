@@ -1,5 +1,6 @@
 """P(findings, hypothesis) for a batch of subsets of a case's steps: what analyses build on."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -13,8 +14,9 @@ from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.frozen import Array
 
-# Over (how many held so far, this one holds, how many now), counting 0, 1 and "more".
-_COUNT = np.eye(3)[[[1, 0], [2, 1], [2, 2]]]
+_NUMBERS = np.eye(3)  # the rows for a count that is 0, 1 and "more"
+_SUM = _NUMBERS[[[0, 1, 2], [1, 2, 2], [2, 2, 2]]]  # over (a count, another, their sum)
+_FEW_COUNTS = 4
 
 Solver = Callable[[Problem], Array]
 
@@ -122,12 +124,36 @@ def _cells(case: Case, flat: Iterable[str], events: list[Event], solve: Solver) 
 def overlap_and_gap(case: Case, events: list[Event], memory: float | None) -> tuple[bool, bool]:
     """Tell whether, after `given`, several of the events can hold, and whether none need."""
     background = case.replace(evidence=None, groups=None)
-    problem = problem_of(
-        background, [root for e in events for root in zero_priors(case.network, e)]
-    )
-    count = problem.add((), np.array([1.0, 0.0, 0.0]))
+    flat = {root for event in events for root in zero_priors(case.network, event)}
+    problem = problem_of(background, flat)
+    counts = _counts(problem, events)
+
+    def possible(counts: list[int], zeros: Sequence[int] = ()) -> list[bool]:
+        """Tell whether the counts can add up to 0, to 1 and to more, while `zeros` are 0."""
+        asked = problem.copy()
+        total = asked.add((), np.array([1.0, 0.0, 0.0]))
+        for count in counts:
+            total = asked.add((total, count), _SUM)
+        asked.outputs, asked.conditions = [total], list(zeros)
+        return list((log_joint(asked, chain(background), memory)[0] > -np.inf).tolist())
+
+    if len(counts) <= _FEW_COUNTS:
+        none, _, several = possible(counts)
+        return several, none
+    # Adding up links all the nodes, which is seldom needed: a few of them show an overlap.
+    return possible(counts[:_FEW_COUNTS])[2] or possible(counts)[2], possible([], counts)[0]
+
+
+def _counts(problem: Problem, events: list[Event]) -> list[int]:
+    """Add variables that count the events that hold: one for each node or compound event."""
+    counts, by_node = [], defaultdict[str, Counter[str]](Counter)
     for event in events:
-        count = problem.add((count, problem.add_event(event)), _COUNT)
-    problem.outputs = [count]
-    none, _, several = (log_joint(problem, chain(background), memory)[0] > -np.inf).tolist()
-    return several, none
+        if event.negated or len(event.conditions) > 1:
+            counts.append(problem.add((problem.add_event(event),), _NUMBERS[[1, 0]]))
+        else:
+            ((node, states),) = event.conditions.items()
+            by_node[node].update(states)
+    for node, holding in by_node.items():
+        table = _NUMBERS[[min(holding[state], 2) for state in problem.network.states(node)]]
+        counts.append(problem.add((problem.network.names[node],), table))
+    return counts

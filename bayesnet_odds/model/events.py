@@ -32,6 +32,10 @@ class Event:
     conditions: FrozenDict[str, tuple[str, ...]]
     negated: bool = False
 
+    def __hash__(self) -> int:
+        # The states count too, or all the events on one node would collide in a dictionary.
+        return hash((frozenset(self.conditions.items()), self.negated))
+
     def __str__(self) -> str:
         text = ", ".join(f"{node}={'|'.join(states)}" for node, states in self.conditions.items())
         return f"not ({text})" if self.negated else text

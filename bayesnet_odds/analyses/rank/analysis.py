@@ -1,7 +1,8 @@
 """Many hypotheses at once, best first."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
+from functools import partial
 from itertools import compress
 from typing import Any
 
@@ -13,21 +14,15 @@ from bayesnet_odds.analyses.rank.hypotheses import (
     hypotheses_to_rank,
     log10_priors,
 )
-from bayesnet_odds.analyses.rank.ranking import Hypothesis, Ranking, StepLikelihood
-from bayesnet_odds.engine import log_joint
-from bayesnet_odds.engine.progress import track
+from bayesnet_odds.analyses.rank.likelihoods import Likelihoods
+from bayesnet_odds.analyses.rank.ranking import DeferredSteps, Hypothesis, Ranking
 from bayesnet_odds.inference.arguments import require_case
 from bayesnet_odds.inference.impossible import impossible_outright
-from bayesnet_odds.inference.joint import chain, overlap_and_gap, problem_of
-from bayesnet_odds.inference.logarithms import LN10, conditionals, log10_sum, logits_of, nan_to_none
-from bayesnet_odds.inference.notes import finding_notes, ratio_steps
+from bayesnet_odds.inference.joint import overlap_and_gap
+from bayesnet_odds.inference.logarithms import logits_of, nan_to_none
+from bayesnet_odds.inference.notes import finding_notes
 from bayesnet_odds.inference.posteriors import Mixture
-from bayesnet_odds.inference.priors import (
-    missing_priors,
-    require_tables,
-    with_roots_given,
-    zero_priors,
-)
+from bayesnet_odds.inference.priors import missing_priors, require_tables, with_roots_given
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.frozen import Array
@@ -94,34 +89,32 @@ def rank(
     case, moved = with_roots_given(case, events)
     require_tables(case, events)
     sides, notes = _sides(case, events, memory)
-    logs = _mixed(case, events, sides or [(None, 0.0)], memory)
+    likelihoods = Likelihoods(case, events, sides or [(None, 0.0)], memory)
+    joints, totals = likelihoods.joints, likelihoods.totals
     with np.errstate(invalid="ignore"):
-        logits = (logs[:, :, 0] - logs[:, :, 1])[:, [0, -1]] if sides else None
-    chains = [
-        _likelihoods(case, event, log[:, 0], memory)
-        for event, log in zip(events, logs, strict=True)
-    ]
-    if logs[0, -1].max() == -np.inf and not any(chain[-1] > -math.inf for chain in chains):
+        logits = joints[:, :, 0] - joints[:, :, 1] if sides else None
+    if joints[0, -1].max() == -np.inf and not any(total > -math.inf for total in totals):
         raise impossible_outright(case, memory)
     if priors is not None:
         overlap, _ = overlap_and_gap(case, events, memory)
-        logits = _reweighed(log10_priors(case, events, priors, overlap), chains)
+        logits = _reweighed(log10_priors(case, events, priors, overlap), totals)
         notes = ["The priors are yours, and the probabilities assume that one of these is true."]
     ends = [[math.nan] * 2] * len(events) if logits is None else logits.tolist()
-    is_ratio = np.isin(np.arange(len(case.steps)), ratio_steps(case)).tolist()
     hypotheses = [
         Hypothesis(
             str(event),
             event,
-            nan_to_none(chain[-1]),
+            nan_to_none(total),
             nan_to_none(prior),
             nan_to_none(posterior),
-            tuple(map(StepLikelihood, case.steps, conditionals(chain), is_ratio)),
+            likelihoods.steps(event)
+            if likelihoods.has_steps
+            else DeferredSteps(partial(likelihoods.steps, event)),
         )
-        for event, chain, (prior, posterior) in zip(events, chains, ends, strict=True)
+        for event, total, (prior, posterior) in zip(events, totals, ends, strict=True)
     ]
     hypotheses.sort(key=lambda hypothesis: hypothesis.merit, reverse=True)
-    left_out = [event for event in usual if event not in events]
+    left_out = list(usual) if priors is not None else []
     raised: list[str] = []
     if logits is not None and priors is None:
         hypotheses, left_out, raised = _without_usual(hypotheses, usual)
@@ -176,51 +169,11 @@ def _sides(case: Case, events: list[Event], memory: float | None) -> tuple[Mixtu
     return sides, []
 
 
-def _mixed(case: Case, events: list[Event], sides: Mixture, memory: float | None) -> Array:
-    """Return log10 P(prefix, event | given), with axes (event, prefix, holds or not)."""
-    total = np.array(-np.inf)
-    for side, share in sides:
-        logs = _joints(case, events, side, zero_priors(case.network, side) if side else (), memory)
-        background = log10_sum(*logs[0, 0])
-        total = log10_sum(total, logs + share - (background if background > -np.inf else 0))
-    return total
-
-
-def _joints(
-    case: Case, events: list[Event], side: Event | None, flat: Iterable[str], memory: float | None
-) -> Array:
-    """Run one chain for each node whose states are ranked, and one for each compound event."""
-    runs: dict[object, Array] = {}
-    found = []
-    for event in track(events, "Ranking"):
-        ((node, states), *others) = event.conditions.items()
-        key = event if others or event.negated else node
-        if key not in runs:
-            problem = problem_of(case, flat, side)
-            problem.outputs = [
-                problem.add_event(event) if key is event else case.network.names[node]
-            ]
-            runs[key] = log_joint(problem, chain(case), memory)
-        holds = (
-            np.array([True, False]) if key is event else np.isin(case.network.states(node), states)
-        )
-        parts = (runs[key][:, cells] for cells in (holds, ~holds))
-        found.append([np.logaddexp.reduce(part, axis=1, initial=-np.inf) for part in parts])
-    return np.asarray(np.array(found).transpose(0, 2, 1) / LN10)
-
-
-def _likelihoods(case: Case, event: Event, logs: Array, memory: float | None) -> list[float]:
-    """Return log10 P(prefix | event, given); NaN throughout, for an event that cannot hold."""
-    if logs[0] == -np.inf:  # perhaps only because of a prior, which a likelihood does not need
-        logs = _joints(case, [event], None, zero_priors(case.network, event), memory)[0, :, 0]
-    return [log - logs.item(0) for log in logs.tolist()]
-
-
-def _reweighed(priors: list[float], chains: Sequence[list[float]]) -> Array:
+def _reweighed(priors: list[float], totals: list[float]) -> Array:
     """Return each hypothesis's prior and posterior logits, if exactly one of them holds."""
     ends = [
-        (-math.inf, -math.inf) if math.isnan(chain[-1]) else (prior, prior + chain[-1])
-        for prior, chain in zip(priors, chains, strict=True)
+        (-math.inf, -math.inf) if math.isnan(total) else (prior, prior + total)
+        for prior, total in zip(priors, totals, strict=True)
     ]
     return np.array([logits_of(column) for column in zip(*ends, strict=True)]).T
 

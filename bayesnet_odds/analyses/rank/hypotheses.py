@@ -41,7 +41,8 @@ def _read(item: object, network: Network) -> list[Event]:
     parser = CaseParser(network)
     if candidates(item, network.names) or (isinstance(item, str) and "=" not in item):
         node = network[parser.node(item)]
-        return [parse_hypothesis({node.name: [s]}, network) for s in node.states or [""]]
+        parse_hypothesis({node.name: node.states[:1] or [""]}, network)  # to check that it can be
+        return _each(node, node.states)
     return [parse_hypothesis(item, network)]
 
 
@@ -110,9 +111,15 @@ def log10_priors(case: Case, events: list[Event], priors: object, overlap: bool)
             "drop priors, or change the tables"
         )
     weights: dict[Event, float] = {}
+    by_name = {str(event): event for event in events}
+    by_state: dict[str, list[Event]] = {}
+    for event in events:
+        if len(event.conditions) == 1:
+            for state in event.fixed.values():
+                by_state.setdefault(state, []).append(event)
     try:
         for key, weight in priors.items():
-            event = _named(key, events, case.network)
+            event = _named(key, by_name, by_state, case.network)
             if event in weights:
                 raise CaseError(f"{event} comes twice; keep one")
             weights[event] = float(parse_number(weight, CaseError))
@@ -125,15 +132,14 @@ def log10_priors(case: Case, events: list[Event], priors: object, overlap: bool)
     return [math.log10(weights[event]) if weights[event] else -math.inf for event in events]
 
 
-def _named(key: object, events: list[Event], network: Network) -> Event:
-    by_name = {str(event): event for event in events}
-    states = [(state, event) for event in events for state in event.fixed.values()]
+def _named(
+    key: object, by_name: dict[str, Event], by_state: dict[str, list[Event]], network: Network
+) -> Event:
     found = [by_name[name] for name in candidates(key, by_name)]
-    meant = candidates(key, {state for state, _ in states})
-    found = found or [e for state, e in states if state in meant and len(e.conditions) == 1]
+    found = found or [event for state in candidates(key, by_state) for event in by_state[state]]
     if not found and "=" in str(key):
         event = CaseParser(network).parse(key)
-        found = [other for other in events if other == event]
+        found = [other for other in by_name.values() if other == event]
     if len(found) != 1:
         raise CaseError(f"{shown(key)} is not one of the hypotheses; {suggestion(key, by_name)}")
     return found[0]

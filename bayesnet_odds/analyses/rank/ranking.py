@@ -1,8 +1,9 @@
 """The result of `rank`."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from bayesnet_odds.analyses.result import Result, plain_fields
@@ -45,6 +46,32 @@ class StepLikelihood(NamedTuple):
         return None if self.is_ratio else power10(self.log10_p)
 
 
+class DeferredSteps(Sequence[StepLikelihood]):
+    """A tuple of steps that is worked out when it is first read."""
+
+    def __init__(self, work_out: Callable[[], tuple[StepLikelihood, ...]]) -> None:
+        self._work_out = work_out
+
+    @cached_property
+    def _steps(self) -> tuple[StepLikelihood, ...]:
+        return self._work_out()
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._steps[index]
+
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    def __eq__(self, other: object) -> bool:
+        return self._steps == other
+
+    def __hash__(self) -> int:
+        return hash(self._steps)
+
+    def __repr__(self) -> str:
+        return repr(self._steps)
+
+
 class Hypothesis(NamedTuple):
     """One line of a ranking.
 
@@ -58,8 +85,8 @@ class Hypothesis(NamedTuple):
         log10 of P(evidence | hypothesis, given); ``None`` if it was impossible beforehand.
     prior_logit, posterior_logit : float or None
         log10 of its odds before and after the evidence; ``None`` if there are no priors.
-    steps : tuple of StepLikelihood
-        The likelihood, step by step.
+    steps : sequence of StepLikelihood
+        The likelihood, step by step. Among many nodes, it is worked out when it is first read.
 
     Examples
     --------
@@ -77,7 +104,7 @@ class Hypothesis(NamedTuple):
     log10_likelihood: float | None
     prior_logit: float | None
     posterior_logit: float | None
-    steps: tuple[StepLikelihood, ...]
+    steps: Sequence[StepLikelihood]
 
     @property
     def prior(self) -> float | None:
