@@ -9,13 +9,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bayesnet_odds.engine.batch import Prefixes
+from bayesnet_odds.engine.batch import Batch, Prefixes
 from bayesnet_odds.engine.memory import budget, room_left, warm_up_allocator
 from bayesnet_odds.engine.passes import backward, run_batch
 from bayesnet_odds.engine.plan import Plan
 from bayesnet_odds.engine.problem import Problem, Subproblem
+from bayesnet_odds.engine.pruning import Pruned
 from bayesnet_odds.engine.quadrature import integrated
-from bayesnet_odds.engine.schedule import first_plan, fits, improved, is_costly
+from bayesnet_odds.engine.schedule import first_plan, fits, improved, is_costly, plan_like
 from bayesnet_odds.model.frozen import Array
 
 
@@ -29,12 +30,15 @@ def log_derivatives(
     """
     batch = Prefixes([0] * count + [1] * (len(problem.observations) - count), 0, 1)
     problem = integrated(problem, batch, memory, any_tables=True)
-    plan = improved(first_plan(Subproblem(problem, batch)))
+    subproblem = Subproblem(problem, batch)
+    kept = set(subproblem.kept)
+    subproblem.varied = [variable for variable in dict.fromkeys(variables) if variable in kept]
+    plan = improved(first_plan(subproblem, budget(memory)), budget(memory))
     # Each derivative is filled out to its whole table, for every state of the outputs.
-    entries = sum(problem.tables[v].size for v in set(variables).intersection(plan.subproblem.kept))
+    entries = sum(problem.tables[variable].size for variable in subproblem.varied)
     whole = 8 * entries * math.prod(problem.sizes[output] for output in problem.outputs)
     room_left(memory, plan.peak_bytes(backward=True) + 2 * whole, "varying every number")
-    return _derivatives(plan, variables)
+    return _derivatives(plan)
 
 
 def log_marginals(
@@ -47,8 +51,15 @@ def log_marginals(
     problem = integrated(problem, batch, memory).copy()
     warm_up_allocator(budget(memory))
     probes = [problem.add((v,), np.ones((problem.sizes[v], 1))) for v in variables]
-    found = _by_probe(first_plan(Subproblem(problem, batch, probes)), probes, budget(memory))
+    plan = first_plan(_probed(problem, batch, probes), budget(memory))
+    found = _by_probe(plan, probes, budget(memory))
     return [found[probe][:, 0] for probe in probes]
+
+
+def _probed(problem: Problem, batch: Batch, probes: list[int]) -> Subproblem:
+    subproblem = Subproblem(problem, batch, probes)
+    subproblem.varied = probes
+    return subproblem
 
 
 def _by_probe(plan: Plan, probes: list[int], memory: float) -> dict[int, Array]:
@@ -57,28 +68,33 @@ def _by_probe(plan: Plan, probes: list[int], memory: float) -> dict[int, Array]:
     is_fitting = fits(plan, memory, backward=True)
     if len(probes) > 1 and (is_costly(plan) or not is_fitting):
         halves = [probes[: len(probes) // 2], probes[len(probes) // 2 :]]
-        plans = [(Plan(Subproblem(problem, batch, half), plan.careful), half) for half in halves]
+        plans = [(plan_like(plan, _probed(problem, batch, half), memory), half) for half in halves]
         if sum(half.seconds for half, _ in plans) < plan.seconds or not is_fitting:
             plans.sort(key=lambda pair: -pair[0].seconds)  # so that a refusal comes first
             return _by_probe(*plans[0], memory) | _by_probe(*plans[1], memory)
     if is_fitting:
-        better = improved(plan)
-        return _derivatives(better if fits(better, memory, backward=True) else plan, probes)[1]
+        better = improved(plan, memory)
+        return _derivatives(better if fits(better, memory, backward=True) else plan)[1]
     alone = problem.copy()  # a forward pass keeps less, and can be sliced
     alone.outputs.insert(0, problem.families[probes[0]][0])
     return {probes[0]: run_batch(alone, batch, memory)[0, :, None]}
 
 
-def _derivatives(plan: Plan, variables: Sequence[int]) -> tuple[Array, dict[int, Array]]:
-    subproblem, problem = plan.subproblem, plan.subproblem.problem
-    outputs, fixed = problem.outputs, subproblem.fixed
+def _derivatives(plan: Plan) -> tuple[Array, dict[int, Array]]:
+    """Run a plan backwards, and fill out the derivative by each varied table to its whole shape."""
+    pruned = plan.subproblem if isinstance(plan.subproblem, Pruned) else None
+    subproblem, problem = pruned.source if pruned else plan.subproblem, plan.subproblem.problem
+    outputs, fixed, varied = problem.outputs, subproblem.fixed, subproblem.varied
     numbers = {variable: number for number, variable in enumerate(subproblem.kept)}
-    wanted = {v: numbers[v] for v in variables if v in numbers}
-    root, derivatives = backward(plan, wanted.values())
+    wanted = range(len(varied)) if pruned else [numbers[variable] for variable in varied]
+    root, derivatives = backward(plan, wanted)
     total, found = root.logs_along(outputs)[0], {}
-    for (variable, number), derivative in zip(wanted.items(), derivatives, strict=True):
-        family, scope = problem.families[variable], subproblem.scopes[number]
-        logs = derivative.logs_along([*scope, *outputs])[0]
+    for variable, derivative in zip(varied, derivatives, strict=True):
+        family, scope = problem.families[variable], subproblem.scopes[numbers[variable]]
+        if pruned:
+            logs = pruned.unpruned_logs(derivative, scope)
+        else:
+            logs = derivative.logs_along([*scope, *outputs])[0]
         if variable not in scope and variable not in fixed:  # a leaf, folded into its finding
             logs = np.expand_dims(logs, len(scope))
         if variable in subproblem.weighted:

@@ -1,5 +1,6 @@
 """Run a plan: forwards for probabilities, backwards for their derivatives."""
 
+import contextlib
 from collections.abc import Collection
 
 import numpy as np
@@ -11,9 +12,13 @@ from bayesnet_odds.engine.plan import Plan
 from bayesnet_odds.engine.potential import Potential, contract
 from bayesnet_odds.engine.problem import Problem, Subproblem
 from bayesnet_odds.engine.progress import track
-from bayesnet_odds.engine.schedule import schedule
+from bayesnet_odds.engine.schedule import SlicedPlan, schedule
+from bayesnet_odds.engine.threads import all_cores
 from bayesnet_odds.engine.tiny import MOST_BYTES, summed_outright
 from bayesnet_odds.model.frozen import Array
+
+PARALLEL_SECONDS = 0.05
+"""The estimate past which a run is worth starting threads for."""
 
 
 def run_batch(problem: Problem, batch: Batch, memory: float | None) -> Array:
@@ -22,14 +27,24 @@ def run_batch(problem: Problem, batch: Batch, memory: float | None) -> Array:
     if memory >= MOST_BYTES and (root := summed_outright(subproblem)):
         return _by_row(root, subproblem)
     warm_up_allocator(memory)
-    runs = schedule(subproblem, memory)
-    spend(sum(run.seconds for run in runs))
+    return run_plans(schedule(subproblem, memory))
+
+
+def run_plans(runs: list[SlicedPlan]) -> Array:
+    """Return the rows of some plans, one after another."""
+    seconds = sum(run.seconds for run in runs)
+    spend(seconds)
     parts: list[Array] = []
     terms = [(run, term) for run in runs for term in range(run.terms)]
-    for run, term in track(terms, "Summing"):
-        logs = _forward(run.plan, run.subproblem(term))
-        parts.append(np.logaddexp(parts.pop(), logs) if term else logs)
+    with _cores_for(seconds):
+        for run, term in track(terms, "Summing"):
+            logs = _forward(run.plan, run.subproblem(term))
+            parts.append(np.logaddexp(parts.pop(), logs) if term else logs)
     return np.concatenate(parts) if len(parts) > 1 else parts[0]
+
+
+def _cores_for(seconds: float) -> contextlib.AbstractContextManager[None]:
+    return all_cores() if seconds > PARALLEL_SECONDS else contextlib.nullcontext()
 
 
 def _forward(plan: Plan, subproblem: Subproblem) -> Array:
@@ -49,8 +64,13 @@ def _by_row(root: Potential, subproblem: Subproblem) -> Array:
 
 def backward(plan: Plan, wanted: Collection[int]) -> tuple[Potential, list[Potential]]:
     """Return a plan's result, and its derivative by each wanted potential, by number."""
-    batch, outputs = plan.subproblem.batch, plan.subproblem.problem.outputs
     spend(3 * plan.seconds)
+    with _cores_for(3 * plan.seconds):
+        return _backward(plan, wanted)
+
+
+def _backward(plan: Plan, wanted: Collection[int]) -> tuple[Potential, list[Potential]]:
+    batch, outputs = plan.subproblem.batch, plan.subproblem.problem.outputs
     potentials = plan.subproblem.potentials()
     needed = set(wanted)
     for a, b, keep in plan.contractions:

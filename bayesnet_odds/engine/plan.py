@@ -2,11 +2,11 @@
 
 import itertools
 import math
-import random
 from collections.abc import Callable, Iterable
 from heapq import heapify, heappop, heappush
 
 from bayesnet_odds.engine.allowance import spend
+from bayesnet_odds.engine.matrices import REUSED_SIZE, REUSES
 from bayesnet_odds.engine.problem import Subproblem
 
 # The cost model, in seconds on one core. It is their ratios that steer a plan.
@@ -30,8 +30,8 @@ class Plan:
     careful
         Eliminate by weighted min-fill and choose pairs with care, rather than take what is
         smallest. That costs about twice as much to plan.
-    noise
-        Perturbs the scores, for another try at a wide network.
+    path
+        The pairs to contract, if a search has already chosen them.
 
     Attributes
     ----------
@@ -42,10 +42,13 @@ class Plan:
     """
 
     def __init__(
-        self, subproblem: Subproblem, careful: bool = False, noise: random.Random | None = None
-    ):
+        self,
+        subproblem: Subproblem,
+        careful: bool = False,
+        path: Iterable[tuple[int, int]] | None = None,
+    ) -> None:
         self.subproblem, self.careful = subproblem, careful
-        self._size_of = size_of = subproblem.problem.sizes.__getitem__
+        self._size_of = size_of = subproblem.sizes.__getitem__
         self._variants = subproblem.batch.most_variants()
         self.contractions: list[tuple[int, int, set[int]]] = []
         self.seconds = 0.0
@@ -58,8 +61,11 @@ class Plan:
         for number, scope in enumerate(self.scopes):
             for variable in scope:
                 self._holders.setdefault(variable, set()).add(number)
-        score = self._fill if careful else self._size
-        self._eliminate(score if noise is None else lambda v: score(v) * noise.uniform(1, 2))
+        if path is None:
+            self._eliminate(self._fill if careful else self._size)
+        else:
+            for a, b in path:
+                self._contract(a, b)
         used = {number for a, b, _ in self.contractions for number in (a, b)}
         if len(rest := [number for number in range(len(self.scopes)) if number not in used]) > 1:
             self._combine(rest)
@@ -70,6 +76,11 @@ class Plan:
     def overhead(self) -> float:
         """The part of `seconds` that goes on Python, however small the potentials."""
         return PER_CONTRACTION * len(self.contractions)
+
+    @property
+    def path(self) -> list[tuple[int, int]]:
+        """The pairs that are contracted, in order."""
+        return [(a, b) for a, b, _ in self.contractions]
 
     def entries(self, number: int) -> int:
         """Return how many numbers a potential holds, over all its variants."""
@@ -104,7 +115,8 @@ class Plan:
             if variable not in holders or scores[variable] != value:
                 continue
             clique = neighbours[variable]
-            scope = self.scopes[self._combine(holders[variable])]
+            bucket = self._within(clique, variable) if self.careful else holders[variable]
+            scope = self.scopes[self._combine(bucket)]
             summed = clique - scope
             for other in scope:
                 neighbours[other] |= scope
@@ -113,6 +125,19 @@ class Plan:
                 if other in scores:
                     scores[other] = value = score(other)
                     heappush(queue, (value, other))
+
+    def _within(self, clique: set[int], variable: int) -> set[int]:
+        """Return the potentials that hold a variable, and the findings on its neighbours.
+
+        Those findings would otherwise each be multiplied into the result, which is far larger.
+        """
+        bucket = set(self._holders[variable])
+        for other in clique:
+            if len(self._holders[other]) < _HUB:
+                for number in self._holders[other]:
+                    if number >= 0 and self.switch_counts[number] and len(self.scopes[number]) == 1:
+                        bucket.add(number)
+        return bucket
 
     def _size(self, variable: int) -> float:
         """Score by the entries that eliminating a variable would touch."""
@@ -185,11 +210,15 @@ class Plan:
         scopes.append(keep)
         sizes.append(size)
         self.switch_counts.append(switch_count)
+        variants, read = self._variants[switch_count], sizes[a] + sizes[b]
         try:
-            self.seconds += PER_CONTRACTION + self._variants[switch_count] * (
-                (sizes[a] + sizes[b] + size) * PER_ENTRY
-                + size * depth * PER_PRODUCT
-                + stack * PER_MATRIX
+            if read >= REUSED_SIZE and variants >= REUSES and depth > 1:
+                for side in (a, b):
+                    own = self._variants[self.switch_counts[side]]
+                    if sizes[side] >= REUSED_SIZE and own * REUSES <= variants:
+                        read -= sizes[side] - sizes[side] * own // variants
+            self.seconds += PER_CONTRACTION + variants * (
+                (read + size) * PER_ENTRY + size * depth * PER_PRODUCT + stack * PER_MATRIX
             )
         except OverflowError:
             self.seconds = math.inf

@@ -12,14 +12,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bayesnet_odds.engine import matrices
 from bayesnet_odds.engine.batch import Batch, Key
 from bayesnet_odds.model.frozen import Array
 
 MOST_DYNAMIC_RANGE = 290.0
 LOGARITHMS = math.inf
 """The dynamic range of a potential whose values are natural logarithms."""
-
-_BLOCK = 2**15  # entries gathered at a time, so that they stay in the cache
 
 
 @dataclass(slots=True)
@@ -77,8 +76,13 @@ def contract(a: Potential, b: Potential, keep: Set[int], batch: Batch) -> Potent
             variables.append(variable)
             sizes.append(shape[axis])
             rows *= shape[axis]
-    left = a.values.transpose(a_shared + a_summed).reshape(-1, stack, rows, depth)
-    right = b.values.transpose(b_shared + b_summed + b_own).reshape(-1, stack, depth, columns)
+    left = a.values.transpose(a_shared + a_summed)
+    right = b.values.transpose(b_shared + b_summed + b_own)
+    if right.size < matrices.LARGE:
+        left, right = left.reshape(-1, stack, rows, depth), right.reshape(-1, stack, depth, columns)
+    else:
+        left = matrices.reshaped(left, (-1, stack, rows, depth))
+        right = matrices.reshaped(right, (-1, stack, depth, columns))
 
     dynamic_range = a.dynamic_range + b.dynamic_range
     product: Callable[[Array, Array], Array] = np.multiply if depth == 1 else np.matmul
@@ -90,17 +94,17 @@ def contract(a: Potential, b: Potential, keep: Set[int], batch: Batch) -> Potent
 
     key, a_scale, b_scale = a.key, a.scale, b.scale
     if key is None or b.key is None:
-        key, values = b.key if key is None else key, product(left, right)
+        key = b.key if key is None else key
+        if b.values.size * rows < matrices.REUSED_SIZE or dynamic_range == LOGARITHMS:
+            values = product(left, right)
+        else:
+            values = matrices.broadcast_product(product, left, right)
     else:
         key, of_a, of_b = batch.merge(key, b.key, len(left), len(right))
-        block = _BLOCK // (stack * depth * (rows + columns))
-        if block >= len(of_a):
+        if len(of_a) * stack * depth * (rows + columns) <= matrices.BLOCK:
             values = product(left.take(of_a, 0), right.take(of_b, 0))
         else:
-            values = np.empty((len(of_a), stack, rows, columns))
-            for start in range(0, len(of_a), block or 1):
-                part = slice(start, start + block) if block else start  # one variant is a view
-                values[part] = product(left[of_a[part]], right[of_b[part]])
+            values = matrices.gathered_product(product, left, right, of_a, of_b)
         a_scale = None if a_scale is None else a_scale.take(of_a, mode="clip")
         b_scale = None if b_scale is None else b_scale.take(of_b, mode="clip")
     scale = a_scale if b_scale is None else b_scale if a_scale is None else a_scale + b_scale

@@ -161,12 +161,6 @@ class Problem:
         vars(problem).update({k: v.copy() for k, v in parts if isinstance(v, list | dict)})
         return problem
 
-    def sliced(self, slices: Mapping[int, int]) -> "Problem":
-        """Return the term of the sum in which some variables are in given states."""
-        problem = copy.copy(self)
-        problem.slices = {**self.slices, **slices}
-        return problem
-
 
 class Subproblem:
     """The part of a problem that a batch needs: one potential for each variable in `kept`.
@@ -175,8 +169,11 @@ class Subproblem:
     its variable sliced out, and one on a leaf folds into the leaf's table.
     """
 
+    varied: Sequence[int] = ()
+    """The variables by whose tables the sum is to be differentiated."""
+
     def __init__(self, problem: Problem, batch: Batch, extra: Iterable[int] = ()) -> None:
-        self.problem, self.batch = problem, batch
+        self.problem, self.batch, self.sizes = problem, batch, problem.sizes
         families, sizes, outputs = problem.families, problem.sizes, problem.outputs
         self.fixed = fixed = dict(problem.slices)
         self.weighted: dict[int, tuple[Observation, Key | None]] = {}
@@ -211,6 +208,12 @@ class Subproblem:
             self.scopes = [tuple([v for v in scope if v not in fixed]) for scope in self.scopes]
         switching = {variable for variable, (_, key) in self.weighted.items() if key is not None}
         self.switch_counts = [int(variable in switching) for variable in kept]
+
+    def sliced(self, slices: Mapping[int, int]) -> "Subproblem":
+        """Return the term of the sum in which some variables are in given states."""
+        problem = copy.copy(self.problem)
+        problem.slices = {**problem.slices, **slices}
+        return Subproblem(problem, self.batch)
 
     def potentials(self) -> list[Potential]:
         """Build the potentials, with the shapes that `scopes` and `switch_counts` give."""

@@ -1,7 +1,6 @@
 """Decide how to run a problem: how hard to plan, where to split the batch, what to slice."""
 
 import math
-import random
 from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -12,6 +11,8 @@ from bayesnet_odds.engine.batch import Batch
 from bayesnet_odds.engine.memory import budget, too_large
 from bayesnet_odds.engine.plan import Plan
 from bayesnet_odds.engine.problem import Problem, Subproblem
+from bayesnet_odds.engine.pruning import Pruned, pruning_cost
+from bayesnet_odds.engine.search import greedy_plan, greedy_seconds, searched
 
 MOST_SLICES = 256
 MOST_SLICED_SECONDS = 120.0
@@ -23,9 +24,10 @@ _SPLIT_AT = 15
 _PATIENT_AT = 40
 _CAREFUL_AT = 20
 _WHOLE_CAREFUL_AT = 300  # for a batch of several rows, where a split usually gains more
-_RETRY_AT = 20
-_MOST_TRIES = 12
 _PATIENCE = 2  # how many halvings may fail to save time
+
+PRUNE_AT = 4
+"""How many times the cost of pruning a plan must cost, for its numbers to be looked at."""
 
 
 class SlicedPlan(NamedTuple):
@@ -48,26 +50,46 @@ class SlicedPlan(NamedTuple):
             return self.plan.subproblem
         states = np.unravel_index(term, list(self.sliced.values()))
         slices = dict(zip(self.sliced, map(int, states), strict=True))
-        return Subproblem(self.plan.subproblem.problem.sliced(slices), self.plan.subproblem.batch)
+        return self.plan.subproblem.sliced(slices)
 
 
 def schedule(subproblem: Subproblem, memory: float) -> list[SlicedPlan]:
     """Plan all the rows of a batch, in order, so that no step needs more than `memory` bytes."""
-    return _split(first_plan(subproblem), memory)
+    return split(first_plan(subproblem, memory), memory)
 
 
-def first_plan(subproblem: Subproblem) -> Plan:
-    """Plan quickly, and again with care if there is much to gain."""
+def first_plan(subproblem: Subproblem, memory: float) -> Plan:
+    """Plan quickly, and again with care or with pruning if there is much to gain."""
     plan = Plan(subproblem)
     worthwhile = _CAREFUL_AT if len(subproblem.batch) == 1 else _WHOLE_CAREFUL_AT
     if plan.seconds <= plan.overhead * worthwhile:
         return plan
+    if not fits(plan, memory) and pruning_cost(subproblem)[1] <= memory:
+        return pruned_plan(subproblem, memory)
     rival = Plan(subproblem, careful=True)
     return rival if 2 * rival.seconds < plan.seconds else plan
 
 
+def pruned_plan(subproblem: Subproblem, memory: float) -> Plan:
+    """Prune, if there is the memory to, and plan quickly."""
+    if pruning_cost(subproblem)[1] > memory:
+        return Plan(subproblem, careful=True)
+    return greedy_plan(Pruned(subproblem))
+
+
+def plan_like(model: Plan, subproblem: Subproblem, memory: float) -> Plan:
+    """Plan a subproblem with as much effort as went into another plan."""
+    if isinstance(model.subproblem, Pruned):
+        return pruned_plan(subproblem, memory)
+    return Plan(subproblem, model.careful)
+
+
 def is_costly(plan: Plan, at: float = _SPLIT_AT) -> bool:
     """Tell whether a plan costs enough for a split to be worth looking at."""
+    if isinstance(plan.subproblem, Pruned):
+        source = plan.subproblem.source
+        planning = pruning_cost(source)[0] + greedy_seconds(plan.subproblem)
+        return plan.seconds > planning * at / 4
     return plan.seconds > plan.overhead * at * (1 + plan.careful)
 
 
@@ -77,17 +99,27 @@ def fits(plan: Plan, memory: float, backward: bool = False) -> bool:
     return (not backward and plan.seconds * 1e11 < memory) or plan.peak_bytes(backward) <= memory
 
 
-def improved(plan: Plan) -> Plan:
-    """Try other orders for as long as that costs little beside running the best so far."""
-    for tries in range(plan.careful, _MOST_TRIES):
-        if plan.seconds <= plan.overhead * (_CAREFUL_AT + _RETRY_AT * tries):
-            break
-        rival = Plan(plan.subproblem, tries % 3 < 2, random.Random(tries) if tries else None)
-        plan = rival if rival.seconds < plan.seconds else plan
-    return plan
+def improved(plan: Plan, memory: float) -> Plan:
+    """Make each further effort at a plan that costs little beside running the best so far."""
+    subproblem = plan.subproblem
+    if not plan.careful and plan.seconds > plan.overhead * _CAREFUL_AT:
+        plan = _faster(plan, Plan(subproblem, careful=True))
+    if plan.seconds <= plan.overhead * _CAREFUL_AT:
+        return plan
+    if not isinstance(subproblem, Pruned):
+        seconds, need = pruning_cost(subproblem)
+        if plan.seconds > PRUNE_AT * seconds and need <= memory:
+            rival = improved(greedy_plan(Pruned(subproblem)), memory)
+            return _faster(plan, rival)
+        plan = _faster(plan, greedy_plan(subproblem))
+    return searched(plan)
 
 
-def _split(plan: Plan, memory: float, patience: int = _PATIENCE) -> list[SlicedPlan]:
+def _faster(plan: Plan, rival: Plan) -> Plan:
+    return rival if rival.seconds < plan.seconds else plan
+
+
+def split(plan: Plan, memory: float, patience: int = _PATIENCE) -> list[SlicedPlan]:
     """Halve the batch while that saves time, or memory demands it.
 
     In half of a chain, more findings are on throughout and sliced, or off and pruned. The gain
@@ -96,24 +128,29 @@ def _split(plan: Plan, memory: float, patience: int = _PATIENCE) -> list[SlicedP
     problem, batch = plan.subproblem.problem, plan.subproblem.batch
     is_fitting = fits(plan, memory)
     if len(batch) > 1 and (is_costly(plan) or not is_fitting):
-        early, late = (Plan(Subproblem(problem, half), plan.careful) for half in batch.halves())
+        early, late = (plan_like(plan, Subproblem(problem, h), memory) for h in batch.halves())
         pays = early.seconds + late.seconds < plan.seconds or not is_fitting
         may_pay = patience and is_costly(plan, _PATIENT_AT)
         if pays or (may_pay and fits(early, memory) and fits(late, memory)):
             patience -= not pays
-            later = _split(late, memory, patience)  # first, as that is where a refusal is likely
-            runs = _split(early, memory, patience) + later
+            later = split(late, memory, patience)  # first, as that is where a refusal is likely
+            runs = split(early, memory, patience) + later
             if pays or sum(run.seconds for run in runs) < plan.seconds:
                 return runs
-    better = improved(plan)
+    return finished(plan, memory)
+
+
+def finished(plan: Plan, memory: float) -> list[SlicedPlan]:
+    """Improve a plan whose rows stay together, and slice it if it does not fit."""
+    better = improved(plan, memory)
     if fits(better, memory):
         return [SlicedPlan(better)]
-    return [SlicedPlan(plan) if is_fitting else _sliced(better, memory)]
+    return [SlicedPlan(plan) if fits(plan, memory) else _sliced(better, memory)]
 
 
 def _sliced(plan: Plan, memory: float) -> SlicedPlan:
     """Fix the variables of the largest potentials, one by one, until a single term fits."""
-    problem, batch, need = plan.subproblem.problem, plan.subproblem.batch, plan.peak_bytes()
+    whole, need = plan.subproblem, plan.peak_bytes()
     sliced = SlicedPlan(plan)
     while need <= memory * MOST_SLICES and sliced.terms <= MOST_SLICES:
         if sliced.seconds > MOST_SLICED_SECONDS:
@@ -122,13 +159,13 @@ def _sliced(plan: Plan, memory: float) -> SlicedPlan:
             return sliced
         entries: Counter[int] = Counter()
         for scope, size in zip(plan.scopes, plan.sizes, strict=True):
-            entries.update(dict.fromkeys(scope.difference(problem.outputs), size))
+            entries.update(dict.fromkeys(scope.difference(whole.problem.outputs), size))
         if not entries:
             break
         ((variable, _),) = entries.most_common(1)
-        chosen = {**sliced.sliced, variable: problem.sizes[variable]}
-        term = Subproblem(problem.sliced(dict.fromkeys(chosen, 0)), batch)
-        plan = improved(Plan(term, careful=True))
+        chosen = {**sliced.sliced, variable: whole.sizes[variable]}
+        term = whole.sliced(dict.fromkeys(chosen, 0))
+        plan = _faster(Plan(term, path=plan.path), Plan(term, careful=True))
         sliced = SlicedPlan(plan, chosen)
     raise too_large(memory, need, "exact inference", ", or drop findings")
 
