@@ -15,10 +15,12 @@ PER_PLANNED = 2e-5  # to plan one contraction
 PER_ENTRY = 6e-10  # read or written
 PER_PRODUCT = 4e-11
 PER_MATRIX = 1.5e-8
+PER_HUGE_ENTRY = 4e-9  # more, in an array that outgrows the cache and needs fresh pages
+HUGE_ARRAY = 2**21  # entries
 
 _BYTES_PER_ENTRY = 8
 _HUB = 60  # neighbours, past which a variable's score is not worth working out
-_HUGE = 1e30
+_WORST_SCORE = 1e30
 _SMALL = 64  # entries, below which links added hardly matter
 
 
@@ -30,6 +32,9 @@ class Plan:
     careful
         Eliminate by weighted min-fill and choose pairs with care, rather than take what is
         smallest. That costs about twice as much to plan.
+    sweep
+        At each variable, multiply the tables together and the findings together, and only then
+        the two. Along a chain, one matrix product then moves every variant on by a link.
     path
         The pairs to contract, if a search has already chosen them.
 
@@ -45,9 +50,10 @@ class Plan:
         self,
         subproblem: Subproblem,
         careful: bool = False,
+        sweep: bool = False,
         path: Iterable[tuple[int, int]] | None = None,
     ) -> None:
-        self.subproblem, self.careful = subproblem, careful
+        self.subproblem, self.careful, self.sweep = subproblem, careful, sweep
         self._size_of = size_of = subproblem.sizes.__getitem__
         self._variants = subproblem.batch.most_variants()
         self.contractions: list[tuple[int, int, set[int]]] = []
@@ -115,8 +121,8 @@ class Plan:
             if variable not in holders or scores[variable] != value:
                 continue
             clique = neighbours[variable]
-            bucket = self._within(clique, variable) if self.careful else holders[variable]
-            scope = self.scopes[self._combine(bucket)]
+            number = self._swept(variable) if self.sweep else self._combine(holders[variable])
+            scope = self.scopes[number]
             summed = clique - scope
             for other in scope:
                 neighbours[other] |= scope
@@ -126,24 +132,21 @@ class Plan:
                     scores[other] = value = score(other)
                     heappush(queue, (value, other))
 
-    def _within(self, clique: set[int], variable: int) -> set[int]:
-        """Return the potentials that hold a variable, and the findings on its neighbours.
-
-        Those findings would otherwise each be multiplied into the result, which is far larger.
-        """
-        bucket = set(self._holders[variable])
-        for other in clique:
-            if len(self._holders[other]) < _HUB:
-                for number in self._holders[other]:
-                    if number >= 0 and self.switch_counts[number] and len(self.scopes[number]) == 1:
-                        bucket.add(number)
-        return bucket
+    def _swept(self, variable: int) -> int:
+        """Contract the potentials that hold a variable, with the findings last."""
+        bucket, clique = set(self._holders[variable]), self._neighbours[variable]
+        for other in clique:  # is summed out with it, if that widens nothing
+            holders = self._holders[other]
+            if -1 not in holders and self._neighbours[other] <= clique:
+                bucket |= holders
+        findings = {number for number in bucket if self.switch_counts[number]}
+        return self._combine([self._combine(part) for part in (bucket - findings, findings) if part])
 
     def _size(self, variable: int) -> float:
         """Score by the entries that eliminating a variable would touch."""
         clique, numbers = self._neighbours[variable], self._holders[variable]
         if len(clique) > _HUB:
-            return _HUGE * len(clique)
+            return _WORST_SCORE * len(clique)
         # Counting the variants joins long chains as balanced trees, not from one end.
         variants = len(numbers)
         if variants < _HUB:
@@ -220,6 +223,8 @@ class Plan:
             self.seconds += PER_CONTRACTION + variants * (
                 (read + size) * PER_ENTRY + size * depth * PER_PRODUCT + stack * PER_MATRIX
             )
+            if variants * size > HUGE_ARRAY:
+                self.seconds += (variants * size - HUGE_ARRAY) * PER_HUGE_ENTRY
         except OverflowError:
             self.seconds = math.inf
         return number

@@ -59,7 +59,8 @@ class Pruned(Subproblem):
         pruner.run()
         self.source, self.problem, self.batch = source, source.problem, source.batch
         self.sizes, self._states = pruner.sizes, pruner.states
-        self._hold(pruner.result())
+        self._unsliced = pruner.result()
+        self._hold(self._unsliced)
 
     def _hold(self, potentials: list[Potential]) -> None:
         self._potentials = potentials
@@ -71,12 +72,11 @@ class Pruned(Subproblem):
 
     def sliced(self, slices: Mapping[int, int]) -> "Pruned":
         term, potentials = copy.copy(self), []
-        for potential in self._potentials:
+        for potential in self._unsliced:
             index = [slices.get(variable, slice(None)) for variable in potential.variables]
             rest = [variable for variable in potential.variables if variable not in slices]
-            potentials.append(
-                replace(potential, variables=rest, values=potential.values[:, *index])
-            )
+            values = potential.values[:, *index]
+            potentials.append(replace(potential, variables=rest, values=values))
         term._hold(potentials)
         return term
 
@@ -153,9 +153,8 @@ class _Pruner:
         potential = self.potentials.get(number)
         if potential is None or not potential.variables or number in self.unread:
             return
-        for variable, axis in zip(
-            potential.variables, self.analysis(potential.values), strict=True
-        ):
+        axes = self.analysis(potential.values)
+        for variable, axis in zip(potential.variables, axes, strict=True):
             if axis.is_constant and len(self.holders[variable]) > 1:
                 self.take(number, variable, [0])
                 self.to_merge[variable] = None

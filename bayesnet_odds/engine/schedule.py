@@ -9,7 +9,7 @@ import numpy as np
 
 from bayesnet_odds.engine.batch import Batch
 from bayesnet_odds.engine.memory import budget, too_large
-from bayesnet_odds.engine.plan import Plan
+from bayesnet_odds.engine.plan import HUGE_ARRAY, PER_HUGE_ENTRY, Plan
 from bayesnet_odds.engine.problem import Problem, Subproblem
 from bayesnet_odds.engine.pruning import Pruned, pruning_cost
 from bayesnet_odds.engine.search import greedy_plan, greedy_seconds, searched
@@ -24,6 +24,8 @@ _SPLIT_AT = 15
 _PATIENT_AT = 40
 _CAREFUL_AT = 20
 _WHOLE_CAREFUL_AT = 300  # for a batch of several rows, where a split usually gains more
+_SWEEP_FINDINGS = 64  # that switch within a batch, for a sweep to be worth trying
+_SLICE_CANDIDATES = 3
 _PATIENCE = 2  # how many halvings may fail to save time
 
 PRUNE_AT = 4
@@ -66,6 +68,10 @@ def first_plan(subproblem: Subproblem, memory: float) -> Plan:
         return plan
     if not fits(plan, memory) and pruning_cost(subproblem)[1] <= memory:
         return pruned_plan(subproblem, memory)
+    if sum(subproblem.switch_counts) > _SWEEP_FINDINGS:
+        rival = Plan(subproblem, sweep=True)
+        if rival.seconds <= rival.overhead * _PATIENT_AT:
+            return rival
     rival = Plan(subproblem, careful=True)
     return rival if 2 * rival.seconds < plan.seconds else plan
 
@@ -81,7 +87,7 @@ def plan_like(model: Plan, subproblem: Subproblem, memory: float) -> Plan:
     """Plan a subproblem with as much effort as went into another plan."""
     if isinstance(model.subproblem, Pruned):
         return pruned_plan(subproblem, memory)
-    return Plan(subproblem, model.careful)
+    return Plan(subproblem, model.careful, model.sweep)
 
 
 def is_costly(plan: Plan, at: float = _SPLIT_AT) -> bool:
@@ -137,37 +143,55 @@ def split(plan: Plan, memory: float, patience: int = _PATIENCE) -> list[SlicedPl
             runs = split(early, memory, patience) + later
             if pays or sum(run.seconds for run in runs) < plan.seconds:
                 return runs
-    return finished(plan, memory)
+    return [finished(plan, memory)]
 
 
-def finished(plan: Plan, memory: float) -> list[SlicedPlan]:
-    """Improve a plan whose rows stay together, and slice it if it does not fit."""
+def finished(plan: Plan, memory: float) -> SlicedPlan:
+    """Improve a plan whose rows stay together, and slice it if it is too large."""
     better = improved(plan, memory)
-    if fits(better, memory):
-        return [SlicedPlan(better)]
-    return [SlicedPlan(plan) if fits(plan, memory) else _sliced(better, memory)]
+    if not fits(better, memory):
+        if not fits(plan, memory):
+            return _sliced_for_speed(_sliced_to_fit(better, memory), better.subproblem)
+        better = plan
+    return _sliced_for_speed(SlicedPlan(better), better.subproblem)
 
 
-def _sliced(plan: Plan, memory: float) -> SlicedPlan:
-    """Fix the variables of the largest potentials, one by one, until a single term fits."""
-    whole, need = plan.subproblem, plan.peak_bytes()
-    sliced = SlicedPlan(plan)
-    while need <= memory * MOST_SLICES and sliced.terms <= MOST_SLICES:
-        if sliced.seconds > MOST_SLICED_SECONDS:
+def _sliced_to_fit(plan: Plan, memory: float) -> SlicedPlan:
+    """Slice one variable after another, until a single term fits."""
+    need, run = plan.peak_bytes(), SlicedPlan(plan)
+    while need <= memory * MOST_SLICES and run.terms <= MOST_SLICES:
+        if run.seconds > MOST_SLICED_SECONDS:
             break
-        if fits(plan, memory):
-            return sliced
-        entries: Counter[int] = Counter()
-        for scope, size in zip(plan.scopes, plan.sizes, strict=True):
-            entries.update(dict.fromkeys(scope.difference(whole.problem.outputs), size))
-        if not entries:
+        if fits(run.plan, memory):
+            return run
+        if (thinner := _sliced_again(run, plan.subproblem)) is None:
             break
-        ((variable, _),) = entries.most_common(1)
-        chosen = {**sliced.sliced, variable: whole.sizes[variable]}
-        term = whole.sliced(dict.fromkeys(chosen, 0))
-        plan = _faster(Plan(term, path=plan.path), Plan(term, careful=True))
-        sliced = SlicedPlan(plan, chosen)
+        rival = Plan(thinner.plan.subproblem, careful=True)
+        run = thinner._replace(plan=_faster(thinner.plan, rival))
     raise too_large(memory, need, "exact inference", ", or drop findings")
+
+
+def _sliced_for_speed(run: SlicedPlan, whole: Subproblem) -> SlicedPlan:
+    """Slice for as long as smaller arrays, which stay in the cache, make up for the extra terms."""
+    while run.plan.seconds > HUGE_ARRAY * PER_HUGE_ENTRY and max(run.plan.sizes) > HUGE_ARRAY:
+        thinner = _sliced_again(run, whole)
+        if thinner is None or thinner.seconds >= run.seconds or thinner.terms > MOST_SLICES:
+            break
+        run = thinner
+    return run
+
+
+def _sliced_again(run: SlicedPlan, whole: Subproblem) -> SlicedPlan | None:
+    """Slice the best of the variables that are in the largest potentials, keeping the tree."""
+    entries: Counter[int] = Counter()
+    for scope, size in zip(run.plan.scopes, run.plan.sizes, strict=True):
+        entries.update(dict.fromkeys(scope.difference(whole.problem.outputs), size))
+    rivals = []
+    for variable, _ in entries.most_common(_SLICE_CANDIDATES):
+        chosen = {**run.sliced, variable: whole.sizes[variable]}
+        term = whole.sliced(dict.fromkeys(chosen, 0))
+        rivals.append(SlicedPlan(Plan(term, path=run.plan.path), chosen))
+    return min(rivals, key=lambda rival: rival.seconds, default=None)
 
 
 def cost(problem: Problem, batch: Batch, memory: float | None) -> tuple[float, int]:
