@@ -1,5 +1,7 @@
 """A time limit for optional work. It counts the plans' estimates, never the clock."""
 
+import contextlib
+import math
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from typing import TypeVar
@@ -7,11 +9,33 @@ from typing import TypeVar
 from bayesnet_odds.errors import TooLargeError
 
 T = TypeVar("T")
-_left: ContextVar[list[float] | None] = ContextVar("left", default=None)
+_running: ContextVar[tuple["Allowance", ...]] = ContextVar("running", default=())
 
 
 class _OutOfTimeError(Exception):
-    """Work has gone past its allowance. Only `within` catches this."""
+    """Work has gone past an allowance. Only that allowance catches this."""
+
+
+class Allowance:
+    """Some seconds, and how many of them have been `spent`."""
+
+    def __init__(self, seconds: float = math.inf) -> None:
+        self.seconds, self.spent = seconds, 0.0
+
+    @contextlib.contextmanager
+    def charged(self) -> Iterator[None]:
+        """Count the work in a ``with`` block, and leave the block before it would overspend.
+
+        The work also counts against any allowance that is already running.
+        """
+        token = _running.set((*_running.get(), self))
+        try:
+            yield
+        except _OutOfTimeError as error:
+            if error.args[0] is not self:
+                raise
+        finally:
+            _running.reset(token)
 
 
 def within(seconds: float, work: Callable[[], T]) -> T | None:
@@ -19,30 +43,32 @@ def within(seconds: float, work: Callable[[], T]) -> T | None:
 
     Work that does not fit in memory is given up too.
     """
-    token = _left.set([seconds])
+    token = _running.set(())
     try:
-        return work()
-    except (_OutOfTimeError, TooLargeError, MemoryError):
+        with contextlib.suppress(TooLargeError, MemoryError), Allowance(seconds).charged():
+            return work()
         return None
     finally:
-        _left.reset(token)
+        _running.reset(token)
 
 
 def spend(seconds: float) -> None:
     """Count work that is about to be done against any allowance."""
-    if left := _left.get():
-        left[0] -= seconds
-        if left[0] < 0:
-            raise _OutOfTimeError
+    if running := _running.get():
+        for allowance in running:
+            if allowance.spent + seconds > allowance.seconds:
+                raise _OutOfTimeError(allowance)
+        for allowance in running:
+            allowance.spent += seconds
 
 
 def paced(rounds: Iterable[T], count: int) -> Iterator[T]:
     """Yield rounds of like cost, and give up early if the first shows that they cannot all fit."""
-    left = _left.get() or [0.0]
-    before = left[0]
+    allowance, *_ = _running.get() or [Allowance()]
+    before = allowance.spent
     for done, round_ in enumerate(rounds):
         if done == 1:
-            ahead = (before - left[0]) * (count - 1) / 2  # later ones may be cheaper
+            ahead = (allowance.spent - before) * (count - 1) / 2  # later ones may be cheaper
             spend(ahead)
             spend(-ahead)
         yield round_

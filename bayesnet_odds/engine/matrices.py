@@ -12,7 +12,7 @@ from bayesnet_odds.model.frozen import Array
 LARGE = 2**17
 """The entries of an array that is worth sharing among threads."""
 
-REUSED_SIZE, REUSES = 1024, 8
+REUSED_SIZE, _REUSES = 4096, 8
 """A matrix of this size, if it meets this many variants, is multiplied by them all at once."""
 
 BLOCK = 2**15
@@ -36,7 +36,7 @@ def reshaped(values: Array, shape: tuple[int, ...]) -> Array:
 def broadcast_product(product: Product, left: Array, right: Array) -> Array:
     """Apply ``matmul`` or ``multiply``, where one side has a single variant."""
     count = max(len(left), len(right))
-    if product is np.matmul and (_is_reused(left, count) or _is_reused(right, count)):
+    if product is np.matmul and (_reuses(left, right, count) or _reuses(right.mT, left.mT, count)):
         of_left, of_right = (np.arange(count) % len(side) for side in (left, right))
         return gathered_product(product, left, right, of_left, of_right)
     shape = (count, *left.shape[1:3], right.shape[3])
@@ -61,9 +61,9 @@ def gathered_product(
 ) -> Array:
     """Return ``product(left[of_left], right[of_right])``, without making those two arrays."""
     count = len(of_left)
-    if product is np.matmul and _is_reused(right, count):
+    if product is np.matmul and _reuses(left, right, count):
         return _grouped_matmul(left, right, of_left, of_right)
-    if product is np.matmul and _is_reused(left, count):
+    if product is np.matmul and _reuses(right.mT, left.mT, count):
         return _grouped_matmul(right.mT, left.mT, of_right, of_left).mT
     result = np.empty((count, *left.shape[1:3], right.shape[3]))
     step = BLOCK // (left[0].size + right[0].size)
@@ -80,8 +80,17 @@ def gathered_product(
     return result
 
 
-def _is_reused(side: Array, count: int) -> bool:
-    return len(side) * REUSES <= count and side[0].size >= REUSED_SIZE
+def is_reused(size: int, variants: int, other_sizes: int, uses: int) -> bool:
+    """Tell whether one side of a product is best multiplied by all the variants of the other.
+
+    It must have few variants, and be large beside the other side and the result together.
+    """
+    return size >= max(REUSED_SIZE, other_sizes) and variants * _REUSES <= uses
+
+
+def _reuses(many: Array, few: Array, count: int) -> bool:
+    _, stack, rows, depth = many.shape
+    return is_reused(few[0].size, len(few), stack * rows * (depth + few.shape[3]), count)
 
 
 def _grouped_matmul(many: Array, few: Array, of_many: Key, of_few: Key) -> Array:
@@ -92,10 +101,10 @@ def _grouped_matmul(many: Array, few: Array, of_many: Key, of_few: Key) -> Array
     """
     _, stack, rows, depth = many.shape
     result = np.empty((len(of_many), stack, rows, few.shape[3]))
-    step = max(REUSES, LARGE // max(many[0].size, result[0].size))  # to keep the copies small
+    step = max(_REUSES, LARGE // max(many[0].size, result[0].size))  # to keep the copies small
 
     def fill(places: Key) -> None:
-        gathered = many.swapaxes(0, 1).take(of_many[places], axis=1).reshape(stack, -1, depth)
+        gathered = many[of_many[places]].swapaxes(0, 1).reshape(stack, -1, depth)
         product = gathered @ few[of_few[places[0]]]
         result[places] = product.reshape(stack, len(places), rows, -1).swapaxes(0, 1)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from heapq import heapify, heappop, heappush
 
 from bayesnet_odds.engine.allowance import spend
-from bayesnet_odds.engine.matrices import REUSED_SIZE, REUSES
+from bayesnet_odds.engine.matrices import REUSED_SIZE, is_reused
 from bayesnet_odds.engine.problem import Subproblem
 
 # The cost model, in seconds on one core. It is their ratios that steer a plan.
@@ -140,7 +140,9 @@ class Plan:
             if -1 not in holders and self._neighbours[other] <= clique:
                 bucket |= holders
         findings = {number for number in bucket if self.switch_counts[number]}
-        return self._combine([self._combine(part) for part in (bucket - findings, findings) if part])
+        return self._combine(
+            [self._combine(part) for part in (bucket - findings, findings) if part]
+        )
 
     def _size(self, variable: int) -> float:
         """Score by the entries that eliminating a variable would touch."""
@@ -215,11 +217,11 @@ class Plan:
         self.switch_counts.append(switch_count)
         variants, read = self._variants[switch_count], sizes[a] + sizes[b]
         try:
-            if read >= REUSED_SIZE and variants >= REUSES and depth > 1:
-                for side in (a, b):
+            if read >= REUSED_SIZE and variants > 1 and depth > 1:
+                for side, other in ((a, b), (b, a)):
                     own = self._variants[self.switch_counts[side]]
-                    if sizes[side] >= REUSED_SIZE and own * REUSES <= variants:
-                        read -= sizes[side] - sizes[side] * own // variants
+                    if is_reused(sizes[side], own, sizes[other] + size, variants):
+                        read = sizes[other] + sizes[side] * own // variants
             self.seconds += PER_CONTRACTION + variants * (
                 (read + size) * PER_ENTRY + size * depth * PER_PRODUCT + stack * PER_MATRIX
             )

@@ -95,7 +95,7 @@ def contract(a: Potential, b: Potential, keep: Set[int], batch: Batch) -> Potent
     key, a_scale, b_scale = a.key, a.scale, b.scale
     if key is None or b.key is None:
         key = b.key if key is None else key
-        if b.values.size * rows < matrices.REUSED_SIZE or dynamic_range == LOGARITHMS:
+        if right.size * rows < matrices.REUSED_SIZE or dynamic_range == LOGARITHMS:
             values = product(left, right)
         else:
             values = matrices.broadcast_product(product, left, right)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesnet_odds.engine.batch import Batch
+from bayesnet_odds.engine.batch import Batch, Prefixes
 from bayesnet_odds.engine.memory import budget, too_large
 from bayesnet_odds.engine.plan import HUGE_ARRAY, PER_HUGE_ENTRY, Plan
 from bayesnet_odds.engine.problem import Problem, Subproblem
@@ -26,10 +26,15 @@ _CAREFUL_AT = 20
 _WHOLE_CAREFUL_AT = 300  # for a batch of several rows, where a split usually gains more
 _SWEEP_FINDINGS = 64  # that switch within a batch, for a sweep to be worth trying
 _SLICE_CANDIDATES = 3
+_ROWS_TRIED = (0, 0.5, 0.75, 0.9, 0.25)  # as shares of the way back from the end of a chain
 _PATIENCE = 2  # how many halvings may fail to save time
 
 PRUNE_AT = 4
 """How many times the cost of pruning a plan must cost, for its numbers to be looked at."""
+
+
+class NarrowPrefixes(Prefixes):
+    """A chain to refuse at once if it has a wide row, as its caller can then leave rows out."""
 
 
 class SlicedPlan(NamedTuple):
@@ -66,8 +71,11 @@ def first_plan(subproblem: Subproblem, memory: float) -> Plan:
     worthwhile = _CAREFUL_AT if len(subproblem.batch) == 1 else _WHOLE_CAREFUL_AT
     if plan.seconds <= plan.overhead * worthwhile:
         return plan
-    if not fits(plan, memory) and pruning_cost(subproblem)[1] <= memory:
-        return pruned_plan(subproblem, memory)
+    if not fits(plan, memory):
+        if isinstance(subproblem.batch, NarrowPrefixes):
+            _refuse_wide_rows(subproblem.problem, subproblem.batch, memory)
+        if pruning_cost(subproblem)[1] <= memory:
+            return pruned_plan(subproblem, memory)
     if sum(subproblem.switch_counts) > _SWEEP_FINDINGS:
         rival = Plan(subproblem, sweep=True)
         if rival.seconds <= rival.overhead * _PATIENT_AT:
@@ -76,11 +84,27 @@ def first_plan(subproblem: Subproblem, memory: float) -> Plan:
     return rival if 2 * rival.seconds < plan.seconds else plan
 
 
+def _refuse_wide_rows(problem: Problem, batch: Prefixes, memory: float) -> None:
+    """Refuse a chain if one of a few rows along it, by its shapes, does not fit in memory."""
+    last = batch.stop - 1
+    for row in dict.fromkeys([last - int((len(batch) - 1) * part) for part in _ROWS_TRIED]):
+        subproblem = Subproblem(problem, Prefixes(batch.first_rows, row, row + 1))
+        if not fits(Plan(subproblem), memory):
+            if not fits(plan := Plan(subproblem, careful=True), memory):
+                raise too_large(memory, plan.peak_bytes(), "exact inference", ", or drop findings")
+
+
 def pruned_plan(subproblem: Subproblem, memory: float) -> Plan:
     """Prune, if there is the memory to, and plan quickly."""
     if pruning_cost(subproblem)[1] > memory:
         return Plan(subproblem, careful=True)
-    return greedy_plan(Pruned(subproblem))
+    return _quick_plan(Pruned(subproblem))
+
+
+def _quick_plan(subproblem: Subproblem) -> Plan:
+    """cotengrust finds the better trees for one row, but only our own planner counts variants."""
+    plan = greedy_plan(subproblem)
+    return _faster(plan, Plan(subproblem)) if any(subproblem.switch_counts) else plan
 
 
 def plan_like(model: Plan, subproblem: Subproblem, memory: float) -> Plan:
@@ -96,7 +120,7 @@ def is_costly(plan: Plan, at: float = _SPLIT_AT) -> bool:
         source = plan.subproblem.source
         planning = pruning_cost(source)[0] + greedy_seconds(plan.subproblem)
         return plan.seconds > planning * at / 4
-    return plan.seconds > plan.overhead * at * (1 + plan.careful)
+    return plan.seconds > plan.overhead * at * (3 if plan.sweep else 2 if plan.careful else 1)
 
 
 def fits(plan: Plan, memory: float, backward: bool = False) -> bool:
@@ -108,16 +132,15 @@ def fits(plan: Plan, memory: float, backward: bool = False) -> bool:
 def improved(plan: Plan, memory: float) -> Plan:
     """Make each further effort at a plan that costs little beside running the best so far."""
     subproblem = plan.subproblem
-    if not plan.careful and plan.seconds > plan.overhead * _CAREFUL_AT:
-        plan = _faster(plan, Plan(subproblem, careful=True))
-    if plan.seconds <= plan.overhead * _CAREFUL_AT:
+    if not is_costly(plan, _CAREFUL_AT):
         return plan
     if not isinstance(subproblem, Pruned):
         seconds, need = pruning_cost(subproblem)
         if plan.seconds > PRUNE_AT * seconds and need <= memory:
-            rival = improved(greedy_plan(Pruned(subproblem)), memory)
-            return _faster(plan, rival)
-        plan = _faster(plan, greedy_plan(subproblem))
+            rival = _quick_plan(Pruned(subproblem))
+            plan = _faster(plan, rival)
+    if not plan.careful and plan.seconds > plan.overhead * _CAREFUL_AT:
+        plan = _faster(plan, Plan(plan.subproblem, careful=True))
     return searched(plan)
 
 

@@ -65,12 +65,8 @@ class _Network:
         self.inputs = [list(map(_index, scope)) for scope in subproblem.scopes]
         self.output = list(map(_index, subproblem.problem.outputs))
         self.sizes = {_index(v): subproblem.sizes[v] for s in subproblem.scopes for v in s}
-        if switching := sum(subproblem.switch_counts):
-            self.sizes[_ROW] = max(2, subproblem.batch.most_variants()[switching] // 2)
-            self.output.append(_ROW)
-            for indices, count in zip(self.inputs, subproblem.switch_counts, strict=True):
-                if count:
-                    indices.append(_ROW)
+        self.switch_counts = subproblem.switch_counts
+        self.variants = subproblem.batch.most_variants()[sum(self.switch_counts)]
 
     def greedy(self, trials: int, seed: int) -> Path:
         import cotengrust
@@ -81,13 +77,17 @@ class _Network:
         return _in_pairs(path, len(self.inputs))
 
     def search(self, best: Path, seed: int) -> Path:
-        """Rebuild the costliest subtrees of a new greedy tree."""
+        """Rebuild the costliest subtrees of a new greedy tree, or at first of the best so far."""
         import cotengra
 
-        path = self.greedy(_TRIALS, seed + 1)
-        tree = cotengra.ContractionTree.from_path(
-            self.inputs, self.output, self.sizes, ssa_path=path
-        )
+        path = self.greedy(_TRIALS, seed) if seed else best
+        inputs = [
+            [*indices, _ROW] if count else indices
+            for indices, count in zip(self.inputs, self.switch_counts, strict=True)
+        ]
+        output = [*self.output, _ROW] if any(self.switch_counts) else self.output
+        sizes = {**self.sizes, _ROW: max(2, self.variants // 2)}
+        tree = cotengra.ContractionTree.from_path(inputs, output, sizes, ssa_path=path)
         tree.subtree_reconfigure_(minimize="combo", maxiter=_SUBTREES, seed=seed)
         return _in_pairs(tree.get_ssa_path(), len(self.inputs))
 

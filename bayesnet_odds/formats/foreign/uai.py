@@ -41,12 +41,16 @@ class _Reader:
             self.variable(f"x{variable}")
         with self.drafts.at(self.place):
             if (tables := self.number("the number of tables")) != count:
-                raise ModelError(f"there are {tables:,} tables for {count:,} variables; give each one")
+                raise ModelError(
+                    f"there are {tables:,} tables for {count:,} variables; give each one"
+                )
         for draft in [self.scope() for _ in range(count)]:
             self.table(draft)
         with self.drafts.at(self.place):
             if self.place < len(self.words):
-                raise ModelError(f"{shown(self.words[self.place])} follows the last table; remove it")
+                raise ModelError(
+                    f"{shown(self.words[self.place])} follows the last table; remove it"
+                )
         return self.drafts.network()
 
     def kind(self) -> None:
@@ -65,7 +69,9 @@ class _Reader:
             size = self.number(f"the number of states of {name}")
             self.states += size
             if self.states > len(self.words):  # each state needs a number in a table
-                raise ModelError(f"the file is too short for {name} to have {size:,} states; mend it")
+                raise ModelError(
+                    f"the file is too short for {name} to have {size:,} states; mend it"
+                )
             self.drafts.declare(name, list(map(str, range(size))), place)
 
     def scope(self) -> Draft:
@@ -84,9 +90,14 @@ class _Reader:
     def table(self, draft: Draft) -> None:
         draft.table_place = self.place
         with self.drafts.at(self.place):
-            size, need = self.number(f"the size of the table of {draft.name}"), math.prod(draft.shape)
+            size, need = (
+                self.number(f"the size of the table of {draft.name}"),
+                math.prod(draft.shape),
+            )
             if size != need:
-                raise ModelError(f"the table of {draft.name} has {size:,} numbers; it needs {need:,}")
+                raise ModelError(
+                    f"the table of {draft.name} has {size:,} numbers; it needs {need:,}"
+                )
             words = self.take(size, f"the rest of the table of {draft.name}")
             draft.arguments["table"] = self.drafts.table(draft, words)
 
