@@ -97,7 +97,7 @@ class Consultation:
         self.case = case
         self._save_again()
         try:
-            steps = decompose(weighed, memory=self.memory).steps
+            steps = decompose(weighed, memory=self.memory, every_step=True).steps
         except ImpossibleEvidenceError:  # the leader was already certain, so there is no factor
             steps = ()
         return Answer(weighed.hypotheses[0], steps[len(steps) - len(findings) :], ranking)

@@ -15,6 +15,7 @@ from bayesnet_odds.inference.logarithms import conditionals, nan_to_none
 from bayesnet_odds.inference.notes import finding_notes, ratio_steps
 from bayesnet_odds.inference.order import strongest_first
 from bayesnet_odds.inference.priors import missing_priors, require_tables, with_roots_given
+from bayesnet_odds.inference.wide_chain import affordable_chain
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import fold, listing
 
@@ -26,6 +27,7 @@ def decompose(
     memory: float | None = None,
     samples: int | None = None,
     seed: int = 0,
+    every_step: bool = False,
 ) -> Decomposition:
     r"""Split a case's Bayes factor into one factor for each step.
 
@@ -54,6 +56,10 @@ def decompose(
         Each weight then has a standard error.
     seed : int, default 0
         The seed of those draws.
+    every_step : bool, default False
+        On a wide network, the middle of the chain can cost far more than the total. Those steps
+        are then weighed as one group, exactly, and a note says so. With `every_step`, each is
+        weighed apart, however long that takes, or the case is refused.
 
     Returns
     -------
@@ -87,18 +93,20 @@ def decompose(
     """
     require_case(case)
     if isinstance(order, str) and fold(order) == "strongest":
-        order = strongest_first(decompose(case, memory=memory).weigher())
+        order = strongest_first(decompose(case, memory=memory, every_step=True).weigher())
     if order is not None:
         case = case.reorder(order)
     case, moved = with_roots_given(case)
     if moved:
-        rest = decompose(case, memory=memory, samples=samples, seed=seed)
+        rest = decompose(case, memory=memory, samples=samples, seed=seed, every_step=every_step)
         return replace(rest, _notes=(*moved, *rest._notes))
     require_tables(case, case.hypotheses)
     if samples is None:
-        return from_chain(case, joint(case, chain(case), memory), memory)
+        if every_step:
+            return from_chain(case, joint(case, chain(case), memory), memory)
+        return _with_middle_joined(case, memory)
     estimator = Estimator(samples, seed, memory)
-    result = within(EXACT_SECONDS, lambda: decompose(case, memory=memory))
+    result = within(EXACT_SECONDS, lambda: decompose(case, memory=memory, every_step=True))
     if result is None:
         rows, errors, error = estimator.chain(case)
         result = from_chain(case, rows, memory)
@@ -111,6 +119,20 @@ def decompose(
     )
     result = replace(result, steps=tuple(steps), _notes=(note, *result._notes))
     return replace(result, samples=estimator.draws, standard_error=error)
+
+
+def _with_middle_joined(case: Case, memory: float | None) -> Decomposition:
+    """Decompose a case, with the steps in the middle as one group if they cost too much."""
+    grouped, rows, name = affordable_chain(case, memory)
+    result = from_chain(grouped, rows, memory)
+    if name is None:
+        return result
+    note = (
+        f"The {len(grouped.groups[name]):,} findings from {name} are weighed as one step, as this "
+        "network is too wide to weigh them apart quickly. Every number is still exact. "
+        "To try them apart, use explain --every-step."
+    )
+    return replace(result, joined=name, _notes=(note, *result._notes))
 
 
 def from_chain(case: Case, rows: Joint, memory: float | None) -> Decomposition:

@@ -108,6 +108,8 @@ class Decomposition(Result):
         The number of draws, if any were asked for; 0 if the exact answer needed none.
     standard_error : float
         The standard error of the total weight if it is an estimate, and otherwise 0.
+    joined : str or None
+        On a wide network, the group into which the costly middle of the chain was gathered.
 
     Examples
     --------
@@ -137,6 +139,7 @@ class Decomposition(Result):
     _rows: Joint = field(compare=False)
     samples: int | None = None
     standard_error: float = 0.0
+    joined: str | None = None
 
     @cached_property
     def notes(self) -> tuple[str, ...]:  # type: ignore[override]

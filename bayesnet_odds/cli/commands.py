@@ -31,6 +31,9 @@ _SECONDS_FOR_A_REMARK = 10.0
     scale_option,
     samples_option,
     seed_option,
+    click.option(
+        "--every-step", is_flag=True, help="Never join steps on a wide network, however slow."
+    ),
     click.option("--waterfall", metavar="FILE", help="Also draw the waterfall (.svg .png .pdf)."),
     click.option(
         "--verify", is_flag=True, help="Recompute the total with pgmpy; exit 1 if it differs."
@@ -42,6 +45,7 @@ def explain(
     memory: float | None,
     waterfall: str | None,
     verify: bool,
+    every_step: bool,
     **sampling: Any,
 ) -> None:
     """Split the Bayes factor into one factor for each finding.
@@ -54,7 +58,7 @@ def explain(
       bayesnet-odds explain burglary.yaml -e MaryCalls=no --given Earthquake=no
       bayesnet-odds explain burglary.yaml --h1 Earthquake=yes --format json
     """
-    result = bo.decompose(case, memory=memory, **sampling)
+    result = bo.decompose(case, memory=memory, every_step=every_step, **sampling)
     output.send(result, _on_independence(result))
     if waterfall:
         bo.waterfall(result, waterfall)

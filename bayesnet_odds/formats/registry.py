@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from bayesnet_odds.errors import Error, ModelError
-from bayesnet_odds.formats.foreign import bif, genie, hugin, netica, xmlbif
+from bayesnet_odds.formats.foreign import bif, genie, hugin, netica, uai, xmlbif
 from bayesnet_odds.formats.foreign.builder import NetworkBuilder
 from bayesnet_odds.formats.foreign.xml_tree import read_tree
 from bayesnet_odds.formats.native import json_text, yaml_text
@@ -43,6 +43,7 @@ FORMATS = [
     Format("GeNIe", (".xdsl",), _parse_xml, genie.dump_xdsl),
     Format("XMLBIF", (".xml", ".bifxml", ".xmlbif", ".xbif"), _parse_xml),
     Format("Netica", (".dne", ".dnet"), netica.parse_dne),
+    Format("UAI", (".uai",), uai.parse_uai),
 ]
 
 

@@ -30,7 +30,7 @@ def has_counts(result: Decomposition) -> bool:
 
 def alone(result: Decomposition, seconds: float) -> list[float] | None:
     """Return each step's weight by itself, unless that would take too long."""
-    if result.samples:
+    if result.samples or result.joined:
         return None
     return if_possible(seconds, lambda: list(result.weigher().alone.tolist()))
 

@@ -9,7 +9,7 @@ import math
 import re
 
 from bayesnet_odds.errors import ModelError
-from bayesnet_odds.formats.foreign.drafts import Draft, Drafts
+from bayesnet_odds.formats.foreign.builder import NetworkBuilder, NodeDraft
 from bayesnet_odds.model.names import shown
 from bayesnet_odds.model.network import Network
 
@@ -27,7 +27,7 @@ class _Reader:
 
     def __init__(self, text: str) -> None:
         self.text, self.words, self.place = text, text.split(), 0
-        self.drafts = Drafts(text, self.line_of)
+        self.builder = NetworkBuilder(text, self.line_of)
         self.states = 0  # of all the variables so far
 
     def line_of(self, place: int) -> int:
@@ -39,22 +39,22 @@ class _Reader:
         count = self.number("the number of variables")
         for variable in range(count):
             self.variable(f"x{variable}")
-        with self.drafts.at(self.place):
+        with self.builder.at(self.place):
             if (tables := self.number("the number of tables")) != count:
                 raise ModelError(
                     f"there are {tables:,} tables for {count:,} variables; give each one"
                 )
         for draft in [self.scope() for _ in range(count)]:
             self.table(draft)
-        with self.drafts.at(self.place):
+        with self.builder.at(self.place):
             if self.place < len(self.words):
                 raise ModelError(
                     f"{shown(self.words[self.place])} follows the last table; remove it"
                 )
-        return self.drafts.network()
+        return self.builder.network()
 
     def kind(self) -> None:
-        with self.drafts.at(self.place):
+        with self.builder.at(self.place):
             (word,) = self.take(1, "the word BAYES")
             if word.upper() == "MARKOV":
                 raise ModelError(
@@ -65,31 +65,31 @@ class _Reader:
 
     def variable(self, name: str) -> None:
         place = self.place
-        with self.drafts.at(place):
+        with self.builder.at(place):
             size = self.number(f"the number of states of {name}")
             self.states += size
             if self.states > len(self.words):  # each state needs a number in a table
                 raise ModelError(
                     f"the file is too short for {name} to have {size:,} states; mend it"
                 )
-            self.drafts.declare(name, list(map(str, range(size))), place)
+            self.builder.declare(name, list(map(str, range(size))), place)
 
-    def scope(self) -> Draft:
+    def scope(self) -> NodeDraft:
         place = self.place
-        with self.drafts.at(place):
+        with self.builder.at(place):
             size = self.number("the number of variables in a table")
             if not size:
                 raise ModelError("this table is over no variables; remove it")
             *parents, child = [f"x{self.number('a variable of a table')}" for _ in range(size)]
             for name in (*parents, child):
-                if name not in self.drafts:
-                    last = len(self.drafts) - 1
+                if name not in self.builder:
+                    last = len(self.builder) - 1
                     raise ModelError(f"there is no variable {name[1:]}; number them 0 to {last}")
-            return self.drafts.define([child, *parents], place)
+            return self.builder.define([child, *parents], place)
 
-    def table(self, draft: Draft) -> None:
+    def table(self, draft: NodeDraft) -> None:
         draft.table_place = self.place
-        with self.drafts.at(self.place):
+        with self.builder.at(self.place):
             size, need = (
                 self.number(f"the size of the table of {draft.name}"),
                 math.prod(draft.shape),
@@ -99,10 +99,10 @@ class _Reader:
                     f"the table of {draft.name} has {size:,} numbers; it needs {need:,}"
                 )
             words = self.take(size, f"the rest of the table of {draft.name}")
-            draft.arguments["table"] = self.drafts.table(draft, words)
+            draft.arguments["table"] = self.builder.table(draft, words)
 
     def number(self, what: str) -> int:
-        with self.drafts.at(self.place):
+        with self.builder.at(self.place):
             (word,) = self.take(1, what)
             if not (word.isascii() and word.isdigit() and len(word) < 19):
                 raise ModelError(f"{shown(word)} should be {what}; write a whole number")
