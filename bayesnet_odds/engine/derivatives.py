@@ -5,7 +5,8 @@ derivative of P(findings) by that table is P(findings, the variable's state).
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 
 import numpy as np
 
@@ -14,10 +15,13 @@ from bayesnet_odds.engine.memory import budget, room_left, warm_up_allocator
 from bayesnet_odds.engine.passes import backward, run_batch
 from bayesnet_odds.engine.plan import Plan
 from bayesnet_odds.engine.problem import Problem, Subproblem
+from bayesnet_odds.engine.progress import PATIENCE, counting
 from bayesnet_odds.engine.pruning import Pruned
 from bayesnet_odds.engine.quadrature import integrated
-from bayesnet_odds.engine.schedule import first_plan, fits, improved, is_costly, plan_like
+from bayesnet_odds.engine.schedule import first_plan, fits, improved, is_costly, plan_like, schedule
 from bayesnet_odds.model.frozen import Array
+
+_WORTH_SEARCHING = 1e3  # seconds that a quick plan may cost, for a search to bring it within reach
 
 
 def log_derivatives(
@@ -49,10 +53,19 @@ def log_marginals(
         return []
     batch = Prefixes([0] * len(problem.observations), 0, 1)
     problem = integrated(problem, batch, memory).copy()
-    warm_up_allocator(budget(memory))
+    memory = budget(memory)
+    warm_up_allocator(memory)
     probes = [problem.add((v,), np.ones((problem.sizes[v], 1))) for v in variables]
-    plan = first_plan(_probed(problem, batch, probes), budget(memory))
-    found = _by_probe(plan, probes, budget(memory))
+    plan = first_plan(_probed(problem, batch, probes), memory)
+    if len(probes) > 1 and not fits(plan, memory):
+        schedule(
+            Subproblem(problem, batch), memory
+        )  # refuses at once if the findings alone must be
+    with counting("nodes") if plan.seconds > PATIENCE else nullcontext(int) as advance:
+        found = {}
+        for part in _by_probe(plan, probes, memory):
+            found |= part
+            advance(len(part))
     return [found[probe][:, 0] for probe in probes]
 
 
@@ -62,22 +75,32 @@ def _probed(problem: Problem, batch: Batch, probes: list[int]) -> Subproblem:
     return subproblem
 
 
-def _by_probe(plan: Plan, probes: list[int], memory: float) -> dict[int, Array]:
+def _by_probe(plan: Plan, probes: list[int], memory: float) -> Iterator[dict[int, Array]]:
     """Halve the probes, which leaves fewer ancestors, while that saves time or memory demands."""
     problem, batch = plan.subproblem.problem, plan.subproblem.batch
     is_fitting = fits(plan, memory, backward=True)
+    if isinstance(plan.subproblem, Pruned) and plan.seconds < _WORTH_SEARCHING:
+        # Each half would need a search of its own, so first see how far one search goes.
+        better = improved(plan, memory)
+        if fits(better, memory, backward=True):
+            yield _derivatives(better)[1]
+            return
     if len(probes) > 1 and (is_costly(plan) or not is_fitting):
         halves = [probes[: len(probes) // 2], probes[len(probes) // 2 :]]
         plans = [(plan_like(plan, _probed(problem, batch, half), memory), half) for half in halves]
         if sum(half.seconds for half, _ in plans) < plan.seconds or not is_fitting:
             plans.sort(key=lambda pair: -pair[0].seconds)  # so that a refusal comes first
-            return _by_probe(*plans[0], memory) | _by_probe(*plans[1], memory)
-    if is_fitting:
-        better = improved(plan, memory)
-        return _derivatives(better if fits(better, memory, backward=True) else plan)[1]
+            for half, own in plans:
+                yield from _by_probe(half, own, memory)
+            return
+    better = improved(plan, memory)
+    for rival in (better, plan):
+        if fits(rival, memory, backward=True):
+            yield _derivatives(rival)[1]
+            return
     alone = problem.copy()  # a forward pass keeps less, and can be sliced
     alone.outputs.insert(0, problem.families[probes[0]][0])
-    return {probes[0]: run_batch(alone, batch, memory)[0, :, None]}
+    yield {probes[0]: run_batch(alone, batch, memory)[0, :, None]}
 
 
 def _derivatives(plan: Plan) -> tuple[Array, dict[int, Array]]:

@@ -13,10 +13,14 @@ from bayesnet_odds.engine.plan import HUGE_ARRAY, PER_HUGE_ENTRY, Plan
 from bayesnet_odds.engine.problem import Problem, Subproblem
 from bayesnet_odds.engine.pruning import Pruned, pruning_cost
 from bayesnet_odds.engine.search import greedy_plan, greedy_seconds, searched
+from bayesnet_odds.errors import TooLargeError
 
 MOST_SLICES = 256
 MOST_SLICED_SECONDS = 120.0
 """Past this estimate for one row, slicing gives way to a refusal."""
+
+HOPELESS_SECONDS = 1e9
+"""Past this estimate for a batch, one row is planned first, in case that is enough to refuse."""
 
 # Making a plan takes a few times its `overhead`, the time that Python needs to run it. So each
 # further effort at planning pays only once a plan's cost is this many times its overhead.
@@ -62,7 +66,12 @@ class SlicedPlan(NamedTuple):
 
 def schedule(subproblem: Subproblem, memory: float) -> list[SlicedPlan]:
     """Plan all the rows of a batch, in order, so that no step needs more than `memory` bytes."""
-    return split(first_plan(subproblem, memory), memory)
+    plan, batch = first_plan(subproblem, memory), subproblem.batch
+    if plan.seconds > HOPELESS_SECONDS and len(batch) > 2:
+        while len(batch) > 1:
+            _, batch = batch.halves()
+        finished(first_plan(Subproblem(subproblem.problem, batch), memory), memory)
+    return split(plan, memory)
 
 
 def first_plan(subproblem: Subproblem, memory: float) -> Plan:
@@ -74,8 +83,8 @@ def first_plan(subproblem: Subproblem, memory: float) -> Plan:
     if not fits(plan, memory):
         if isinstance(subproblem.batch, NarrowPrefixes):
             _refuse_wide_rows(subproblem.problem, subproblem.batch, memory)
-        if pruning_cost(subproblem)[1] <= memory:
-            return pruned_plan(subproblem, memory)
+        # Two rows, such as the ends of a chain, are best split and then pruned apart.
+        return plan if len(subproblem.batch) == 2 else pruned_plan(subproblem, memory)
     if sum(subproblem.switch_counts) > _SWEEP_FINDINGS:
         rival = Plan(subproblem, sweep=True)
         if rival.seconds <= rival.overhead * _PATIENT_AT:
@@ -89,9 +98,15 @@ def _refuse_wide_rows(problem: Problem, batch: Prefixes, memory: float) -> None:
     last = batch.stop - 1
     for row in dict.fromkeys([last - int((len(batch) - 1) * part) for part in _ROWS_TRIED]):
         subproblem = Subproblem(problem, Prefixes(batch.first_rows, row, row + 1))
-        if not fits(Plan(subproblem), memory):
-            if not fits(plan := Plan(subproblem, careful=True), memory):
-                raise too_large(memory, plan.peak_bytes(), "exact inference", ", or drop findings")
+        if fits(Plan(subproblem), memory):
+            continue
+        plan = Plan(subproblem, careful=True)
+        if not fits(plan, memory):
+            raise _too_wide(plan, memory)
+
+
+def _too_wide(plan: Plan, memory: float) -> TooLargeError:
+    return too_large(memory, plan.peak_bytes(), "exact inference", ", or drop findings")
 
 
 def pruned_plan(subproblem: Subproblem, memory: float) -> Plan:
@@ -108,8 +123,8 @@ def _quick_plan(subproblem: Subproblem) -> Plan:
 
 
 def plan_like(model: Plan, subproblem: Subproblem, memory: float) -> Plan:
-    """Plan a subproblem with as much effort as went into another plan."""
-    if isinstance(model.subproblem, Pruned):
+    """Plan part of a problem with as much effort as the plan of the whole has shown it to need."""
+    if isinstance(model.subproblem, Pruned) or not fits(model, memory):
         return pruned_plan(subproblem, memory)
     return Plan(subproblem, model.careful, model.sweep)
 
@@ -191,7 +206,7 @@ def _sliced_to_fit(plan: Plan, memory: float) -> SlicedPlan:
             break
         rival = Plan(thinner.plan.subproblem, careful=True)
         run = thinner._replace(plan=_faster(thinner.plan, rival))
-    raise too_large(memory, need, "exact inference", ", or drop findings")
+    raise _too_wide(plan, memory)
 
 
 def _sliced_for_speed(run: SlicedPlan, whole: Subproblem) -> SlicedPlan:

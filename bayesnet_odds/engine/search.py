@@ -18,7 +18,9 @@ _PER_SUBTREE = 1.2e-3  # seconds to rebuild one
 _FEW_TRIALS, _TRIALS, _SUBTREES = 4, 24, 30
 _SEARCHES = 2  # in a round, side by side
 _MOST_SECONDS = 4.0  # of searching for one plan
-_HOPELESS = 3e4  # seconds that a plan may cost after one round, for a second to be worth trying
+# The search gives up on a plan that costs more seconds than the first of these, divided by 10 for
+# each round so far, and than the second.
+_HOPELESS, _OUT_OF_REACH = 1e6, 120.0
 WORTHWHILE = 1.5
 """How many times the cost of a search a plan must cost, for the search to be made."""
 
@@ -47,7 +49,7 @@ def searched(plan: Plan) -> Plan:
     for done in range(max(1, int(_MOST_SECONDS / per_round))):
         if plan.seconds <= WORTHWHILE * per_round * (done + 1):
             break
-        if done and plan.seconds > _HOPELESS / done**2:
+        if done and plan.seconds > max(_HOPELESS / 10**done, _OUT_OF_REACH):
             break
         spend(per_round)
         search = functools.partial(_Network(subproblem).search, plan.path)

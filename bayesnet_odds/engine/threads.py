@@ -5,11 +5,12 @@ They exist only inside `all_cores`, and each task is a part of one contraction, 
 """
 
 import contextlib
+import functools
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -43,13 +44,19 @@ def all_cores() -> Iterator[None]:
         stack.callback(_in_use.release)
         from concurrent.futures import ThreadPoolExecutor
 
-        from threadpoolctl import threadpool_limits
-
-        stack.enter_context(threadpool_limits(1, "blas"))
+        stack.enter_context(_libraries().limit(limits=1, user_api="blas"))
         pool = ThreadPoolExecutor(cores())
         stack.callback(pool.shutdown, cancel_futures=True)
         stack.callback(_pool.reset, _pool.set(pool))
         yield
+
+
+@functools.cache
+def _libraries() -> Any:
+    """Find the libraries that have threads of their own, which takes some milliseconds."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def in_parallel(work: Callable[[T], R], tasks: Iterable[T]) -> list[R]:
