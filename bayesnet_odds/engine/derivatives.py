@@ -62,7 +62,7 @@ def log_marginals(
             Subproblem(problem, batch), memory
         )  # refuses at once if the findings alone must be
     with counting("nodes") if plan.seconds > PATIENCE else nullcontext(int) as advance:
-        found = {}
+        found: dict[int, Array] = {}
         for part in _by_probe(plan, probes, memory):
             found |= part
             advance(len(part))
@@ -124,7 +124,7 @@ def _derivatives(plan: Plan) -> tuple[Array, dict[int, Array]]:
             observation, _ = subproblem.weighted[variable]
             weights = np.asarray(observation.variants)[1, fixed.get(variable, ...)]
             with np.errstate(divide="ignore"):
-                logs = logs + np.log(weights).reshape(*np.shape(weights), *[1] * len(outputs))
+                logs = logs + np.log(weights).reshape([*np.shape(weights), *[1] * len(outputs)])
         if len(scope) < len(family):
             whole = np.full(problem.tables[variable].shape + total.shape, -np.inf)
             whole[tuple([fixed.get(member, slice(None)) for member in family])] = logs

@@ -180,11 +180,11 @@ class _Pruner:
         classes = [list(range(size))]
         for number in holders - {adder}:
             potential = self.potentials[number]
-            rows = _rounded(potential.values).swapaxes(0, potential.variables.index(variable) + 1)
+            bits = _rounded(potential.values).swapaxes(0, potential.variables.index(variable) + 1)
             alike = defaultdict(list)
             for label, states in enumerate(classes):
                 for state in states:
-                    alike[label, rows[state].tobytes()].append(state)
+                    alike[label, bits[state].tobytes()].append(state)
             classes = list(alike.values())
             if len(classes) == size:
                 return
@@ -237,10 +237,9 @@ class _Pruner:
         """Keep only some states in one potential. With a single state, the axis goes."""
         potential = self.potentials[number]
         axis = potential.variables.index(variable) + 1
-        if len(states) > 1:
-            potential.values = potential.values.take(states, axis)
-        else:
-            potential.values = potential.values.take(states[0], axis)
+        potential.values = potential.values.take(states, axis)
+        if len(states) == 1:
+            potential.values = potential.values.squeeze(axis)
             potential.variables = [other for other in potential.variables if other != variable]
             self.holders[variable].remove(number)
 

@@ -1,4 +1,4 @@
-"""Wide networks: the total against cotengra, a second core against one, and a chain against its total.
+"""Wide networks: the total against cotengra, two cores against one, a chain against its total.
 
 Run as ``python -m tests.benchmarks.wide``. It needs Linux, to choose the cores, and two of them.
 """
