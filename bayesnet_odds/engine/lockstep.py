@@ -21,6 +21,7 @@ from bayesnet_odds.engine.plan import PER_PLANNED, Plan
 from bayesnet_odds.engine.potential import LOGARITHMS, Potential
 from bayesnet_odds.engine.problem import Problem, Subproblem
 from bayesnet_odds.engine.quadrature import log_joint
+from bayesnet_odds.engine.threads import all_cores, cores, in_parallel
 from bayesnet_odds.model.frozen import Array
 
 LEAST_EXACT = 1e-270
@@ -32,7 +33,6 @@ FEWEST_AT_ONCE, MOST_AT_ONCE = 32, 512
 _PER_PRODUCT, _PER_CONTRACTION = 3e-10, 1e-5  # seconds
 _SPLIT_AT = 20  # how many times the cost of planning a plan's runs must cost, to try its halves
 _WORTHWHILE = 0.9  # of a plan's time, for its halves to count as a gain
-_THREADS = 2
 _MOST_GATHERED = 2**14  # entries in one variant, above which variants are contracted one by one
 
 
@@ -59,20 +59,18 @@ class Lockstep:
         self.problem, self.batch, self.varied = problem, batch, varied
         self.plans = _split(Plan(Subproblem(problem, batch), careful=True), total, usual_seconds)
         self.seconds = sum(map(_seconds, self.plans))
-        self.peak_bytes = sum(sorted(plan.peak_bytes() for plan in self.plans)[-_THREADS:])
+        self.peak_bytes = sum(sorted(plan.peak_bytes() for plan in self.plans)[-cores() :])
         self._possible: NDArray[np.bool_] | None = None
 
     def run(
         self, tables: Mapping[int, Array], count: int, memory: float
     ) -> tuple[Array, NDArray[np.bool_]]:
         """Return logarithms with axes (row, version, outputs...), and which versions are exact."""
-        from concurrent.futures import ThreadPoolExecutor
-
         spend(self.seconds * count)
         problem = self.problem.copy()
         problem.vary({i: _version_fastest(table) for i, table in tables.items()}, count)
-        with ThreadPoolExecutor(_THREADS) as pool:
-            parts = list(pool.map(lambda plan: _forward(plan, problem), self.plans))
+        with all_cores():
+            parts = in_parallel(lambda plan: _forward(plan, problem), self.plans)
         is_doubtful = np.concatenate([values for values, _ in parts]) < LEAST_EXACT
         if is_doubtful.any():
             is_doubtful &= self._is_possible(memory)[:, None]

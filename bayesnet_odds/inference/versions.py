@@ -87,7 +87,12 @@ class Versions:
         self.case, self.batch, self.memory = case, batch, memory
         tables = _BYTES_PER_ENTRY * sum(case.network.variables[i].table.size for i in variables)
         problem, half = problem_of(case), budget(memory) / 2
-        seconds, need = cost(problem, batch, room_left(memory, tables, "varying these tables"))
+        room = room_left(memory, tables, "varying these tables")
+        if total > 1:  # draws lose the zeros and ties by which the stated tables can be pruned
+            rng = np.random.default_rng(0)
+            for i in variables:
+                problem.put(i, rng.uniform(0.1, 1, problem.tables[i].shape), 1.0)
+        seconds, need = cost(problem, batch, room)
         self.at_once = self._usual_at_once = max(1, int(min(half, _CHUNK_BYTES) // (need + tables)))
         self._locksteps: dict[Hashable, Lockstep] = {}
         room = min(half, _LOCKSTEP_BYTES)
