@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from bayesnet_odds.errors import Error, ModelError
+from bayesnet_odds.model.constants import Constants
+from bayesnet_odds.model.names import candidates, shown
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.rows.conditions import Parents
 from bayesnet_odds.model.variables import VariableBuilder
@@ -14,6 +16,7 @@ class CompiledNode(Node):
     def __init__(self, node: Node, above: Sequence[Node], builder: VariableBuilder) -> None:
         if node.parents != (spelled := tuple([parent.name for parent in above])):
             node = node.rename_parents(dict(zip(node.parents, spelled, strict=True)))
+            node = with_states_of_row(node, builder.constants) if node.states_from else node
         definition, name = node.definition, node.name
         for parent in above:
             if not definition.accepts_parent(parent):
@@ -36,3 +39,19 @@ class CompiledNode(Node):
         vars(self).update(vars(node), expansion=expansion, sample_size=sizes, table=expansion.table)
         if expansion.table is None:
             del vars(self)["table"]  # so that the kind is asked for it, if ever it is needed
+
+
+def with_states_of_row(node: Node, constants: Constants) -> Node:
+    """Give a node the states of the constant that it names."""
+    rows = [
+        name for name in candidates(node.states_from, constants.names) if constants.states(name)
+    ]
+    if len(rows) != 1:
+        raise ModelError(
+            f"in the states of {node.name}, {shown(node.states_from)} is not a list or a constant "
+            "that is a row by state; write the states in order, as in [a, b]",
+            *("nodes", node.name, "states"),
+        )
+    resolved = node.replace(states=constants.states(rows[0]))
+    vars(resolved)["states_from"] = node.states_from
+    return resolved

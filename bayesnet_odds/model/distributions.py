@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike
 
 from bayesnet_odds.errors import ModelError
 from bayesnet_odds.model.frozen import Array
-from bayesnet_odds.model.names import candidates, counted, fold, listing, match, shown
-from bayesnet_odds.model.numbers import parse_number
+from bayesnet_odds.model.names import counted, match, shown
 
 Range = tuple[float, float]
 _ANY, _POSITIVE, _UNIT = (-math.inf, math.inf), (math.ulp(0), math.inf), (0.0, 1.0)
@@ -93,14 +92,31 @@ _IMPROPER = re.compile(
 )
 
 
+class Slope(NamedTuple):
+    """What a mean gains for each unit of a `parent` measurement or, if `is_log`, of its log."""
+
+    parent: str
+    coefficient: float
+    is_log: bool
+
+    def __str__(self) -> str:
+        term = f"log({self.parent})" if self.is_log else self.parent
+        return f" {'-' if self.coefficient < 0 else '+'} {abs(self.coefficient):.12g} * {term}"
+
+
 class Distribution(NamedTuple):
-    """A family with its arguments, of which some may be the name of a parameter."""
+    """A family with its arguments, of which some may be the name of a parameter.
+
+    With `slopes`, the first argument is the intercept of a mean that is linear in measurements.
+    """
 
     name: str
     arguments: tuple[float | str, ...]
+    slopes: tuple[Slope, ...] = ()
 
     def __str__(self) -> str:
         words = [a if isinstance(a, str) else f"{a:.12g}" for a in self.arguments]
+        words[0] += "".join(map(str, self.slopes))
         return f"{self.name}({', '.join(words)})"
 
     @property
@@ -155,49 +171,53 @@ class Distribution(NamedTuple):
             raise ModelError(f"the low of {self} must be below its high")
 
 
-def parse_distribution(written: object, parameters: Collection[str] = ()) -> Distribution:
-    """Read ``"normal(7, 1.5)"``, in which an argument may be one of `parameters`."""
+def parse_call(written: object) -> tuple[str, list[str]]:
+    """Split ``"normal(7, 1.5)"`` into the name of a family and the text of each argument."""
     call = _CALL.fullmatch(written) if isinstance(written, str) else None
     if not call:
         raise ModelError(
             f"{shown(written)} is not a distribution; write one as in normal(7, 1.5), "
             "and inside { } put it in quotes"
         )
-    name = match(call[1], FAMILIES, "a known family", ModelError)
-    family, texts = FAMILIES[name], call[2].split(",") if call[2] else []
-    form = f"{name}({', '.join(family.arguments)})"
-    if len(texts) != len(family.arguments):
-        raise ModelError(f"{shown(written)} has {counted(len(texts), 'argument')}; write {form}")
-    arguments: list[float | str] = []
-    for text, (word, allowed) in zip(map(str.strip, texts), family.arguments.items(), strict=True):
-        if (found := candidates(text, parameters)) and word != "n":
-            arguments.append(found[0])
+    name, texts = match(call[1], FAMILIES, "a known family", ModelError), split_arguments(call[2])
+    if len(texts) != len(FAMILIES[name].arguments):
+        raise ModelError(
+            f"{shown(written)} has {counted(len(texts), 'argument')}; write {signature(name)}"
+        )
+    return name, [text.strip() for text in texts]
+
+
+def signature(name: str) -> str:
+    return f"{name}({', '.join(FAMILIES[name].arguments)})"
+
+
+def split_arguments(text: str | None) -> list[str]:
+    """Cut at the commas that are outside all brackets."""
+    texts: list[str] = []
+    for piece in text.split(",") if text else ():
+        if texts and sum(map(texts[-1].count, "([{")) > sum(map(texts[-1].count, ")]}")):
+            texts[-1] += f",{piece}"
+        else:
+            texts.append(piece)
+    return texts
+
+
+def check_arguments(distribution: Distribution, written: object) -> None:
+    """Refuse numbers that a family cannot take."""
+    ranges = distribution.family.arguments.items()
+    for number, (word, allowed) in zip(distribution.arguments, ranges, strict=True):
+        if isinstance(number, str):
             continue
-        if text[:1].isalpha():
-            names = listing(list(parameters), "or") or "a parameter among its parents"
-            advice = "a whole number" if word == "n" else f"a number, or {names}"
-            raise ModelError(f"{shown(text)} will not do as the {word} of {form}; write {advice}")
-        number = float(parse_number(text, ModelError, signed=True))
         if not allowed[0] <= number <= allowed[1] or (word == "n" and not number.is_integer()):
             need = "a whole number, 0 or more" if word == "n" else _RANGE_WORDS[allowed]
             raise ModelError(f"the {word} of {shown(written)} must be {need}; change it")
-        arguments.append(number)
-    distribution = Distribution(name, tuple(arguments))
     if not distribution.parameter and not distribution.support[0] < distribution.support[1]:
         raise ModelError(f"the low of {shown(written)} must be below its high; change them")
-    return distribution
 
 
-def parse_prior(written: object) -> Distribution | float:
-    """Read a parameter's prior: a density, or one number of which there is no doubt."""
-    if isinstance(written, str) and _IMPROPER.search(written):
+def refuse_improper(prior: object) -> None:
+    if isinstance(prior, str) and _IMPROPER.search(prior):
         raise ModelError(
-            f"{shown(written)} is an improper prior: it has no total, so the average likelihood "
+            f"{shown(prior)} is an improper prior: it has no total, so the average likelihood "
             "has an arbitrary scale and the Bayes factor is undefined; give a finite range or width"
         )
-    if not isinstance(written, str) or not fold(written)[:1].isalpha():
-        return float(parse_number(written, ModelError, signed=True))
-    prior = parse_distribution(written)
-    if prior.family.is_count:
-        raise ModelError(f"{prior} is for counts; give a density, such as gamma(2, 1)")
-    return prior

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import cast
 
 from bayesnet_odds.errors import CaseError, DataWarning, Error, Faults
+from bayesnet_odds.model.cuts import state_of_number
 from bayesnet_odds.model.events import Event, EventParser
 from bayesnet_odds.model.frozen import FrozenDict
 from bayesnet_odds.model.inputs import from_series
@@ -47,6 +48,8 @@ class CaseParser(EventParser):
 
 def match_state_or_wording(written: object, node: Node) -> str:
     """Return the one state that a value names, by its name or else by its wording."""
+    if (state := state_of_number(written, node.states, node.cuts)) is not None:
+        return state
     if node.wordings and not candidates(written, node.states):
         found = candidates(written, set(node.wordings.values()))
         worded = [state for state, wording in node.wordings.items() if wording in found]

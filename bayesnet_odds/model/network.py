@@ -7,17 +7,19 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bayesnet_odds.errors import Error, Faults, ModelError, RescaledWarning
-from bayesnet_odds.model.compiled import CompiledNode
+from bayesnet_odds.model.compiled import CompiledNode, with_states_of_row
+from bayesnet_odds.model.constants import Constants, is_described, parse_constant, parse_constants
 from bayesnet_odds.model.display import Displayed
-from bayesnet_odds.model.frozen import Frozen, FrozenDict
+from bayesnet_odds.model.frozen import Array, Frozen, FrozenDict
 from bayesnet_odds.model.inputs import is_list
 from bayesnet_odds.model.names import Names, counted, listing, match, repeated, shown
 from bayesnet_odds.model.node import Node
-from bayesnet_odds.model.numbers import parse_number
 from bayesnet_odds.model.rows.conditions import Row, is_word
-from bayesnet_odds.model.rows.row import NAME
+from bayesnet_odds.model.rows.recipe import Recipe
+from bayesnet_odds.model.unknowns import Unknown, find_unknowns
 from bayesnet_odds.model.variables import Variable, VariableBuilder
 
 if TYPE_CHECKING:
@@ -41,7 +43,8 @@ class Network(Frozen, Displayed):
     nodes : list of Node
         The nodes, in any order.
     constants : mapping, optional
-        Probabilities that rows may name, so that they move together in a sensitivity analysis.
+        What rows and formulas may name: a number, a formula, a row, or the counts of a study, as
+        in ``{"counts": {"yes": 3, "no": 17}}``. Each is one quantity, wherever it is used.
 
     Attributes
     ----------
@@ -54,7 +57,9 @@ class Network(Frozen, Displayed):
     variables : tuple
         The nodes as plain variables with tables, for inference.
     constants : mapping
-        The value of each constant.
+        The value of each constant. One with counts has its posterior mean.
+    unknowns : mapping
+        The constants that rest on a sample, each with its Dirichlet ``parameters``.
     without_prior : tuple of str
         The roots that have no table.
 
@@ -89,19 +94,23 @@ class Network(Frozen, Displayed):
     names: Names
     families: tuple[tuple[int, ...], ...]
     variables: tuple[Variable, ...]
-    constants: FrozenDict[str, float]
+    constants: Constants
+    unknowns: FrozenDict[str, Unknown]
     without_prior: tuple[str, ...]
 
     def __init__(self, nodes: Iterable[Node], constants: Mapping[str, Any] | None = None) -> None:
-        written = _distinct_nodes(nodes)
+        written, values = _distinct_nodes(nodes), parse_constants(constants)
+        written = [
+            with_states_of_row(node, values) if node.states_from else node for node in written
+        ]
         names = Names(node.name for node in written)
-        digits, faults, families = _constants(constants), Faults(), []
+        faults, families = Faults(), []
         for node in written:
             with faults:
                 families.append(_family(node, names))
         with faults:
             _refuse_cycles(written, families)
-        builder, compiled = VariableBuilder(names, digits), []
+        builder, compiled = VariableBuilder(written, names, values), []
         for *parents, position in families:
             with faults:
                 above = [written[parent] for parent in parents]
@@ -125,7 +134,8 @@ class Network(Frozen, Displayed):
             names=names,
             families=tuple(families),
             variables=tuple(builder.variables),
-            constants=FrozenDict({name: float(number) for name, number in digits.items()}),
+            constants=values,
+            unknowns=find_unknowns(compiled, builder),
             without_prior=tuple([node.name for node in compiled if node.written is None]),
         )
 
@@ -144,9 +154,10 @@ class Network(Frozen, Displayed):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Network):
             return NotImplemented
-        return self is other or (set(self.nodes), self.constants) == (
+        return self is other or (set(self.nodes), self.constants, self.unknowns) == (
             set(other.nodes),
             other.constants,
+            other.unknowns,
         )
 
     def __hash__(self) -> int:
@@ -175,6 +186,93 @@ class Network(Frozen, Displayed):
         """
         return self.nodes[self.names[name]].states
 
+    def with_constants(self, changes: Mapping[str, Any]) -> "Network":
+        """Return a network with some constants replaced. Those that name them follow.
+
+        Parameters
+        ----------
+        changes : mapping
+            The new value of each, in any form that a constant takes. A bare value keeps the
+            constant's label, and drops its counts and note.
+
+        Returns
+        -------
+        Network
+
+        Examples
+        --------
+        >>> import bayesnet_odds as bo
+        >>> network = bo.Network([bo.Node("Rain", table="rate / 2")], {"rate": 0.2})
+        >>> network.with_constants({"rate": "50%"})["Rain"].table.tolist()
+        [0.25, 0.75]
+        """
+        definitions = dict(self.constants.definitions)
+        for key, value in changes.items():
+            name = match(key, definitions, "a constant", ModelError)
+            if (label := definitions[name].label) and not is_described(value):
+                value = {"label": label, "value": value}
+            try:
+                definitions[name] = parse_constant(value, self.constants.names)
+            except Error as error:
+                raise error.under(context=f"in the new value of {name}") from None
+        return Network(self.nodes, Constants(definitions))
+
+    def lines_at(
+        self, position: int, values: Mapping[str, ArrayLike], lines: Array | None = None
+    ) -> Array:
+        """Return a variable's lines at other values of some constants, as `table_at` its table.
+
+        Parameters
+        ----------
+        position : int
+            The variable's place in `variables`.
+        values : mapping
+            As for `table_at`.
+        lines : array, optional
+            Lines to start from, by (version, line, state), in place of the variable's own.
+
+        Returns
+        -------
+        array
+            With axes (versions..., line, state).
+        """
+        variable = self.variables[position]
+        start = variable.lines()[None] if lines is None else lines
+        shape, changed = self.constants.versions(values, variable.degrees)
+        if isinstance(variable.recipe, Recipe):
+            start, _ = variable.recipe.lines_at(start, changed)
+        return start.reshape(*shape, *start.shape[1:]) if lines is None else start
+
+    def table_at(self, position: int, values: Mapping[str, ArrayLike]) -> Array:
+        """Return a variable's table at other values of some constants.
+
+        The rest of a row is scaled in proportion, so that it still sums to 1. Where a formula
+        gives no probability, its row is NaN.
+
+        Parameters
+        ----------
+        position : int
+            The variable's place in `variables`.
+        values : mapping
+            For constants that name no others, arrays of versions that broadcast together. That
+            of a row has its states on a last axis. Those that the table does not use are ignored.
+
+        Returns
+        -------
+        array
+            With axes (versions..., parents..., state), and at least one axis of versions.
+
+        Examples
+        --------
+        >>> import bayesnet_odds as bo
+        >>> network = bo.Network([bo.Node("Rain", table="rate / 2")], {"rate": 0.2})
+        >>> network.table_at(0, {"rate": [0.5, 1]}).tolist()
+        [[0.25, 0.75], [0.5, 0.5]]
+        """
+        variable, lines = self.variables[position], self.lines_at(position, values)
+        tables = variable.spread(lines.reshape(-1, *lines.shape[-2:]))
+        return tables.reshape(*lines.shape[:-2], *variable.table.shape)
+
     def condition(
         self, variable: Variable, line: int
     ) -> tuple[FrozenDict[str, tuple[str, ...]], str | None]:
@@ -194,7 +292,8 @@ class Network(Frozen, Displayed):
         word : str or None
             ``"else"`` or ``"leak"``, if that is the row's key.
         """
-        key, _, condition = variable.rows[line] if variable.rows else Row(None, None)
+        rows = variable.rows or ()
+        key, _, condition = rows[line] if line < len(rows) else Row(None, None)
         word = next((word for word in ("else", "leak") if is_word(key, word)), None)
         if condition is None:
             parents = [self.nodes[i] for i in variable.family[:-1] if self.nodes[i].is_discrete]
@@ -255,19 +354,3 @@ def _refuse_cycles(nodes: list[Node], families: Sequence[tuple[int, ...]]) -> No
             f"the arrows {' -> '.join(cycle)} form a cycle; remove one of them",
             *("nodes", cycle[0], "parents"),
         ) from None
-
-
-def _constants(written: object) -> dict[str, str]:
-    if not isinstance(written, Mapping | None):
-        raise ModelError(f"constants is {shown(written)}; write each as NAME: 0.05", "constants")
-    digits = {}
-    for name, value in (written or {}).items():
-        try:
-            if not isinstance(name, str) or not NAME.fullmatch(name):
-                raise ModelError("the name must start with a letter and hold no symbols; change it")
-            if (number := parse_number(value, ModelError)) > 1:
-                raise ModelError(f"{shown(value)} is above 1; a constant is a probability")
-        except Error as error:
-            raise error.under("constants", name, context=f"in the constant {name}") from None
-        digits[name] = str(number)
-    return digits

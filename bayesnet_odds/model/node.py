@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from bayesnet_odds.errors import Error, Faults, ModelError
+from bayesnet_odds.model.constants import NAME
+from bayesnet_odds.model.cuts import parse_cuts
 from bayesnet_odds.model.frozen import Frozen, FrozenDict, freeze
 from bayesnet_odds.model.inputs import is_list
 from bayesnet_odds.model.kinds import KINDS
@@ -18,7 +20,17 @@ from bayesnet_odds.model.rows.renaming import Renaming
 
 T = TypeVar("T")
 _description = attrgetter(
-    "name", "states", "wordings", "parents", "kind", "pseudo_count", "role", "label", "note", "cost"
+    "name",
+    "states",
+    "wordings",
+    "parents",
+    "kind",
+    "pseudo_count",
+    "role",
+    "label",
+    "note",
+    "cost",
+    "cuts",
 )
 
 
@@ -33,10 +45,14 @@ class Node(Frozen):
     ----------
     name : str
         How events and files refer to the node.
-    states : list or mapping, default ("yes", "no")
-        The values it can take, or a mapping from each to its wording.
+    states : list, mapping or str, default ("yes", "no")
+        The values it can take, a mapping from each to its wording, or the name of a constant
+        that is a row over them.
     parents : list of str
         The nodes with an arrow into it, in the order its table uses.
+    cuts : list of numbers, optional
+        The boundaries between the states, rising, so that a number can stand for a state. A cut
+        belongs to the state above it.
     sample_size : number, mapping or array, optional
         How many observations each row rests on.
     pseudo_count : number, optional
@@ -57,6 +73,9 @@ class Node(Frozen):
             For a root, one row. Otherwise a mapping from events on the parents (or ``"else"``)
             to rows, a data frame, or an array with axes (parents..., node). A row is a list in
             state order, a mapping by state or, on a yes/no node, the probability of yes.
+            Any number may be a formula over constants and parents, and so may the whole table.
+        ``equals``
+            A formula whose result is the node's state: ``"Work + Home"``.
         ``noisy_or``
             The chance that each cause alone makes it yes: ``{"Flu=yes": 0.6, "leak": 0.01}``.
         ``noisy_max``
@@ -100,6 +119,8 @@ class Node(Frozen):
 
     name: str
     states: tuple[str, ...]
+    states_from: str | None
+    cuts: tuple[float, ...] | None
     parents: tuple[str, ...]
     kind: str
     written: Any
@@ -118,6 +139,7 @@ class Node(Frozen):
         states: Iterable[object] | Mapping[Any, str | None] = YES_NO,
         *,
         parents: Iterable[str] = (),
+        cuts: Iterable[float | str] | None = None,
         sample_size: object = None,
         pseudo_count: float | str | None = None,
         role: str | None = None,
@@ -147,10 +169,13 @@ class Node(Frozen):
             faults.append(
                 ModelError(f"{name} has both {kind} and {other}; keep one", "nodes", name, other)
             )
-        names = read("states", lambda written: _states(written, kind), states)
+        is_named = isinstance(states, str) and NAME.fullmatch(states) and KINDS[kind].is_discrete
+        names = () if is_named else read("states", lambda written: _states(written, kind), states)
         above = read("parents", _parents, parents)
         found = vars(self)
         found.update(name=name, states=names, parents=above, kind=kind)
+        found["states_from"] = states if is_named else None
+        found["cuts"] = read("cuts", lambda written: parse_cuts(written, names, KINDS[kind]), cuts)
         rules = KINDS[kind](self)
         is_sound = names is not None and above is not None
         found["wordings"] = read("states", _wordings, states) if names else FrozenDict()
@@ -249,10 +274,10 @@ class Node(Frozen):
     def arguments(self) -> dict[str, Any]:
         """Return the keyword arguments that make this node again."""
         wordings = self.wordings and {state: self.wordings.get(state) for state in self.states}
-        keys = ("parents", "sample_size", "pseudo_count", "role", "label", "note", "cost")
+        keys = ("parents", "cuts", "sample_size", "pseudo_count", "role", "label", "note", "cost")
         return {
             "name": self.name,
-            "states": wordings or (self.states if self.is_discrete else YES_NO),
+            "states": self.states_from or wordings or (self.states if self.is_discrete else YES_NO),
             self.kind: self.written,
             **{key: getattr(self, key) for key in keys},
         }

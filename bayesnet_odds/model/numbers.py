@@ -48,6 +48,10 @@ def parse_number(value: object, error: type[Error], signed: bool = False) -> Dec
     return number if number else number.copy_abs()
 
 
+def is_number_text(text: str) -> bool:
+    return bool(_NUMBER.fullmatch(text))
+
+
 def parse_odds(value: object) -> float | str:
     """Read prior odds: a number, a ratio such as ``"1:199"``, or ``"unknown"``."""
     if isinstance(value, float) and value == math.inf:

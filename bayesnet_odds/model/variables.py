@@ -5,15 +5,21 @@ A node's own variable has the node's position. A noisy node adds more after the 
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from bayesnet_odds.model.constants import Constants
+from bayesnet_odds.model.formulas.degrees import Degrees
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import Names
 from bayesnet_odds.model.rows.conditions import Owners, Parents, Row
-from bayesnet_odds.model.rows.row import Constants
+from bayesnet_odds.model.rows.recipe import Recipe
 from bayesnet_odds.model.rows.tables import count_entries, extremes, rescaled
+
+if TYPE_CHECKING:
+    from bayesnet_odds.model.kinds.arguments import DistributionRecipe
+    from bayesnet_odds.model.node import Node
 
 
 class Variable(NamedTuple):
@@ -31,7 +37,10 @@ class Variable(NamedTuple):
         The rows as they were written, or ``None`` for a table given as an array.
     owners
         For each combination of the parents, the number of the row that applies. A number past the
-        last row marks a line that nobody wrote, such as that of a cause which does not hold.
+        last row marks a line that nobody wrote, such as that of a cause which does not hold, or
+        one that a formula over the parents gives.
+    recipe
+        How its numbers follow from constants, if any row names one.
     """
 
     family: tuple[int, ...]
@@ -40,15 +49,23 @@ class Variable(NamedTuple):
     node: int
     rows: Sequence[Row] | None = ()
     owners: Owners | None = None
+    recipe: "Recipe | DistributionRecipe | None" = None
+
+    @property
+    def degrees(self) -> Degrees:
+        """The base constants that it depends on, with its degree in each, or ``None``."""
+        return self.recipe.degrees if self.recipe else {}
 
     def lines(self, table: Array | None = None) -> Array:
         """Return the table, or one like it, with one line for each row and for any unwritten."""
         flat = (self.table if table is None else table).reshape(-1, self.table.shape[-1])
         if self.rows is None or self.owners is None:
             return flat
-        lines = np.array([row.value.values for row in (*self.rows, self.rows[0])])
+        lines = np.empty((max(len(self.rows), self.owners.max() + 1), flat.shape[1]))
+        lines[:] = self.rows[0].value.values
+        lines[: len(self.rows)] = [row.value.values for row in self.rows]
         lines[self.owners.ravel()] = flat
-        return lines[: max(len(self.rows), self.owners.max() + 1)]
+        return lines
 
     def spread(self, lines: Array) -> Array:
         """Make tables of several versions of the `lines`, which have axes (version, row, state)."""
@@ -65,8 +82,9 @@ def dynamic_range_of(table: Array) -> float:
 class VariableBuilder:
     """Collects the `variables` of a network, while each node's kind adds its own."""
 
-    def __init__(self, names: Names, constants: Constants) -> None:
-        self.names, self.constants = names, constants
+    def __init__(self, nodes: Sequence["Node"], names: Names, constants: Constants) -> None:
+        self.nodes, self.names, self.constants = nodes, names, constants
+        self.in_logic: dict[str, str] = {}  # for a constant, a node that `equals` a formula of it
         self.variables: list[Any] = [None] * len(names)
         self.gaps: dict[str, float] = {}  # how far from 1 each node's worst row summed
         self.entries = 0
@@ -89,12 +107,13 @@ class VariableBuilder:
         table: Array,
         rows: Sequence[Row] | None = (),
         owners: Owners | None = None,
+        recipe: "Recipe | DistributionRecipe | None" = None,
     ) -> None:
         """Set a node's own variable. With no `rows`, its numbers are logic, and never move."""
         position = self.names[name]
         family = (*map(self.names.__getitem__, parents), position)
         self.variables[position] = Variable(
-            family, table, dynamic_range_of(table), position, rows, owners
+            family, table, dynamic_range_of(table), position, rows, owners, recipe
         )
 
     def add(
@@ -104,11 +123,16 @@ class VariableBuilder:
         table: Array,
         rows: Sequence[Row] = (),
         owners: Owners | None = None,
+        recipe: Recipe | None = None,
     ) -> int:
         """Add an auxiliary variable for a node, below other variables, and return its position."""
         position = len(self.variables)
         spread = dynamic_range_of(table) if rows else 0.0  # with no rows, it holds only 0 and 1
+        if recipe is None and any(row.value.constants or row.value.formulas for row in rows):
+            recipe = Recipe(self.nodes[self.names[name]], self.constants)
+            for line, row in enumerate(rows):
+                recipe.add(slice(line, line + 1), row.value, {})
         self.variables.append(
-            Variable((*parents, position), table, spread, self.names[name], rows, owners)
+            Variable((*parents, position), table, spread, self.names[name], rows, owners, recipe)
         )
         return position

@@ -90,7 +90,7 @@ def test_each_family_means_what_the_manual_says(written, x, density):
         ({"measurement": "norml(0, 1)"}, "did you mean 'normal'"),
         ({"measurement": "normal(0)"}, r"write normal\(mean, sd\)"),
         ({"measurement": "normal(0, -1)"}, "sd .* must be above 0"),
-        ({"measurement": "normal(__import__('os'), 1)"}, "not a number"),
+        ({"measurement": "normal(__import__('os'), 1)"}, "not allowed"),
         ({"measurement": "normal(Mu, 1)"}, "parameter among its parents"),
         ({"measurement": "binomial(2.5, 0.1)"}, "whole number"),
         ({"measurement": "uniform(2, 1)"}, "below its high"),

@@ -15,6 +15,7 @@ _EXTRAS = {
     "note": "notes",
     "role": "roles",
     "cost": "costs",
+    "cuts": "cuts",
     "wordings": "wordings of states",
     "sample_size": "sample sizes",
     "pseudo_count": "pseudo-counts",
@@ -128,6 +129,11 @@ def _losses(network: Network, form: Capabilities, factored: Collection[str]) -> 
         lost.append("sample sizes of noisy nodes")
     if network.constants:
         lost.append("names of constants")
+    if any(constant.parameters for constant in network.constants.definitions.values()):
+        lost.append("counts behind constants")
+    rows = (row.value for variable in network.variables for row in variable.rows or ())
+    if any(row.formulas for row in rows) or any(node.kind == "equals" for node in network.nodes):
+        lost.append("formulas behind the tables")
     said = [f"drops the {listing(lost)}"] if lost else []
     if noisy:
         names = listing([node.name for node in noisy], most=3)

@@ -32,6 +32,7 @@ def node_keys() -> tuple[str, ...]:
         "role",
         "cost",
         "states",
+        "cuts",
         "parents",
         *KINDS,
         "sample_size",
@@ -132,7 +133,8 @@ def node_from(name: str, written: Any) -> Node:
 def network_document(network: Network) -> dict[str, Any]:
     """Return the document for a network, with each table in the form its author chose."""
     nodes = {node.name: _node_fields(node, network) for node in network.nodes}
-    constants = {"constants": _plain(network.constants)} if network.constants else {}
+    written = {name: constant.written for name, constant in network.constants.definitions.items()}
+    constants = {"constants": _plain(written)} if written else {}
     return {"format": FORMAT, **constants, "nodes": nodes}
 
 
@@ -192,5 +194,5 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple | np.ndarray):
         return [_plain(item) for item in value]
     if isinstance(value, float) and math.isfinite(value):
-        return int(value) if value.is_integer() and value < 1e15 else float(value)
+        return int(value) if value.is_integer() and abs(value) < 1e15 else float(value)
     return value if value is None or type(value) is int else text_of(value)

@@ -1,10 +1,11 @@
 """The kinds of node. A new kind is a subclass of `Kind` in a file here, and a line below."""
 
-from bayesnet_odds.model.kinds import likelihood, measurement, noisy, parameter, table
+from bayesnet_odds.model.kinds import equals, likelihood, measurement, noisy, parameter, table
 from bayesnet_odds.model.kinds.base import Kind
 
 KINDS: dict[str, type[Kind]] = {
     "table": table.Table,
+    "equals": equals.Equals,
     "noisy_or": noisy.NoisyOr,
     "noisy_max": noisy.NoisyMax,
     "likelihood": likelihood.Likelihood,

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayesnet_odds.errors import CaseError, ModelError
+from bayesnet_odds.model.cuts import state_of_number
 from bayesnet_odds.model.events import EventParser
 from bayesnet_odds.model.frozen import Array, FrozenDict, freeze
 from bayesnet_odds.model.inputs import from_series, text_of
@@ -110,7 +111,7 @@ class Kind(ABC):
 
     def placeholder(self) -> dict[str, Any]:
         """Return the arguments of a valid root that takes the same findings as this node."""
-        return {"states": self.node.states}
+        return {"states": self.node.states, "cuts": self.node.cuts}
 
     # Writing
 
@@ -128,7 +129,7 @@ class Kind(ABC):
 
     def renamed(self, renaming: Renaming) -> object:
         """Return what was written, with the parents under their new names."""
-        return renaming.in_keys(self.node.written)
+        return renaming.in_entries(renaming.in_keys(self.node.written))
 
     # Findings
 
@@ -140,6 +141,8 @@ class Kind(ABC):
     def read_finding(self, written: object, parser: EventParser) -> Finding:
         """Read a state, a list of states of which one holds, or a likelihood for each state."""
         node, written = self.node, from_series(written, CaseError)
+        if (state := state_of_number(written, node.states, node.cuts)) is not None:
+            return state
         if not isinstance(written, Mapping):
             states = parser.states(node.name, written)
             return states if states[1:] else states[0]
@@ -177,7 +180,8 @@ class Kind(ABC):
     def movable_entries(self, variable: Variable) -> NDArray[np.intp]:
         """Return the places, in the flattened `variable.lines()`, of the numbers to move singly.
 
-        Of two states only one is listed, and an entry that names a constant never is.
+        Of two states only one is listed, and an entry that names a constant never is, nor is
+        any of a row with a formula.
         """
         count = variable.table.shape[-1]
         if variable.rows is None:
@@ -186,7 +190,8 @@ class Kind(ABC):
             line * count + state
             for line, (_, row, _) in enumerate(variable.rows)
             for state in ([row.stated] if count == 2 else range(count))
-            if count > 1 and (not row.constants or (count > 2 and state not in row.constants))
+            if count > 1 and not row.formulas
+            if not row.constants or (count > 2 and state not in row.constants)
         ]
         return np.array(places, dtype=np.intp)
 

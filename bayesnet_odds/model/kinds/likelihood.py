@@ -7,10 +7,12 @@ import numpy as np
 
 from bayesnet_odds.errors import CaseError, ModelError
 from bayesnet_odds.model.events import EventParser
+from bayesnet_odds.model.formulas.parsing import looks_like_formula
 from bayesnet_odds.model.kinds.base import YES_NO, Expansion, Kind
 from bayesnet_odds.model.numbers import parse_number
-from bayesnet_odds.model.rows.conditions import Parents, assign
-from bayesnet_odds.model.rows.row import NAME, RowValues, match_constant
+from bayesnet_odds.model.rows.conditions import Parents, Row, assign
+from bayesnet_odds.model.rows.recipe import tabulate
+from bayesnet_odds.model.rows.row import EntryReader, RowValues
 from bayesnet_odds.model.values import matching_states
 from bayesnet_odds.model.variables import VariableBuilder
 
@@ -20,7 +22,7 @@ class Likelihood(Kind):
 
     schema: ClassVar = {
         "description": "Numbers in proportion to the probability of this finding, by event.",
-        "type": "object",
+        "type": ["object", "string"],
         "minProperties": 1,
         "additionalProperties": {"$ref": "#/$defs/number"},
     }
@@ -31,21 +33,24 @@ class Likelihood(Kind):
 
     def expand(self, parents: Parents, builder: VariableBuilder) -> Expansion:
         def read(written: object) -> RowValues:
-            if isinstance(written, str) and NAME.fullmatch(written):
-                name = match_constant(written, builder.constants)
-                return RowValues([1.0, float(builder.constants[name])], 1, {1: name})
-            return RowValues([1.0, float(parse_number(written, ModelError))], 1)
+            entries = EntryReader(node, builder.constants, parents)
+            ratio = float(parse_number(entries.read(1, written), ModelError))
+            return RowValues([1.0, ratio], 1, entries.named, entries.formulas, entries.is_pending)
 
         node = self.node
-        if not isinstance(node.written, Mapping) or not parents.names:
+        is_formula = looks_like_formula(node.written)
+        if not (is_formula or isinstance(node.written, Mapping)) or not parents.names:
             raise ModelError(
                 "a ratio needs parents, and a number for each side, as in {Fraud=yes: 4, else: 1}"
             )
-        rows, owners = assign(node.name, node.written, parents, read)
-        table = np.array([row.value.values for row in rows])[owners]
+        if is_formula:
+            rows, owners = [Row(None, read(node.written))], np.zeros(parents.shape, dtype=np.int32)
+        else:
+            rows, owners = assign(node.name, node.written, parents, read)
+        table, lines, recipe = tabulate(node, parents, rows, owners, builder.constants)
         if not table[..., 1].any():
             raise ModelError("every likelihood is 0; make at least one positive")
-        builder.put(node.name, node.parents, table, rows, owners)
+        builder.put(node.name, node.parents, table, rows, lines, recipe)
         return Expansion(None, tuple([row.value for row in rows]), owners.tolist())
 
     @property

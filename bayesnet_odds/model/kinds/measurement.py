@@ -1,19 +1,17 @@
 """A number that is observed, such as a concentration or a count."""
 
-import functools
 import math
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, ClassVar
 
 from bayesnet_odds.errors import CaseError, Error, ModelError
-from bayesnet_odds.model.distributions import Distribution, parse_distribution
+from bayesnet_odds.model.distributions import Distribution
 from bayesnet_odds.model.events import EventParser
+from bayesnet_odds.model.kinds.arguments import CallReader
 from bayesnet_odds.model.kinds.base import Expansion
 from bayesnet_odds.model.kinds.continuous import Continuous
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.numbers import parse_number
 from bayesnet_odds.model.rows.conditions import Parents
-from bayesnet_odds.model.rows.renaming import Renaming
 from bayesnet_odds.model.variables import VariableBuilder
 
 if TYPE_CHECKING:
@@ -30,25 +28,34 @@ class Measurement(Continuous):
         "additionalProperties": {"type": "string"},
     }
     roles = ("evidence",)
+    children_words = "only measurements as"
     is_measured = True
 
     def accepts_parent(self, parent: "Node") -> bool:
-        return parent.is_discrete or parent.definition.is_parameter
+        return parent.is_discrete or parent.definition.is_continuous
 
     def expand(self, parents: Parents, builder: VariableBuilder) -> Expansion:
-        parameters = [name for name in self.node.parents if name not in parents.names]
+        continuous = [name for name in self.node.parents if name not in parents.names]
+        measured = [n for n in continuous if builder.nodes[builder.names[n]].definition.is_measured]
+        parameters = [name for name in continuous if name not in measured]
         if parameters[1:]:
             raise ModelError(
                 f"{listing(parameters)} are all parameters; keep one among the parents"
             )
-        read = functools.partial(parse_distribution, parameters=parameters)
-        expansion = self.expand_rows(parents, builder, read, parameters)
+        if parameters and measured:
+            raise ModelError(
+                f"{parameters[0]} is a parameter and {measured[0]} a measurement; "
+                "keep one of the two kinds among the parents"
+            )
+        reader = CallReader(self.node, parents, builder.constants, parameters, measured)
+        expansion = self.expand_rows(parents, builder, reader.distribution, continuous)
         if len({distribution.family.is_count for distribution in expansion.rows}) > 1:
             raise ModelError("the rows mix counts and densities; use one kind")
-        return expansion
+        return expansion._replace(details=tuple(measured))
 
     def check_in_network(self, builder: VariableBuilder) -> None:
         """Refuse a prior that reaches outside what this measurement can do with it."""
+        self._check_measured_parents(builder)
         for use in self.node.rows:
             name = use.parameter
             for prior in builder.variables[builder.names[name]].rows if name else ():
@@ -63,23 +70,35 @@ class Measurement(Continuous):
                         *("nodes", name, "parameter", prior.key),
                     ) from None
 
-    def renamed(self, renaming: Renaming) -> object:
-        def in_arguments(row: object) -> object:
-            if not isinstance(row, str):
-                return row
-            family, opening, rest = row.partition("(")
-            inside, closing, end = rest.rpartition(")")
-            arguments = ",".join(map(renaming.in_name, inside.split(",")))
-            return family + opening + arguments + closing + end
-
-        rows = super().renamed(renaming)
-        if isinstance(rows, Mapping):
-            return {key: in_arguments(row) for key, row in rows.items()}
-        return in_arguments(rows)
+    def _check_measured_parents(self, builder: VariableBuilder) -> None:
+        """A normal parent takes part as it is, and a lognormal one through its logarithm."""
+        node = self.node
+        for parent, _, is_log in {slope for row in node.rows for slope in row.slopes}:
+            rows = [row.value for row in builder.variables[builder.names[parent]].rows]
+            families = {row.name for row in rows}
+            if families not in ({"normal"}, {"lognormal"}) or any(row.parameter for row in rows):
+                fault = (
+                    f"the mean names {parent}; make that normal in every row or lognormal in "
+                    "every row, with no parameter"
+                )
+            elif is_log != (families == {"lognormal"}):
+                term = parent if is_log else f"log({parent})"
+                fault = (
+                    f"the mean is not linear in {term}, as {parent} is {rows[0].name}; use {term}"
+                )
+            else:
+                continue
+            raise ModelError(
+                f"in the measurement of {node.name}, {fault}", "nodes", node.name, "measurement"
+            )
 
     def read_finding(self, written: object, parser: EventParser) -> float:
         """Read the number that was observed."""
         node = self.node
+        if node.expansion.details:
+            raise CaseError(
+                f"{node.name} depends on other measurements, and cannot be weighed; leave it out"
+            )
         try:
             reading = float(parse_number(written, CaseError, signed=True))
         except Error as error:

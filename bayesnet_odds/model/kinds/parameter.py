@@ -3,8 +3,8 @@
 from typing import ClassVar, NoReturn
 
 from bayesnet_odds.errors import CaseError
-from bayesnet_odds.model.distributions import parse_prior
 from bayesnet_odds.model.events import EventParser
+from bayesnet_odds.model.kinds.arguments import CallReader
 from bayesnet_odds.model.kinds.base import Expansion
 from bayesnet_odds.model.kinds.continuous import Continuous
 from bayesnet_odds.model.rows.conditions import Parents
@@ -25,7 +25,9 @@ class Parameter(Continuous):
     is_parameter = True
 
     def expand(self, parents: Parents, builder: VariableBuilder) -> Expansion:
-        return self.expand_rows(parents, builder, parse_prior)
+        return self.expand_rows(
+            parents, builder, CallReader(self.node, parents, builder.constants).prior
+        )
 
     def read_finding(self, written: object, parser: EventParser) -> NoReturn:
         raise CaseError(

@@ -9,14 +9,16 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from bayesnet_odds.errors import Error, ModelError
+from bayesnet_odds.model.constants import Constants
 from bayesnet_odds.model.frozen import Array, freeze
 from bayesnet_odds.model.inputs import is_frame, text_of
 from bayesnet_odds.model.kinds.base import Expansion, Kind
 from bayesnet_odds.model.names import candidates, listing, shown
-from bayesnet_odds.model.numbers import parse_number
+from bayesnet_odds.model.numbers import is_number_text, parse_number
 from bayesnet_odds.model.rows.conditions import Owners, Parents, Row, assign, is_word
 from bayesnet_odds.model.rows.frames import rows_of_frame
-from bayesnet_odds.model.rows.row import Constants, RowValues
+from bayesnet_odds.model.rows.recipe import tabulate
+from bayesnet_odds.model.rows.row import RowValues
 from bayesnet_odds.model.rows.tables import bad_sum, checked_row, in_row
 from bayesnet_odds.model.variables import VariableBuilder
 
@@ -43,12 +45,12 @@ class Table(Kind):
         if node.written is None and not node.parents:
             builder.put(node.name, (), np.full(len(node.states), 1 / len(node.states)))
             return Expansion()
-        rows = owners = None
+        rows = owners = recipe = None
         if (table := _numeric_array(node, parents)) is None:
             rows, owners = _written_rows(node, parents, builder.constants)
-            table = np.array([row.value.values for row in rows])[owners]
+            table, owners, recipe = tabulate(node, parents, rows, owners, builder.constants)
         table = builder.rescaled(node.name, table, parents)
-        builder.put(node.name, node.parents, table, rows, owners)
+        builder.put(node.name, node.parents, table, rows, owners, recipe)
         return Expansion(table)
 
     def sample_size(self, parents: Parents) -> float | Array:
@@ -69,7 +71,7 @@ class Table(Kind):
         written = self.node.written
         if isinstance(written, np.ndarray):
             return _array_as_rows(self.node, parents)
-        if not parents.names:
+        if not parents.names or isinstance(written, str):
             return self.spelled(written)
         if isinstance(written, Mapping):
             return super().to_document(parents)
@@ -83,13 +85,15 @@ def _written_rows(node: "Node", parents: Parents, constants: Constants) -> tuple
     """Read a table that is not an array of numbers already."""
 
     def read(written: object) -> RowValues:
-        return checked_row(written, node, constants)
+        return checked_row(written, node, constants, parents)
 
     if not parents.names:
         _refuse_events(node)
         return [Row(None, read(node.written))], parents.one_row_each()
     if isinstance(node.written, Mapping):
         return assign(node.name, node.written, parents, read)
+    if isinstance(node.written, str) and not is_number_text(node.written):
+        return [Row(None, read(node.written))], np.zeros(parents.shape, dtype=np.int32)
     shape, rows = (*parents.shape, len(node.states)), []
     for index in np.ndindex(parents.shape):
         row = node.written

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from bayesnet_odds.errors import ModelError
+from bayesnet_odds.errors import Error, ModelError
+from bayesnet_odds.model.formulas.parsing import looks_like_formula, parse_formula, quoted
 from bayesnet_odds.model.inputs import text_of
 from bayesnet_odds.model.names import candidates
 
@@ -20,6 +21,23 @@ class Renaming:
         if len(found) != 1 or candidates(text, self.names.values()) == [self.names[found[0]]]:
             return text
         return text.replace(text.strip(), self.names[found[0]])
+
+    def in_formula(self, text: str) -> str:
+        """Rename the parents in an entry of a row. What cannot be read is left for later."""
+        if not looks_like_formula(text):
+            return text if (new := self.in_name(text)) == text else quoted(new.strip())
+        try:
+            return parse_formula(text).renamed(self.in_name).text
+        except Error:
+            return text
+
+    def in_entries(self, written: object) -> object:
+        """Rename the parents in the formulas of a row, or of many rows."""
+        if isinstance(written, Mapping):
+            return {key: self.in_entries(value) for key, value in written.items()}
+        if isinstance(written, tuple):
+            return tuple(map(self.in_entries, written))
+        return self.in_formula(written) if isinstance(written, str) else written
 
     def in_event(self, text: str) -> str:
         """Rename the parent at the start of each clause. Names may hold ``=`` and ``,``."""

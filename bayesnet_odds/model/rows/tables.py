@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bayesnet_odds.errors import Error, ModelError, TooLargeError
+from bayesnet_odds.model.constants import Constants
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import counted
 from bayesnet_odds.model.rows.conditions import Parents
-from bayesnet_odds.model.rows.row import ROUNDING, Constants, RowValues, read_numbers
+from bayesnet_odds.model.rows.row import ROUNDING, RowValues, read_numbers
 
 if TYPE_CHECKING:
     from bayesnet_odds.model.node import Node
@@ -35,10 +36,12 @@ def count_entries(name: str, shape: Sequence[int], before: int) -> int:
     return total
 
 
-def checked_row(written: object, node: "Node", constants: Constants) -> RowValues:
+def checked_row(
+    written: object, node: "Node", constants: Constants, parents: Parents | None = None
+) -> RowValues:
     """Read a row whose sum must be near 1."""
-    numbers = read_numbers(written, node, constants)
-    if abs(sum(numbers.values) - 1) > _SLACK:
+    numbers = read_numbers(written, node, constants, parents)
+    if not numbers.is_pending and abs(sum(numbers.values) - 1) > _SLACK:
         raise bad_sum(sum(numbers.values))
     return numbers
 
