@@ -34,10 +34,9 @@ from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.pgmpy_bridge import from_pgmpy, to_pgmpy
 from bayesnet_odds.presentation import draw, report, waterfall
+from bayesnet_odds.version import __version__ as __version__
 from bayesnet_odds.views.picture import Picture
 from bayesnet_odds.views.report import Report
-
-__version__ = "0.1.0"
 
 __all__ = [
     "Case",

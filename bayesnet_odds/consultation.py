@@ -13,7 +13,7 @@ from bayesnet_odds.analyses.rank.ranking import Ranking
 from bayesnet_odds.errors import CaseError, Error, ImpossibleEvidenceError
 from bayesnet_odds.formats.native.document import case_document
 from bayesnet_odds.formats.native.yaml_text import dump_yaml
-from bayesnet_odds.formats.paths import PathLike
+from bayesnet_odds.formats.paths import is_same_file
 from bayesnet_odds.formats.reading import linked_files, read_case
 from bayesnet_odds.formats.registry import writable_format
 from bayesnet_odds.formats.safe_io import read_text
@@ -136,11 +136,3 @@ class Consultation:
     def _save_again(self) -> None:
         if self.path:
             write_case(self.case, self.path)
-
-
-def is_same_file(a: PathLike, b: PathLike) -> bool:
-    """Tell whether two paths lead to one file, by any link or letter case."""
-    try:
-        return Path(a).samefile(b)
-    except (OSError, ValueError):
-        return False

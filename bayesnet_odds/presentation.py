@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import bayesnet_odds
 from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.diagnose import Diagnosis
@@ -17,6 +16,7 @@ from bayesnet_odds.formats.paths import PathLike, by_extension
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.pgmpy_bridge import as_network
+from bayesnet_odds.version import __version__
 from bayesnet_odds.views.charts.chart import Chart
 from bayesnet_odds.views.charts.occam import razor
 from bayesnet_odds.views.charts.waterfall import waterfall_chart
@@ -195,7 +195,7 @@ def report(
         by_extension(path, PAGE_FORMATS)
     result = case if isinstance(case, Decomposition) else decompose(case, memory=memory)
     analyses, drawing = ReportAnalyses(result), Live(result)
-    page = report_page(analyses, drawing, _with_posteriors(drawing), bayesnet_odds.__version__)
+    page = report_page(analyses, drawing, _with_posteriors(drawing), __version__)
     if path is not None:
         page.save(path)
     return page

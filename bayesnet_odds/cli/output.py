@@ -14,10 +14,9 @@ from bayesnet_odds.analyses.decomposition import Decomposition, Derived
 from bayesnet_odds.analyses.query import Posteriors
 from bayesnet_odds.analyses.rank.ranking import Ranking
 from bayesnet_odds.analyses.result import Result
-from bayesnet_odds.consultation import is_same_file
 from bayesnet_odds.errors import Error
 from bayesnet_odds.formats.native.json_text import load_json
-from bayesnet_odds.formats.paths import by_extension
+from bayesnet_odds.formats.paths import by_extension, is_same_file
 from bayesnet_odds.formats.reading import linked_files
 from bayesnet_odds.formats.safe_io import read_text, reading, replacing
 from bayesnet_odds.model.case import Case

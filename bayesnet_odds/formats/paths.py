@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TypeVar
 
 from bayesnet_odds.errors import Error
@@ -33,4 +34,12 @@ def _is_path(path: PathLike) -> bool:
     try:
         return isinstance(os.fspath(path), str) and b"\0" not in os.fsencode(path)
     except (TypeError, UnicodeEncodeError):
+        return False
+
+
+def is_same_file(a: PathLike, b: PathLike) -> bool:
+    """Tell whether two paths lead to one file, by any link or letter case."""
+    try:
+        return Path(a).samefile(b)
+    except (OSError, ValueError):
         return False

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import bayesnet_odds as bo
-from bayesnet_odds.analyses.report import report_analyses
+from bayesnet_odds.analyses.report import extras, report_analyses
 
 BUDGET = 8 * 2**20
 
@@ -109,7 +109,8 @@ def test_a_part_that_fails_sinks_neither_report_nor_waterfall(monkeypatch, failu
     def fail(case, memory):
         raise failure
 
-    monkeypatch.setattr(report_analyses, "uncertainty", fail)
+    for module in (report_analyses, extras):
+        monkeypatch.setattr(module, "uncertainty", fail)
     case = echoes(2)
     assert "the intervals: <code>" in bo.report(case).html
     assert "left out" in bo.waterfall(bo.decompose(case))._repr_svg_()

@@ -69,6 +69,7 @@ def _table(sheet: Sheet, width: int, colour: bool) -> Iterator[str]:
 
 def display_width(text: str) -> int:
     """Count a terminal's columns: two for a wide character or emoji, and none for an accent."""
+    text = unicodedata.normalize("NFC", text)  # which joins Korean letters into syllables
     text = re.sub(".\ufe0f", "\U0001f600", _EMOJI_PARTS.sub("", text))  # U+FE0F makes an emoji
     spacing = (c for c in text if unicodedata.category(c) not in ("Mn", "Mc", "Me", "Cf"))
     return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in spacing)
