@@ -102,7 +102,7 @@ def fit(file: str, data: str, output: str, pseudo_count: str, **options: Any) ->
 def convert(source: str, output: str, encoding: str | None) -> None:
     """Write a network or case in another format.
 
-    IN is .yaml, .json, .bif, .net, .xdsl, .xml or .dne. OUT is any but the last two.
+    IN is .yaml, .json, .bif, .net, .xdsl, .xml, .dne or .uai. OUT is any but the last three.
 
     \b
     Example:

@@ -71,7 +71,7 @@ def backward(plan: Plan, wanted: Collection[int]) -> tuple[Potential, list[Poten
 
 def _backward(plan: Plan, wanted: Collection[int]) -> tuple[Potential, list[Potential]]:
     batch, outputs = plan.subproblem.batch, plan.subproblem.problem.outputs
-    potentials = plan.subproblem.potentials()
+    potentials = plan.subproblem.potentials() or [Potential([], np.ones(1), 0.0)]
     needed = set(wanted)
     for a, b, keep in plan.contractions:
         if a in needed or b in needed:

@@ -26,7 +26,7 @@ def read_network(path: PathLike, *, encoding: str | None = None) -> Network:
     ----------
     path : str or path
         A file of ours (``.yaml``, ``.json``), or of BIF (``.bif``), XMLBIF (``.xml``), HUGIN
-        (``.net``), GeNIe (``.xdsl``) or Netica (``.dne``). It may end in ``.gz``.
+        (``.net``), GeNIe (``.xdsl``), Netica (``.dne``) or UAI (``.uai``). It may end in ``.gz``.
     encoding : str, optional
         The encoding of a file that is not in UTF-8 or UTF-16.
 

@@ -8,7 +8,7 @@ from fractions import Fraction
 import pytest
 
 import bayesnet_odds as bo
-from bayesnet_odds.engine import potential, schedule
+from bayesnet_odds.engine import matrices, schedule
 from tests.oracle import Puzzle, close, log10, possible_puzzles, random_puzzle, relative
 
 
@@ -56,6 +56,7 @@ def test_splitting_and_slicing_change_nothing(monkeypatch, tiny):
 
     monkeypatch.setattr(schedule, "fits", fits)
     monkeypatch.setattr(schedule, "_CAREFUL_AT", 0)
+    monkeypatch.setattr(schedule, "pruning_cost", lambda subproblem: (math.inf, math.inf))
     for puzzle in possible_puzzles(60, tiny=tiny):
         check_chain(puzzle, bo.decompose(puzzle.case()))
 
@@ -63,7 +64,7 @@ def test_splitting_and_slicing_change_nothing(monkeypatch, tiny):
 @pytest.mark.parametrize("block", [1, 24])
 @pytest.mark.usefixtures("planned")
 def test_gathering_in_blocks_changes_nothing(monkeypatch, block):
-    monkeypatch.setattr(potential, "_BLOCK", block)
+    monkeypatch.setattr(matrices, "BLOCK", block)
     for puzzle in possible_puzzles(40, tiny=0.2):
         check_chain(puzzle, bo.decompose(puzzle.case()))
 

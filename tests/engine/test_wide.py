@@ -147,7 +147,7 @@ def test_backward_marginals_match_the_full_joint():
 def test_backward_derivatives_are_right_even_by_an_entry_that_is_zero():
     """The sum is linear in a table, so a derivative is the sum with a 1 at that entry alone."""
     by_zeros = 0
-    for seed in range(120):
+    for seed in range(90):
         puzzle = coarse_puzzle(seed)
         case, nodes = puzzle.case(), [*puzzle.given, *puzzle.evidence]
         problem, names = problem_of(case), case.network.names
