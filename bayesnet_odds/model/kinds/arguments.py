@@ -35,7 +35,8 @@ if TYPE_CHECKING:
 MOST_DISTRIBUTIONS = 10_000
 """That the formulas of one row may give."""
 
-_FAR = 2.0**100  # a step so long that the intercept does not touch the digits of a slope
+_STEPS = [2.0**power for power in range(1000, -1, -100)]
+"""A slope is taken over the longest that does not overflow, so the intercept costs it no digits."""
 
 
 @dataclass(frozen=True)
@@ -58,18 +59,26 @@ class Call:
     ) -> tuple[list[Any], list[Any]]:
         """Return the arguments, with the intercept for a mean, and the slope of each term."""
 
-        def number(argument: Any, **measured: float) -> Any:
+        def number(argument: Any) -> Any:
             if not isinstance(argument, Formula):
                 return argument
-            evaluation = Evaluation(argument, {**values, **origin, **measured})
+            evaluation = Evaluation(argument, {**values, **origin})
             if is_checked and not np.isfinite(evaluation.numbers()):
                 raise evaluation.fault(evaluation.cause, "change it")
             return evaluation.numbers()
 
+        def slope(name: str) -> Any:
+            mean, found = self.formulas[0], np.array(np.nan)
+            for step in _STEPS:
+                far = Evaluation(mean, {**values, **origin, name: step}).numbers()
+                found = np.where(np.isfinite(found), found, (far - arguments[0]) / step)
+                if np.isfinite(found).all():
+                    return found
+            return found
+
         origin = {name: 0.0 for name, _ in self.terms}
         arguments = list(map(number, self.arguments))
-        far = [number(self.arguments[0], **{name: _FAR}) for name in origin]
-        return arguments, [(mean - arguments[0]) / _FAR for mean in far]
+        return arguments, list(map(slope, origin))
 
 
 class CallReader(NamedTuple):
