@@ -64,6 +64,8 @@ def _idle_edges(network: Network) -> Iterator[Doubt]:
         if node.definition.is_continuous:
             table = np.array([node.rows.index(row) for row in node.rows])[variable.owners]
             matters.update((getattr(row, "parameter", None), node.name) for row in node.rows)
+            slopes = [pair for row in node.rows for pair in getattr(row, "slopes", ())]
+            matters.update((parent, node.name) for parent, slope, _ in slopes if slope)
         for axis, above in enumerate(variable.family[: min(table.ndim, len(variable.family) - 1)]):
             if above < len(network) and not np.allclose(table, table.take([0], axis), 1e-12, 0):
                 matters.add((network.nodes[above].name, node.name))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesnet_odds.engine.batch import Batch, Key
+from bayesnet_odds.engine.linked import LinkedSet, linked_sets
 from bayesnet_odds.engine.potential import LOGARITHMS, MOST_DYNAMIC_RANGE, Potential
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import Finding
@@ -57,6 +58,7 @@ class Problem:
         self.observations: list[Observation] = []
         self.conditions: list[int] = []  # variables that are in state 0 in every row
         self.readings: dict[int, Array] = {}  # of measurements, until a parameter is integrated
+        self.linked_readings: dict[int, Array] = {}  # of measurements that depend on each other
         self.outputs: list[int] = []
         self.slices: dict[int, int] = {}
         for root in map(network.names.__getitem__, flat):
@@ -130,7 +132,9 @@ class Problem:
     def measure(self, variable: int, readings: Array) -> None:
         """Add a finding on a measurement, with a variant for each reading after "off"."""
         self.observations.append(Observation(variable, 1, None, 0.0))
-        if self.parameter_of(variable) is None:
+        if variable in self.network.linked_measurements:
+            self.linked_readings[variable] = readings
+        elif self.parameter_of(variable) is None:
             self.put(variable, self.log_densities(variable, readings), LOGARITHMS)
         else:
             self.readings[variable] = readings
@@ -172,13 +176,25 @@ class Subproblem:
     varied: Sequence[int] = ()
     """The variables by whose tables the sum is to be differentiated."""
 
+    linked: Mapping[int, LinkedSet] = {}
+    """Sets of measurements, each of whose densities is the potential of one of its members."""
+
     def __init__(self, problem: Problem, batch: Batch, extra: Iterable[int] = ()) -> None:
         self.problem, self.batch, self.sizes = problem, batch, problem.sizes
         families, sizes, outputs = problem.families, problem.sizes, problem.outputs
         self.fixed = fixed = dict(problem.slices)
         self.weighted: dict[int, tuple[Observation, Key | None]] = {}
         self.kept = kept = [*outputs, *extra]
-        for observation, switch in zip(problem.observations, batch.switches(), strict=True):
+        findings = list(zip(problem.observations, batch.switches(), strict=True))
+        if readings := problem.linked_readings:
+            switches = {observation.variable: switch for observation, switch in findings}
+            self.linked = linked_sets(problem.network, batch, readings, switches)
+            findings = [pair for pair in findings if pair[0].variable not in readings]
+            families = list(families)
+            for variable, linked in self.linked.items():
+                families[variable] = (*linked.parents, variable)
+                kept.append(variable)
+        for observation, switch in findings:
             if switch is False:
                 continue
             variable, state = observation.variable, observation.state
@@ -208,6 +224,10 @@ class Subproblem:
             self.scopes = [tuple([v for v in scope if v not in fixed]) for scope in self.scopes]
         switching = {variable for variable, (_, key) in self.weighted.items() if key is not None}
         self.switch_counts = [int(variable in switching) for variable in kept]
+        for number, variable in enumerate(kept) if self.linked else ():
+            if variable in self.linked:
+                self.linked[variable].check_size(self.scopes[number])
+                self.switch_counts[number] = len(self.linked[variable].switching)
 
     def sliced(self, slices: Mapping[int, int]) -> "Subproblem":
         """Return the term of the sum in which some variables are in given states."""
@@ -220,6 +240,9 @@ class Subproblem:
         problem, fixed, weighted = self.problem, self.fixed, self.weighted
         potentials = []
         for variable, scope in zip(self.kept, self.scopes, strict=True):
+            if variable in self.linked:
+                potentials.append(self.linked[variable].potential(scope, fixed))
+                continue
             table, family = problem.tables[variable], problem.families[variable]
             if fixed and not fixed.keys().isdisjoint(family):
                 table = table[(*[fixed.get(member, slice(None)) for member in family], ...)]

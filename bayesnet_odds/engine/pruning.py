@@ -59,13 +59,13 @@ class Pruned(Subproblem):
         pruner.run()
         self.source, self.problem, self.batch = source, source.problem, source.batch
         self.sizes, self._states = pruner.sizes, pruner.states
-        self._unsliced = pruner.result()
+        self._unsliced, self._findings_under = pruner.result(), pruner.findings_under
         self._hold(self._unsliced)
 
     def _hold(self, potentials: list[Potential]) -> None:
         self._potentials = potentials
         self.scopes = [tuple(potential.variables) for potential in potentials]
-        self.switch_counts = [int(potential.key is not None) for potential in potentials]
+        self.switch_counts = [self._findings_under.get(id(p.key), 0) for p in potentials]
 
     def potentials(self) -> list[Potential]:
         return list(self._potentials)
@@ -103,6 +103,8 @@ class _Pruner:
     def __init__(self, source: Subproblem) -> None:
         self.batch, self.outputs = source.batch, set(source.problem.outputs)
         self.potentials = dict(enumerate(source.potentials()))
+        counts = zip(self.potentials.values(), source.switch_counts, strict=True)
+        self.findings_under = {id(p.key): count for p, count in counts}  # no rule makes a new key
         self.sizes = list(source.sizes)
         self.states: dict[int, list[int]] = {}  # that are left of a variable, if it has lost any
         self.own_table = {variable: number for number, variable in enumerate(source.kept)}

@@ -309,6 +309,21 @@ class Network(Frozen, Displayed):
         return FrozenDict(condition), word
 
     @cached_property
+    def linked_measurements(self) -> Mapping[int, tuple[int, ...]]:
+        """The measurements that depend on each other, parents first, as positions.
+
+        Each has the measurements that its mean names.
+        """
+        above = {
+            position: tuple(sorted({self.names[slope.parent] for slope in slopes}))
+            for position, node in enumerate(self.nodes)
+            if node.definition.is_measured
+            if (slopes := [slope for row in node.rows for slope in row.slopes])
+        }
+        order = graphlib.TopologicalSorter(above).static_order()
+        return FrozenDict({position: above.get(position, ()) for position in order})
+
+    @cached_property
     def graph(self) -> "nx.DiGraph[str]":
         """The arrows from parents to children, as a frozen NetworkX graph."""
         import networkx as nx

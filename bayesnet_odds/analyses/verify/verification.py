@@ -97,6 +97,8 @@ def _ask_pgmpy(result: Decomposition, seconds: float) -> float | str:
     """Return pgmpy's weight, or the reason that it has none."""
     if has_parameters(result.case.network):
         return "it cannot integrate a parameter"
+    if result.case.network.linked_measurements:
+        return "its discrete networks cannot hold measurements that depend on each other"
     command = [sys.executable, "-P", "-m", "bayesnet_odds.analyses.verify.second_engine"]
     try:
         done = subprocess.run(

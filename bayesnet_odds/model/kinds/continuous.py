@@ -26,17 +26,17 @@ class Continuous(Kind):
         parents: Parents,
         builder: VariableBuilder,
         read: Callable[[Any], Call],
-        continuous: Sequence[str] = (),
+        parameters: Sequence[str] = (),
     ) -> Expansion:
-        """Add the variable, with any `continuous` parents as its last."""
+        """Add the variable, with any `parameters` as its last parents."""
         node = self.node
         if isinstance(node.written, Mapping):
             rows, owners = assign(node.name, node.written, parents, read)
         else:
             rows, owners = [Row(None, read(node.written))], np.zeros(parents.shape, dtype=np.int32)
         rows, owners, recipe = distributions_of(rows, owners, parents, builder.constants)
-        table = np.ones((*parents.shape, *[1] * len(continuous), 1))
-        builder.put(node.name, [*parents.names, *continuous], table, rows, owners, recipe)
+        table = np.ones((*parents.shape, *[1] * len(parameters), 1))
+        builder.put(node.name, [*parents.names, *parameters], table, rows, owners, recipe)
         return Expansion(None, tuple([row.value for row in rows]), owners.tolist())
 
     def renamed(self, renaming: Renaming) -> object:

@@ -1,6 +1,7 @@
 """A number that is observed, such as a concentration or a count."""
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from bayesnet_odds.errors import CaseError, Error, ModelError
@@ -19,7 +20,11 @@ if TYPE_CHECKING:
 
 
 class Measurement(Continuous):
-    """One of its parents may be a parameter, which its distributions name as an argument."""
+    """One of its parents may be a parameter, which its distributions name as an argument.
+
+    Or some may be measurements, in which its mean is linear. Those are not parents of its variable:
+    the engine finds them in ``Network.linked_measurements``.
+    """
 
     schema: ClassVar = {
         "description": "The distribution of an observed number, as in normal(7, 1.5), "
@@ -48,10 +53,14 @@ class Measurement(Continuous):
                 "keep one of the two kinds among the parents"
             )
         reader = CallReader(self.node, parents, builder.constants, parameters, measured)
-        expansion = self.expand_rows(parents, builder, reader.distribution, continuous)
+        expansion = self.expand_rows(parents, builder, reader.distribution, parameters)
         if len({distribution.family.is_count for distribution in expansion.rows}) > 1:
             raise ModelError("the rows mix counts and densities; use one kind")
-        return expansion._replace(details=tuple(measured))
+        if any(row.slopes for row in expansion.rows) and not _is_gaussian(expansion.rows):
+            raise ModelError(
+                "a mean names another measurement; make every row normal, or every row lognormal"
+            )
+        return expansion
 
     def check_in_network(self, builder: VariableBuilder) -> None:
         """Refuse a prior that reaches outside what this measurement can do with it."""
@@ -75,13 +84,12 @@ class Measurement(Continuous):
         node = self.node
         for parent, _, is_log in {slope for row in node.rows for slope in row.slopes}:
             rows = [row.value for row in builder.variables[builder.names[parent]].rows]
-            families = {row.name for row in rows}
-            if families not in ({"normal"}, {"lognormal"}) or any(row.parameter for row in rows):
+            if not _is_gaussian(rows):
                 fault = (
                     f"the mean names {parent}; make that normal in every row or lognormal in "
                     "every row, with no parameter"
                 )
-            elif is_log != (families == {"lognormal"}):
+            elif is_log != (rows[0].name == "lognormal"):
                 term = parent if is_log else f"log({parent})"
                 fault = (
                     f"the mean is not linear in {term}, as {parent} is {rows[0].name}; use {term}"
@@ -95,10 +103,6 @@ class Measurement(Continuous):
     def read_finding(self, written: object, parser: EventParser) -> float:
         """Read the number that was observed."""
         node = self.node
-        if node.expansion.details:
-            raise CaseError(
-                f"{node.name} depends on other measurements, and cannot be weighed; leave it out"
-            )
         try:
             reading = float(parse_number(written, CaseError, signed=True))
         except Error as error:
@@ -117,3 +121,9 @@ class Measurement(Continuous):
                 f"the density of {node.name} is infinite at {reading:g}; give more digits"
             )
         return reading
+
+
+def _is_gaussian(rows: Sequence[Distribution]) -> bool:
+    """Tell whether a measurement, or its logarithm, is normal with known numbers in every row."""
+    families = {row.name for row in rows}
+    return families in ({"normal"}, {"lognormal"}) and not any(row.parameter for row in rows)
