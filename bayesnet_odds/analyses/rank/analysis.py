@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from itertools import compress
 from typing import Any
@@ -15,7 +16,7 @@ from bayesnet_odds.analyses.rank.hypotheses import (
     log10_priors,
 )
 from bayesnet_odds.analyses.rank.likelihoods import Likelihoods
-from bayesnet_odds.analyses.rank.ranking import DeferredSteps, Hypothesis, Ranking
+from bayesnet_odds.analyses.rank.ranking import MOST_SHOWN, DeferredSteps, Hypothesis, Ranking
 from bayesnet_odds.inference.arguments import require_case
 from bayesnet_odds.inference.impossible import impossible_outright
 from bayesnet_odds.inference.joint import overlap_and_gap
@@ -129,6 +130,13 @@ def rank(
         )
     notes += [*raised, *moved, *_notes(hypotheses, logits is not None), *finding_notes(case)]
     return Ranking(case, tuple(hypotheses), tuple(notes), tuple(map(str, left_out)))
+
+
+def rank_to_show(case: Case, *, memory: float | None = None) -> Ranking:
+    """Rank, and at once work out the steps that a table shows, so that a time limit counts them."""
+    ranking = rank(case, memory=memory)
+    best = [h._replace(steps=tuple(h.steps)) for h in ranking.hypotheses[:MOST_SHOWN]]
+    return replace(ranking, hypotheses=(*best, *ranking.hypotheses[MOST_SHOWN:]))
 
 
 def _without_usual(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from bayesnet_odds.analyses.rank.ranking import StepLikelihood
+from bayesnet_odds.analyses.rank.ranking import MOST_SHOWN, StepLikelihood
 from bayesnet_odds.engine import Problem, log_joint, log_marginals
 from bayesnet_odds.engine.progress import track
 from bayesnet_odds.inference.joint import chain, ends, problem_of
@@ -19,8 +19,6 @@ from bayesnet_odds.model.frozen import Array
 
 CHAINS_PER_PASS = 1.5
 """About how many chains, each for one node, cost as much as a backward pass for all nodes."""
-
-_MOST_READ_ALONE = 5  # hypotheses whose steps are worked out one by one, as a table shows so many
 
 Subject = str | Event
 """What the engine is asked about: a node, for any event on it alone; or a compound event."""
@@ -58,9 +56,12 @@ class Likelihoods:
             self._chains.update(zip(events, chains, strict=True))
 
     def steps(self, event: Event) -> tuple[StepLikelihood, ...]:
-        """Return the probability of each step under an event."""
+        """Return the probability of each step under an event.
+
+        The first few events take a chain each. A reader who wants more is likely to want them all.
+        """
         if event not in self._chains:
-            events = [event] if len(self._chains) < _MOST_READ_ALONE else self._events
+            events = [event] if len(self._chains) < MOST_SHOWN else self._events
             self._chains.update(zip(events, self._solve(events, every_step=True)[1], strict=True))
         logs = conditionals(self._chains[event])
         return tuple(map(StepLikelihood, self._case.steps, logs, self._is_ratio))

@@ -12,6 +12,9 @@ from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.numbers import power10
 
+MOST_SHOWN = 5
+"""How many of the best hypotheses a table follows step by step."""
+
 
 class StepLikelihood(NamedTuple):
     """How probable one step is under one hypothesis.

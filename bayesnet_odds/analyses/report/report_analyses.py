@@ -12,7 +12,7 @@ from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.diagnose import diagnose
 from bayesnet_odds.analyses.next_evidence import next_evidence
 from bayesnet_odds.analyses.occam import occam
-from bayesnet_odds.analyses.rank.analysis import rank
+from bayesnet_odds.analyses.rank.analysis import rank_to_show
 from bayesnet_odds.analyses.rank.hypotheses import hypotheses_to_rank
 from bayesnet_odds.analyses.report.extras import alone, has_counts, if_possible
 from bayesnet_odds.analyses.result import json_log
@@ -66,7 +66,7 @@ class ReportAnalyses:
         self.shares = part("shapley", "the Shapley shares", count > 1, shapley)
         self.decisive = part("decisive", "the decisive findings", count > 1, decisive)
         ranked = within(SECONDS, lambda: hypotheses_to_rank(case, None, memory))
-        self.ranking = part("rank", "the ranking", ranked is None or len(ranked) > 2, rank)
+        self.ranking = part("rank", "the ranking", ranked is None or len(ranked) > 2, rank_to_show)
         self.sensitivity = part("sensitivity", "the sensitivity", count, sensitivity)
         self.intervals = part(
             "sensitivity", "the intervals", count and has_counts(result), uncertainty

@@ -2,7 +2,7 @@
 
 import math
 
-from bayesnet_odds.analyses.rank.ranking import Hypothesis, Ranking
+from bayesnet_odds.analyses.rank.ranking import MOST_SHOWN, Hypothesis, Ranking
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.numbers import NOISE
 from bayesnet_odds.views import formatting, wording
@@ -21,7 +21,6 @@ from bayesnet_odds.views.tables.sheet import (
 )
 
 _MOST_ROWS = 20
-_MOST_COLUMNS = 5
 _SEPARATES = math.log10(2) - NOISE
 
 
@@ -74,7 +73,7 @@ def sentences(result: Ranking) -> list[str]:
 
 
 def _matrix(result: Ranking) -> Sheet:
-    case, best, margins = result.case, result.hypotheses[:_MOST_COLUMNS], result.margins
+    case, best, margins = result.case, result.hypotheses[:MOST_SHOWN], result.margins
     rows: list[list[Cell]] = []
     for place, step in enumerate(case.steps):
         steps = [hypothesis.steps[place] for hypothesis in best]
