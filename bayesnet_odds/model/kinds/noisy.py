@@ -16,6 +16,24 @@ from bayesnet_odds.model.rows.tables import MOST_ENTRIES, MOST_PARENTS, checked_
 from bayesnet_odds.model.variables import Variable, VariableBuilder
 
 
+class Gates(NamedTuple):
+    """The variables that stand for a noisy node. The gates may take the draws in any order.
+
+    Attributes
+    ----------
+    draws : list of int
+        For each cause, the variable for the state that it draws.
+    gates : list of int
+        The variables that each keep the stronger of two states; one fewer than the draws.
+    weakest_first : list of int
+        The node's states, from "absent" up.
+    """
+
+    draws: list[int]
+    gates: list[int]
+    weakest_first: list[int]
+
+
 class _Factors(NamedTuple):
     """The parts of the whole table. Each of `draws` is a cause's parents, by axis, and table."""
 
@@ -23,6 +41,7 @@ class _Factors(NamedTuple):
     causes: list[Cause]
     draws: list[tuple[list[int], Array]]
     gate: Array
+    variables: Gates
 
 
 class NoisyMax(Kind):
@@ -53,6 +72,7 @@ class NoisyMax(Kind):
         gate = np.eye(count)[ranks[np.minimum.outer(ranks, ranks)]]
         gate.flags.writeable = False
         position, causes, draws, strongest = builder.names[node.name], [], [], None
+        variables = Gates([], [], ranks[::-1].tolist())
         for row in rows:
             named = Parents({name: parents.states(name) for name in row.condition or ()})
             builder.count(node.name, (*named.shape, count))
@@ -63,16 +83,25 @@ class NoisyMax(Kind):
             table = builder.rescaled(node.name, lines[owners], named)
             above = [builder.names[name] for name in named.names]
             drawn = builder.add(node.name, above, table, [row], owners)
-            strongest = (
-                drawn if strongest is None else builder.add(node.name, (strongest, drawn), gate)
-            )
+            variables.draws.append(drawn)
+            if strongest is None:
+                strongest = drawn
+            else:
+                strongest = builder.add(node.name, (strongest, drawn), gate)
+                variables.gates.append(strongest)
             causes.append(Cause(row.condition, table.reshape(-1, count)[owners.argmin()]))
             draws.append((list(map(node.parents.index, named.names)), table))
         builder.variables[position] = Variable(
             (len(builder.variables) - 1, position), np.eye(count), 0.0, position
         )
         values, places = tuple([row.value for row in rows]), [row.condition for row in rows]
-        return Expansion(None, values, places, _Factors(parents.shape, causes, draws, gate))
+        factors = _Factors(parents.shape, causes, draws, gate, variables)
+        return Expansion(None, values, places, factors)
+
+    def gates(self) -> Gates:
+        """Return the variables that stand for the node in its network."""
+        factors: _Factors = self.node.expansion.details
+        return factors.variables
 
     def causes(self) -> Sequence[Cause] | None:
         return self.node.expansion.details.causes if self.is_strongest_first else None
@@ -81,7 +110,7 @@ class NoisyMax(Kind):
         """Multiply out the whole table, which inference never needs."""
         if self.node.expansion.details is None:
             return None
-        shape, _, draws, gate = self.node.expansion.details
+        shape, _, draws, gate, _ = self.node.expansion.details
         if len(shape) > MOST_PARENTS or math.prod(shape) * len(gate) > MOST_ENTRIES:
             raise TooLargeError(
                 f"the whole table of {self.node.name}, with {len(shape)} parents, is past the "
