@@ -12,6 +12,7 @@ import numpy as np
 
 from bayesnet_odds.engine.batch import Batch, Prefixes
 from bayesnet_odds.engine.memory import budget, room_left, warm_up_allocator
+from bayesnet_odds.engine.noisy_marginals import marginals_by_rows
 from bayesnet_odds.engine.passes import backward, run_batch
 from bayesnet_odds.engine.plan import Plan
 from bayesnet_odds.engine.problem import Problem, Subproblem
@@ -55,6 +56,10 @@ def log_marginals(
     problem = integrated(problem, batch, memory).copy()
     memory = budget(memory)
     warm_up_allocator(memory)
+    if by_rows := marginals_by_rows(problem, variables, memory):
+        rest = [variable for variable in variables if variable not in by_rows]
+        by_rows.update(zip(rest, log_marginals(problem, rest, memory), strict=True))
+        return [by_rows[variable] for variable in variables]
     probes = [problem.add((v,), np.ones((problem.sizes[v], 1))) for v in variables]
     plan = first_plan(_probed(problem, batch, probes), memory)
     if len(probes) > 1 and not fits(plan, memory):

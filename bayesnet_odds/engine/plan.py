@@ -55,7 +55,7 @@ class Plan:
     ) -> None:
         self.subproblem, self.careful, self.sweep = subproblem, careful, sweep
         self._size_of = size_of = subproblem.sizes.__getitem__
-        self._variants = subproblem.batch.most_variants()
+        self._variants = subproblem.most_variants()
         self.contractions: list[tuple[int, int, set[int]]] = []
         self.seconds = 0.0
         self.scopes = list(map(set, subproblem.scopes))
@@ -67,7 +67,9 @@ class Plan:
         for number, scope in enumerate(self.scopes):
             for variable in scope:
                 self._holders.setdefault(variable, set()).add(number)
-        if path is None:
+        if path is None and subproblem.cause_order and not (careful or sweep):
+            self._eliminate(subproblem.cause_order.score(self._size, self._neighbours))
+        elif path is None:
             self._eliminate(self._fill if careful else self._size)
         else:
             for a, b in path:

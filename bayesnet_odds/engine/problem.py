@@ -10,6 +10,8 @@ import numpy as np
 
 from bayesnet_odds.engine.batch import Batch, Key
 from bayesnet_odds.engine.linked import LinkedSet, linked_sets
+from bayesnet_odds.engine.noisy import arranged
+from bayesnet_odds.engine.noisy_order import CauseOrder
 from bayesnet_odds.engine.potential import LOGARITHMS, MOST_DYNAMIC_RANGE, Potential
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import Finding
@@ -175,19 +177,21 @@ class Subproblem:
 
     varied: Sequence[int] = ()
     """The variables by whose tables the sum is to be differentiated."""
+    cause_order: CauseOrder | None = None
 
     linked: Mapping[int, LinkedSet] = {}
     """Sets of measurements, each of whose densities is the potential of one of its members."""
 
     def __init__(self, problem: Problem, batch: Batch, extra: Iterable[int] = ()) -> None:
         self.problem, self.batch, self.sizes = problem, batch, problem.sizes
-        families, sizes, outputs = problem.families, problem.sizes, problem.outputs
+        self.families, findings, self.cause_order = arranged(problem, batch, extra)
+        families, sizes, outputs = self.families, problem.sizes, problem.outputs
         self.fixed = fixed = dict(problem.slices)
         self.weighted: dict[int, tuple[Observation, Key | None]] = {}
         self.kept = kept = [*outputs, *extra]
-        findings = list(zip(problem.observations, batch.switches(), strict=True))
         if readings := problem.linked_readings:
-            switches = {observation.variable: switch for observation, switch in findings}
+            switched = zip(problem.observations, batch.switches(), strict=True)
+            switches = {observation.variable: switch for observation, switch in switched}
             self.linked = linked_sets(problem.network, batch, readings, switches)
             findings = [pair for pair in findings if pair[0].variable not in readings]
             families = list(families)
@@ -229,6 +233,11 @@ class Subproblem:
                 self.linked[variable].check_size(self.scopes[number])
                 self.switch_counts[number] = len(self.linked[variable].switching)
 
+    def most_variants(self) -> list[int]:
+        """Bound the variants of a product of 0, 1, 2, ... potentials that switch."""
+        bounds = self.batch.most_variants()
+        return bounds + bounds[-1:] * sum(self.switch_counts)  # as one finding may be in several
+
     def sliced(self, slices: Mapping[int, int]) -> "Subproblem":
         """Return the term of the sum in which some variables are in given states."""
         problem = copy.copy(self.problem)
@@ -243,7 +252,7 @@ class Subproblem:
             if variable in self.linked:
                 potentials.append(self.linked[variable].potential(scope, fixed))
                 continue
-            table, family = problem.tables[variable], problem.families[variable]
+            table, family = problem.tables[variable], self.families[variable]
             if fixed and not fixed.keys().isdisjoint(family):
                 table = table[(*[fixed.get(member, slice(None)) for member in family], ...)]
             dynamic_range = problem.dynamic_ranges[variable]

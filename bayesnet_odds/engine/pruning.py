@@ -38,7 +38,7 @@ _MOST_HOLDERS = 8  # of a variable, for every pair of them to be tried by rule 4
 
 def pruning_cost(subproblem: Subproblem) -> tuple[float, int]:
     """Estimate the seconds and the bytes that pruning takes."""
-    size_of, variants = subproblem.sizes.__getitem__, subproblem.batch.most_variants()
+    size_of, variants = subproblem.sizes.__getitem__, subproblem.most_variants()
     entries = sum(
         math.prod(map(size_of, scope)) * variants[count]
         for scope, count in zip(subproblem.scopes, subproblem.switch_counts, strict=True)

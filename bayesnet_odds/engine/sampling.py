@@ -233,7 +233,7 @@ def _trimmed(term: Term) -> Term:
 
 def _orders(subproblem: Subproblem) -> Iterator[list[int]]:
     """Yield two orders in which to sum: children before parents, and that of exact inference."""
-    families, free = subproblem.problem.families, set[int]().union(*subproblem.scopes)
+    families, free = subproblem.families, set[int]().union(*subproblem.scopes)
     done: dict[int, None] = {}
     stack = subproblem.kept[::-1]
     while stack:

@@ -78,7 +78,7 @@ def first_plan(subproblem: Subproblem, memory: float) -> Plan:
     """Plan quickly, and again with care or with pruning if there is much to gain."""
     plan = Plan(subproblem)
     worthwhile = _CAREFUL_AT if len(subproblem.batch) == 1 else _WHOLE_CAREFUL_AT
-    if plan.seconds <= plan.overhead * worthwhile:
+    if plan.seconds <= plan.overhead * worthwhile or is_settled(plan):
         return plan
     if not fits(plan, memory):
         if isinstance(subproblem.batch, NarrowPrefixes):
@@ -91,6 +91,12 @@ def first_plan(subproblem: Subproblem, memory: float) -> Plan:
             return rival
     rival = Plan(subproblem, careful=True)
     return rival if 2 * rival.seconds < plan.seconds else plan
+
+
+def is_settled(plan: Plan) -> bool:
+    """Tell whether the order of a plan's noisy causes leaves too little to gain by another."""
+    order = plan.subproblem.cause_order
+    return order is not None and order.settles(plan)
 
 
 def _refuse_wide_rows(problem: Problem, batch: Prefixes, memory: float) -> None:
@@ -111,6 +117,8 @@ def _too_wide(plan: Plan, memory: float) -> TooLargeError:
 
 def pruned_plan(subproblem: Subproblem, memory: float) -> Plan:
     """Prune, if there is the memory to, and plan quickly."""
+    if subproblem.cause_order and is_settled(plan := Plan(subproblem)):
+        return plan
     if pruning_cost(subproblem)[1] > memory:
         return Plan(subproblem, careful=True)
     return _quick_plan(Pruned(subproblem))
@@ -147,7 +155,7 @@ def fits(plan: Plan, memory: float, backward: bool = False) -> bool:
 def improved(plan: Plan, memory: float) -> Plan:
     """Make each further effort at a plan that costs little beside running the best so far."""
     subproblem = plan.subproblem
-    if not is_costly(plan, _CAREFUL_AT):
+    if not is_costly(plan, _CAREFUL_AT) or is_settled(plan):
         return plan
     if not isinstance(subproblem, Pruned):
         seconds, need = pruning_cost(subproblem)

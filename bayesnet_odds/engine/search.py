@@ -68,7 +68,7 @@ class _Network:
         self.output = list(map(_index, subproblem.problem.outputs))
         self.sizes = {_index(v): subproblem.sizes[v] for s in subproblem.scopes for v in s}
         self.switch_counts = subproblem.switch_counts
-        self.variants = subproblem.batch.most_variants()[sum(self.switch_counts)]
+        self.variants = subproblem.most_variants()[sum(self.switch_counts)]
 
     def greedy(self, trials: int, seed: int) -> Path:
         import cotengrust
