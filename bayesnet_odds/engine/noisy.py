@@ -40,7 +40,7 @@ def is_noisy(network: Network) -> bool:
 
 
 def gates_of(problem: Problem, variable: int) -> Gates | None:
-    """Return the draws and gates of a variable, if it is a noisy node that still has its parents."""
+    """Return the draws and gates of a variable, if it is a noisy node with its parents in place."""
     network = problem.network
     if variable < len(network.nodes) and len(problem.families[variable]) > 1:
         definition = network.nodes[variable].definition

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.kinds.noisy import Gates
 
 if TYPE_CHECKING:
@@ -169,16 +170,22 @@ def _narrow_order(problem: Problem, links: Mapping[int, Set[int]]) -> tuple[list
     for row, cause in zip(has_link, causes, strict=True):
         row[[columns[variable] for variable in links[cause]]] = 1
     bits = np.log2([problem.sizes[variable] for variable in variables])
-    left = has_link.sum(axis=0)
     is_output = np.isin(variables, problem.outputs)
-    left[is_output] = np.inf  # which is never closed
-    to_open = np.where(is_output, bits.sum(), bits)  # and so is opened last
-    taken, order, widest = np.zeros(len(causes)), [], 0.0
-    for _ in causes:
-        best = (has_link @ (to_open - bits / np.maximum(left, 1)) + taken).argmin()
-        order.append(causes[best])
-        taken[best] = np.inf
-        left -= has_link[best]
-        to_open[has_link[best] > 0] = 0
-        widest = max(widest, bits[(to_open == 0) & (left > 0)].sum())
-    return order, widest
+
+    def greedy(to_open: Array) -> tuple[list[int], list[float]]:
+        left = np.where(is_output, np.inf, has_link.sum(axis=0))  # an output is never closed
+        taken, order, widths = np.zeros(len(causes)), [], []
+        for _ in causes:
+            best = (has_link @ (to_open - bits / np.maximum(left, 1)) + taken).argmin()
+            order.append(causes[best])
+            taken[best] = np.inf
+            left -= has_link[best]
+            to_open[has_link[best] > 0] = 0
+            widths.append(bits[(to_open == 0) & (left > 0)].sum())
+        return order, widths
+
+    tries = [greedy(bits.copy())]
+    if is_output.any():  # opening the outputs last is better, unless that keeps many nodes open
+        tries.append(greedy(np.where(is_output, bits.sum(), bits)))
+    order, widths = min(tries, key=lambda tried: np.logaddexp2.reduce(tried[1]))
+    return order, max(widths)
