@@ -53,10 +53,9 @@ class Problem:
 
     def __init__(self, network: Network, flat: Iterable[str] = ()) -> None:
         self.network = network
-        self.families = [variable.family for variable in network.variables]
-        self.tables = [variable.table for variable in network.variables]
-        self.dynamic_ranges = [variable.dynamic_range for variable in network.variables]
-        self.sizes = [table.shape[-1] for table in self.tables]
+        families, tables, dynamic_ranges, sizes = network.variable_columns
+        self.families, self.tables = list(families), list(tables)
+        self.dynamic_ranges, self.sizes = list(dynamic_ranges), list(sizes)
         self.observations: list[Observation] = []
         self.conditions: list[int] = []  # variables that are in state 0 in every row
         self.readings: dict[int, Array] = {}  # of measurements, until a parameter is integrated

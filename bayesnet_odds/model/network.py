@@ -20,7 +20,7 @@ from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.rows.conditions import Row, is_word
 from bayesnet_odds.model.rows.recipe import Recipe
 from bayesnet_odds.model.unknowns import Unknown, find_unknowns
-from bayesnet_odds.model.variables import Variable, VariableBuilder
+from bayesnet_odds.model.variables import Columns, Variable, VariableBuilder, columns_of
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -322,6 +322,11 @@ class Network(Frozen, Displayed):
         }
         order = graphlib.TopologicalSorter(above).static_order()
         return FrozenDict({position: above.get(position, ()) for position in order})
+
+    @cached_property
+    def variable_columns(self) -> Columns:
+        """The `variables` field by field, as inference copies them for each question."""
+        return columns_of(self.variables)
 
     @cached_property
     def graph(self) -> "nx.DiGraph[str]":

@@ -73,6 +73,25 @@ class Variable(NamedTuple):
         return whole.reshape(-1, *self.table.shape)
 
 
+class Columns(NamedTuple):
+    """Each variable's family, table, dynamic range and number of states."""
+
+    families: tuple[tuple[int, ...], ...]
+    tables: tuple[Array, ...]
+    dynamic_ranges: tuple[float, ...]
+    sizes: tuple[int, ...]
+
+
+def columns_of(variables: Sequence[Variable]) -> Columns:
+    """Gather the fields of some variables."""
+    return Columns(
+        tuple([variable.family for variable in variables]),
+        tuple([variable.table for variable in variables]),
+        tuple([variable.dynamic_range for variable in variables]),
+        tuple([variable.table.shape[-1] for variable in variables]),
+    )
+
+
 def dynamic_range_of(table: Array) -> float:
     """Return the most powers of ten between 1 and an entry other than 0."""
     least, most = extremes(table)
