@@ -80,21 +80,14 @@ def arranged(problem: Problem, batch: Batch, extra: Iterable[int]) -> Arrangemen
 
 
 def ancestry(problem: Problem, variables: Iterable[int]) -> dict[int, tuple[int, ...]]:
-    """Return the parents of some variables and of their ancestors, passing over draws and gates.
-
-    The network's own parents are used, so several versions of its tables are arranged as one is.
-    """
+    """Return the parents of some variables and of their ancestors, passing over draws and gates."""
     parents: dict[int, tuple[int, ...]] = {}
-    waiting, written = list(variables), problem.network.variables
+    waiting, families = list(variables), problem.families
     for variable in waiting:  # grows as it goes
         if variable not in parents:
             gates = gates_of(problem, variable)
-            if gates:
-                parents[variable] = tuple([p for d in gates.draws for p in written[d].family[:-1]])
-            elif variable < len(written):
-                parents[variable] = written[variable].family[:-1]
-            else:
-                parents[variable] = problem.families[variable][:-1]
+            children = gates.draws if gates else [variable]
+            parents[variable] = tuple([p for child in children for p in families[child][:-1]])
             waiting += parents[variable]
     return parents
 

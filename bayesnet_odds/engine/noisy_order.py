@@ -87,7 +87,12 @@ def order_causes(
                 if cause not in fixed:
                     draws[cause].setdefault(node, []).append(draw)
                     break
-    ordinary = {child: above for child, above in parents.items() if child not in chains}
+    # An added root picks among versions of the tables, which must share the order of one version.
+    ordinary = {
+        child: tuple([parent for parent in above if parent < len(written) or parents[parent]])
+        for child, above in parents.items()
+        if child not in chains
+    }
     links = _links(problem, draws, ordinary, fixed)
     # A cause that is linked to nothing else is summed on its own, at the start of its chain.
     shared = {cause: links[cause] for cause in draws if len(links[cause]) > 1}
