@@ -56,6 +56,8 @@ def arranged(problem: Problem, batch: Batch, extra: Iterable[int]) -> Arrangemen
         return Arrangement(problem.families, switched, None)
     active = [(observation, switch) for observation, switch in switched if switch is not False]
     asked = [*problem.outputs, *problem.conditions, *extra]
+    if problem.linked_readings:  # which may depend on the parents of measurements with no reading
+        asked += problem.network.linked_measurements
     parents = ancestry(problem, [*asked, *[observation.variable for observation, _ in active]])
     needed = set(asked).union(*parents.values())
     families, findings, fixed = problem.families.copy(), [], set()

@@ -35,6 +35,8 @@ def marginals_by_rows(
     if not is_noisy(problem.network):
         return {}
     observed = [observation.variable for observation in problem.observations]
+    if problem.linked_readings:
+        observed += problem.network.linked_measurements
     relevant = ancestry(problem, [*observed, *problem.outputs, *problem.conditions])
     nodes = {
         variable: gates

@@ -204,6 +204,20 @@ def test_intervals_are_the_same_with_the_causes_rearranged(monkeypatch):
     assert rearranged == [pytest.approx(record) for record in bo.uncertainty(case).records()]
 
 
+def test_a_noisy_parent_of_an_unread_measurement_keeps_its_finding(lowered):
+    nodes = [bo.Node("Flu", table=0.2), bo.Node("Cold", table=0.5)]
+    causes = {"Flu=yes": 0.6, "Cold=yes": 0.2}
+    nodes.append(bo.Node("Fever", parents=["Flu", "Cold"], noisy_or=causes))
+    heat = {"Fever=yes": "normal(2, 3)", "else": "normal(0, 3)"}
+    nodes.append(bo.Node("Heat", parents="Fever", measurement=heat))
+    nodes.append(bo.Node("Dial", parents="Heat", measurement="normal(Heat, 4)"))
+    case = bo.Case(bo.Network(nodes), "Flu=yes", evidence={"Dial": 5, "Fever": "no"})
+    result = bo.decompose(case)
+    assert result.bayes_factor == relative(0.4)
+    density = math.exp(-0.5) / (5 * math.sqrt(2 * math.pi))  # of normal(0, 5), at 5
+    assert sum(step.log10_p_h1 for step in result.steps) == close(math.log10(0.4 * 0.9 * density))
+
+
 @pytest.mark.parametrize("name", EXPECTED)
 def test_the_clinic_matches_its_reference_answers(name):
     case, expected = bo.read_case(CASES / "noisy" / name), EXPECTED[name]
