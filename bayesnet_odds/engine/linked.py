@@ -181,8 +181,8 @@ def linked_sets(
         elif isinstance(batch, Prefixes):
             needed_from[variable] = known_from[variable] = int(switch[1])
     links: dict[int, list[int]] = {}
-    joined = UnionFind()
-    for child, parents in reversed(network.linked_measurements.items()):
+    joined: UnionFind[int] = UnionFind()
+    for child, parents in reversed(list(network.linked_measurements.items())):
         if (row := needed_from.get(child)) is not None:
             links[child] = [p for p in parents if known_from.get(p, math.inf) > row]
             for parent in links[child]:

@@ -298,7 +298,7 @@ def test_lab_values_before_and_after_a_write_and_a_read(tmp_path):
     for case in (labs(), bo.read_case(tmp_path / "labs.yaml")):
         totals = np.cumsum([step.weight for step in bo.decompose(case).steps])
         assert totals == close([1.4371460720097717, 1.461104174824166, 2.946477091713565])
-    assert "could not answer" in bo.verify(bo.decompose(case)).message
+    assert bo.verify(bo.decompose(case)).outcome == "no answer"
 
 
 def test_a_measurement_blocks_a_path_only_once_it_is_read():
