@@ -23,7 +23,7 @@ from bayesnet_odds.model.kinds.noisy import Gates
 FEWEST_NODES = 4
 """How many such nodes must be asked about, for rows to be worth considering."""
 
-_MOST_ROWS, _BATCH_ENTRIES = 128, 2**20  # in one batch, and in its largest potential
+_MOST_ROWS, _BATCH_ENTRIES = 128, 2**21  # in one batch, and in its largest potential
 _PER_DRAW = 1e-4  # seconds to plan and run one pass
 _LEAST_GAP = 1e-6  # between two logarithms, as a share of their size: about nine digits are left
 
