@@ -1,5 +1,6 @@
 """The cells of a table, read as findings by the rule of `model.values`."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _LIKE_A_MARKER = {"null", "none", "-", ".", "unknown", "missing", "-999", "-99"}
+_BARE_NUMBER = re.compile(r"-?\d{1,30}(\.\d{1,30})?([eE][-+]?\d{1,3})?", re.ASCII)
 
 
 class Cells(NamedTuple):
@@ -59,7 +61,12 @@ class Chunk:
         is_numeric = node is None or holds_numbers(node)
         places: dict[Any, int] = {}
         merged = np.full(len(distinct) + 1, -1)
+        is_density = node and node.definition.is_measured and not node.rows[0].family.is_count
+        takes_any_number, mark = is_density and not self.markers, self.marks.get(position, "")
         for code, cell in enumerate(distinct):
+            if takes_any_number and (number := _ordinary_number(cell, mark)) is not None:
+                merged[code] = places.setdefault(number, len(places))
+                continue
             if is_blank(cell):
                 continue
             if is_missing_marker(cell, declared, self.markers):
@@ -67,7 +74,7 @@ class Chunk:
                 continue
             try:
                 if is_numeric and not candidates(cell, declared):
-                    cell = plain_number(cell, self.marks.get(position, ""))
+                    cell = plain_number(cell, mark)
                 value = read(cell)
             except Error as error:
                 value = _with_advice(error, cell)
@@ -103,6 +110,13 @@ def holds_numbers(node: Node) -> bool:
     """Tell whether a node is a measurement, or has a state that is a number."""
     is_numbered = any(isinstance(meaning(state), Decimal) for state in node.states)
     return is_numbered or node.definition.is_continuous
+
+
+def _ordinary_number(cell: object, mark: str | None) -> float | None:
+    """Read a cell that needs none of a reading's checks, which would take ten times as long."""
+    if isinstance(cell, str) and mark in ("", ".") and _BARE_NUMBER.fullmatch(cell):
+        cell = float(cell)
+    return cell if type(cell) is float and 1e-300 < abs(cell) < 1e300 and cell != 1 else None
 
 
 def _with_advice(error: Error, cell: object) -> Error:
