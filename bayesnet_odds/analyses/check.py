@@ -147,6 +147,8 @@ def inference_cost(case: Case, memory: float | None = None) -> str:
     try:
         seconds, need = cost(problem, chain(case), memory)
     except TooLargeError as error:
-        return f"{lead} would need {bytes_text(error.estimate or 0)}, which is past the budget."
+        if error.estimate is None:
+            return f"{lead} would be refused: {error.message}."
+        return f"{lead} would need {bytes_text(error.estimate)}, which is past the budget."
     time = f"about {seconds:.2g} seconds" if seconds >= 0.1 else "under a tenth of a second"
     return f"{lead} should take {time} and at most {bytes_text(need)}."

@@ -116,7 +116,7 @@ class Distribution(NamedTuple):
 
     def __str__(self) -> str:
         words = [a if isinstance(a, str) else f"{a:.12g}" for a in self.arguments]
-        words[0] += "".join(map(str, self.slopes))
+        words[0] = (words[0] + "".join(map(str, self.slopes))).removeprefix("0 + ")
         return f"{self.name}({', '.join(words)})"
 
     @property

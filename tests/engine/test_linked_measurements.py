@@ -12,6 +12,7 @@ from scipy import stats
 from scipy.special import logsumexp
 
 import bayesnet_odds as bo
+from bayesnet_odds.analyses.check import find_doubts, inference_cost
 from bayesnet_odds.engine import gaussian
 from bayesnet_odds.engine.passes import run_plans
 from bayesnet_odds.engine.plan import Plan
@@ -307,6 +308,34 @@ def test_a_measurement_blocks_a_path_only_once_it_is_read():
     assert len(bo.diagnose(case.replace(given={"Radius": 5.8})).clusters) == 2
 
 
+def test_check_doubts_only_the_arrow_with_no_slope():
+    assert find_doubts(labs()) == []
+    idle = bo.Node("Idle", parents=["Ill", "Rim"], measurement="normal(Ill + 0 * Rim, 1)")
+    (doubt,) = find_doubts(labs().replace(network=bo.Network([*labs().network.nodes, idle])))
+    assert "from Rim to Idle changes nothing" in doubt.message
+
+
+def test_a_parameter_elsewhere_adds_its_own_weight():
+    bias = bo.Node("Bias", parents="Ill", parameter={"Ill=yes": "beta(1, 1)", "else": 0.5})
+    heads = bo.Node("Heads", parents="Bias", measurement="binomial(10, Bias)")
+    network = bo.Network([*labs().network.nodes, bias, heads])
+    case = bo.Case(network, "Ill=yes", evidence={"Heads": 9, **labs().evidence})
+    assert bo.decompose(case).weight == pytest.approx(2.946477091713565 + math.log10(1024 / 110))
+
+
+def test_readings_as_text_and_as_numbers_score_alike(tmp_path):
+    cells = ["7.8", "-1e-3", "1", "0", "7.800", "39/5", "1e999", "NA", "-999"]
+    (tmp_path / "rows.csv").write_text("\n".join(["Area", *cells]))
+    case = labs().replace(evidence=None)
+    scored = bo.score(case, tmp_path / "rows.csv", missing=["-999"])["weight"]
+    expected = [bo.decompose(case.observe("Area", cell)).weight for cell in cells[:6]]
+    assert list(scored[:6]) == close(expected)
+    assert list(scored[7:]) == [0, 0]
+    unmarked = bo.score(case, tmp_path / "rows.csv")
+    assert list(unmarked["weight"][:6]) == close(expected)
+    assert "beyond a double" in unmarked["problem"].iloc[6]
+
+
 def series(count, slope=0.9, first_sd=1.0, sd=1.0, scale=1.0):
     """Return a chain of measurements, each of which is `scale` higher under H."""
     nodes = [bo.Node("H", table=0.5)]
@@ -384,6 +413,7 @@ def test_many_discrete_parents_are_refused_unless_the_order_keeps_them_apart():
     assert bo.decompose(case).weight == close(60 * step)
     with pytest.raises(bo.TooLargeError, match="must be weighed together"):
         bo.decompose(case.replace(evidence={"X60": 60}))
+    assert "must be weighed together" in inference_cost(case.replace(evidence={"X60": 60}))
 
 
 @pytest.mark.parametrize("slope", [1e-60, 1e-30, 1e290])
