@@ -308,6 +308,14 @@ def test_a_measurement_blocks_a_path_only_once_it_is_read():
     assert len(bo.diagnose(case.replace(given={"Radius": 5.8})).clusters) == 2
 
 
+def test_validation_weighs_rows_as_score_does():
+    case = labs().replace(evidence=None)
+    data = pd.DataFrame({"Ill": ["yes", "no"], "Area": [7.8, 5.0], "Rim": [2.6, None]})
+    ill, well = 1.461104174824166, bo.decompose(case.observe("Area", 5.0)).weight
+    cost = (math.log2(1 + 10**-ill) + math.log2(1 + 10**well)) / 2
+    assert bo.validate(case, data, truth="Ill").cllr == close(cost)
+
+
 def test_check_doubts_only_the_arrow_with_no_slope():
     assert find_doubts(labs()) == []
     idle = bo.Node("Idle", parents=["Ill", "Rim"], measurement="normal(Ill + 0 * Rim, 1)")
@@ -380,6 +388,30 @@ def test_a_vague_or_sharp_parent_costs_no_digits(first_sd, sd, method):
     assert first == close(stats.norm.logpdf(7, 4, math.sqrt(variance + 2 * sd**2)) / LN10)
     parts = stats.norm.logpdf(5, 2, math.sqrt(variance)), stats.norm.logpdf(7, 7, sd * 2**0.5)
     assert both == close(sum(parts) / LN10)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_sds_that_span_ten_powers_against_exact_fractions(seed, method):
+    rng, count = random.Random(seed), 7
+    nodes, effects, values = [bo.Node("H")], [], []
+    for i in range(count):
+        slopes = {j: rng.randint(1, 16) / 8 for j in rng.sample(range(i), min(i, 2))}
+        sd = 10.0 ** rng.randint(-2, 8)
+        mean = " + ".join(["0", *[f"{slope} * X{j}" for j, slope in slopes.items()]])
+        parents = [f"X{j}" for j in slopes]
+        nodes.append(bo.Node(f"X{i}", parents=parents, measurement=f"normal({mean}, {sd})"))
+        own = np.array([Fraction(sd * (i == j)) for j in range(count)])
+        effects.append(own + sum(Fraction(slope) * effects[j] for j, slope in slopes.items()))
+        values.append(rng.gauss(sum(slope * values[j] for j, slope in slopes.items()), min(sd, 1)))
+    order = rng.sample(range(count), 5)
+    case = bo.Case(bo.Network(nodes), "H=yes", evidence={f"X{i}": values[i] for i in order})
+    covariance, means = np.array(effects) @ np.array(effects).T, np.full(count, Fraction(0))
+    for i, step in zip(order, bo.decompose(case).steps, strict=True):
+        variance, error = covariance[i, i], Fraction(values[i]) - means[i]
+        log = -float(error**2 / variance) / 2 - math.log(2 * math.pi * variance) / 2
+        assert step.log10_p_h1 == close(log / LN10)
+        means = means + covariance[i] * error / variance
+        covariance = covariance - np.outer(covariance[i], covariance[i]) / variance
 
 
 def test_a_series_may_spread_past_the_largest_double():
