@@ -33,6 +33,7 @@ from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.pgmpy_bridge import from_pgmpy, to_pgmpy
+from bayesnet_odds.model.templates.template import Instance, Template
 from bayesnet_odds.presentation import draw, report, waterfall
 from bayesnet_odds.version import __version__ as __version__
 from bayesnet_odds.views.picture import Picture
@@ -48,6 +49,7 @@ __all__ = [
     "Error",
     "FewObservationsWarning",
     "ImpossibleEvidenceError",
+    "Instance",
     "LossWarning",
     "ModelError",
     "Network",
@@ -62,6 +64,7 @@ __all__ = [
     "Sensitivity",
     "Shares",
     "Step",
+    "Template",
     "TooLargeError",
     "Uncertainty",
     "Validation",

@@ -20,6 +20,7 @@ from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import Finding, FindingParser, parse_findings
 from bayesnet_odds.model.names import candidates, fold, shown
 from bayesnet_odds.model.scales import SCALES
+from bayesnet_odds.model.wildcards import expanded_findings
 from bayesnet_odds.views.tables.export import EXPORTS
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -211,7 +212,7 @@ def _findings(option: str, texts: Sequence[str], case: Case) -> dict[str, Findin
             parser = FindingParser(case.network)
             written = {parser.node(name): soft} if is_soft else parser.findings(text)
             found = parse_findings(written, case.network)
-            for node in written:
+            for node in expanded_findings(written, case.network.names):
                 if findings.setdefault(node, found.get(node)) != found.get(node):
                     raise CaseError(f"{node} has two findings; for either one, write {node}=x|y")
     return findings

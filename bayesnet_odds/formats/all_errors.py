@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from bayesnet_odds.errors import Error
-from bayesnet_odds.formats.native.document import FILE_KEYS, case_from, node_from
+from bayesnet_odds.formats.native.document import FILE_KEYS, case_from, is_instance, node_from
 from bayesnet_odds.formats.paths import PathLike
 from bayesnet_odds.formats.reading import located, parse, read_case, read_network
 from bayesnet_odds.model.kinds import KINDS
@@ -36,6 +36,10 @@ def errors_in(path: PathLike, encoding: str | None = None) -> list[Error]:
             fields = {fold(k): v for k, v in document.items() if fold(k) in FILE_KEYS and v}
             nodes, unsound, stateless = [], set[str](), set[str]()
             listed = fields.get("nodes")
+            if isinstance(listed, dict) and (
+                "network" in fields or any(map(is_instance, listed.values()))
+            ):
+                listed = None  # its nodes cannot be judged without the others
             for name, written in listed.items() if isinstance(listed, dict) else ():
                 with noting(set()):
                     node_from(name, written)

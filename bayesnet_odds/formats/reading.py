@@ -6,17 +6,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from bayesnet_odds.errors import Error, ModelError
+from bayesnet_odds.errors import Error, ModelError, TooLargeError
 from bayesnet_odds.formats.native import document, yaml_text
+from bayesnet_odds.formats.native.outline import OutlineReader
 from bayesnet_odds.formats.paths import PathLike
 from bayesnet_odds.formats.registry import readable_format
 from bayesnet_odds.formats.safe_io import read_text
 from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.names import as_name
 from bayesnet_odds.model.network import Network
-from bayesnet_odds.model.node import Node
+from bayesnet_odds.model.templates.template import Template
 
 MOST_LINKS = 10
-"""Files in a row that each name the next as their ``network``."""
+"""Files in a row that each name the next as their ``network``, or as a template."""
 
 
 def read_network(path: PathLike, *, encoding: str | None = None) -> Network:
@@ -95,16 +97,10 @@ def read_case(path: PathLike, *, encoding: str | None = None) -> Case:
         return Case(network) if parsed is network else document.case_from(parsed, network)
 
 
-def read_nodes(path: PathLike, encoding: str | None = None) -> tuple[Sequence[Node], Any]:
-    """Read the nodes and constants of a file whose nodes need have no tables."""
-    *_, last = linked_files(path, encoding)
-    with located(last, encoding):
-        parsed = parse(last, encoding)
-        if not isinstance(parsed, Network) and "network" not in document.file_fields(parsed):
-            fields = document.file_fields(parsed)
-            return document.nodes_from(fields), fields.get("constants")
-        network = _network(parsed, last, encoding)
-        return network.nodes, network.constants
+def read_outline(path: PathLike, encoding: str | None = None) -> Template:
+    """Read what a file has written, without building it, so that its nodes need have no tables."""
+    with located(path, encoding):
+        return _as_template(_Links(encoding).outline(parse(path, encoding), path))
 
 
 def read_case_on(path: PathLike, network: Network, encoding: str | None = None) -> Case:
@@ -115,16 +111,18 @@ def read_case_on(path: PathLike, network: Network, encoding: str | None = None) 
 
 
 def linked_files(path: PathLike, encoding: str | None = None) -> list[PathLike]:
-    """Return a file, the one that it names as its ``network``, and so on."""
-    paths = [path]
-    while len(paths) <= MOST_LINKS and readable_format(paths[-1]).holds_case:
-        with located(paths[-1], encoding):
-            fields = document.file_fields(parse(paths[-1], encoding))
-            name = None if "nodes" in fields else fields.get("network")
-        linked = _linked_path(paths[-1], name) if isinstance(name, str) else ""
-        if not os.path.isfile(linked):  # noqa: PTH113
-            break
-        paths.append(linked)
+    """Return a file, and all that it names as its ``network`` or as templates, at any depth."""
+    paths, seen = [path], {os.path.realpath(path)}
+    for file in paths:
+        if not readable_format(file).holds_case:
+            continue
+        with located(file, encoding):
+            fields = document.file_fields(parse(file, encoding))
+        for name in document.paths_in(fields):
+            linked = _linked_path(file, name)
+            if os.path.isfile(linked) and os.path.realpath(linked) not in seen:  # noqa: PTH113
+                seen.add(os.path.realpath(linked))
+                paths.append(linked)
     return paths
 
 
@@ -135,11 +133,13 @@ def located(path: PathLike, encoding: str | None = None) -> Iterator[None]:
     try:
         yield
     except Error as error:
-        lost = [e for e in error.all if e.file is None and e.line is None]
-        lines = lines_in(path, [fault.keys for fault in lost], encoding)
-        for fault, line in zip(lost, lines, strict=True):
-            fault.line = line
-        raise error.at(os.fspath(path)) from None
+        error.at(os.fspath(path))
+        for file in {str(fault.file) for fault in error.all if fault.keys}:
+            lost = [e for e in error.all if e.file == file and e.line is None and e.keys]
+            lines = lines_in(file, [fault.keys for fault in lost], encoding)
+            for fault, line in zip(lost, lines, strict=True):
+                fault.line = line
+        raise error from None
 
 
 def lines_in(
@@ -160,14 +160,60 @@ def _linked_path(path: PathLike, name: str) -> Path:
     return Path(path).parent / name.replace("\\", "/")
 
 
-def _network(parsed: Any, path: PathLike, encoding: str | None, links: int = MOST_LINKS) -> Network:
-    def read_linked(name: str) -> Network:
+def _network(parsed: Any, path: PathLike, encoding: str | None) -> Network:
+    outline = _Links(encoding).outline(parsed, path)
+    return outline if isinstance(outline, Network) else Network(outline)
+
+
+def _as_template(outline: Template | Network) -> Template:
+    return outline.template if isinstance(outline, Network) else outline
+
+
+class _Links:
+    """Follows the paths in a file. Each file is read once, so it is one template to all."""
+
+    def __init__(self, encoding: str | None) -> None:
+        self.encoding = encoding
+        self.read: dict[str, Template | Network] = {}
+        self.open: list[str] = []
+
+    def outline(self, parsed: Any, path: PathLike) -> Template | Network:
+        """Return what a file has written or, for another tool's file, its network."""
+        if isinstance(parsed, Network):
+            vars(parsed.template)["name"] = Path(path).name.partition(".")[0] or "Network"
+            return parsed
+        fields, base = document.file_fields(parsed), None
+        self.open.append(os.path.realpath(path))
+        try:
+            if "network" in fields:
+                try:
+                    name = as_name(fields["network"], "the network's path", ModelError)
+                    base = self._follow(path, name)
+                except Error as error:
+                    raise error if error.file else error.under("network") from None
+                if fields.keys().isdisjoint(("constants", "templates", "nodes")):
+                    return base
+            reader = OutlineReader(
+                fields,
+                os.fspath(path),
+                lambda name: _as_template(self._follow(path, name)),
+                base and _as_template(base),
+            )
+            return reader.outline(Path(path).name.partition(".")[0] or "Network")
+        finally:
+            self.open.pop()
+
+    def _follow(self, path: PathLike, name: str) -> Template | Network:
         linked = _linked_path(path, name)
-        if not links:
-            raise ModelError("the network paths go round in a circle; name a file that has nodes")
         if not os.path.isfile(linked):  # noqa: PTH113, as Path.is_file raises on a long name
             raise ModelError(f"there is no file {linked}; give the path from this file's folder")
-        with located(linked, encoding):
-            return _network(parse(linked, encoding), linked, encoding, links - 1)
-
-    return parsed if isinstance(parsed, Network) else document.network_from(parsed, read_linked)
+        if (real := os.path.realpath(linked)) in self.open:
+            raise ModelError("the network paths go round in a circle; name a file that has nodes")
+        if len(self.open) > MOST_LINKS:
+            raise TooLargeError(
+                f"more than {MOST_LINKS} files name one another in a row; join some"
+            )
+        if real not in self.read:
+            with located(linked, self.encoding):
+                self.read[real] = self.outline(parse(linked, self.encoding), linked)
+        return self.read[real]

@@ -8,7 +8,7 @@ from bayesnet_odds.errors import CaseError, Error, Faults
 from bayesnet_odds.model.display import Displayed
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import CaseParser, Findings, parse_findings, parse_hypothesis
-from bayesnet_odds.model.frozen import Frozen, FrozenDict
+from bayesnet_odds.model.frozen import Frozen, FrozenDict, freeze
 from bayesnet_odds.model.inputs import is_list
 from bayesnet_odds.model.names import Names, counted, match, repeated, shown
 from bayesnet_odds.model.network import Network
@@ -17,6 +17,7 @@ from bayesnet_odds.model.numbers import parse_odds
 from bayesnet_odds.model.pgmpy_bridge import as_network
 from bayesnet_odds.model.scales import Scale, parse_scale
 from bayesnet_odds.model.steps import Groups, parse_groups, steps_of
+from bayesnet_odds.model.wildcards import has_wildcards
 
 T = TypeVar("T")
 CASE_KEYS = ("title", "h1", "h2", "prior_odds", "scale", "given", "evidence", "groups")
@@ -42,6 +43,7 @@ class Case(Frozen, Displayed):
     evidence : mapping, optional
         The findings to weigh, by node, in chain order. A finding is a state, a list of states
         of which one holds, a mapping from every state to its likelihood, or a measured number.
+        Here, in `given` and in `groups`, ``"*.Found"`` names that node in every instance.
     given : mapping, optional
         Background findings: conditioned on, but not weighed.
     groups : mapping, optional
@@ -94,6 +96,7 @@ class Case(Frozen, Displayed):
     scale: Scale
     title: str | None
     steps: Groups
+    short_forms: FrozenDict[str, Any]
 
     def __init__(
         self,
@@ -111,13 +114,14 @@ class Case(Frozen, Displayed):
         network = as_network(network)
         faults, found = Faults(), vars(self)
         found.update(network=network, evidence=FrozenDict(), given=FrozenDict())
+        found["short_forms"] = _with_wildcards(network, given, evidence, groups)
         with faults:
             found["h1"], found["h2"] = _hypotheses(h1, h2, network)
         with faults:
-            found["evidence"] = _read("evidence", parse_findings, evidence, network)
+            found["evidence"] = _read("evidence", parse_findings, evidence, network, given)
             found["groups"] = _read("groups", parse_groups, groups, self.evidence)
         with faults:
-            found["given"] = _read("given", parse_findings, given, network)
+            found["given"] = _read("given", parse_findings, given, network, evidence)
             for node in filter(self.evidence.__contains__, self.given):
                 message = f"{node} is both given and weighed; keep it in given or in evidence"
                 raise CaseError(message, "given", node)
@@ -166,6 +170,8 @@ class Case(Frozen, Displayed):
         kept: dict[str, Any] = {key: getattr(self, key) for key in ("network", *CASE_KEYS)}
         if "h1" in changes:
             del kept["h2"]
+        if changes.keys().isdisjoint(("network", "given", "evidence", "groups")):
+            kept |= self.short_forms
         case = Case(**kept | changes)
         has_old_odds = isinstance(case.prior_odds, float) and "prior_odds" not in changes
         if has_old_odds and (case.h1, case.h2) != (self.h1, self.h2):
@@ -298,7 +304,8 @@ class Case(Frozen, Displayed):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Case):
             return NotImplemented
-        return vars(self) == vars(other) and list(self.steps) == list(other.steps)
+        is_alike = all(getattr(self, k) == getattr(other, k) for k in ("network", *CASE_KEYS))
+        return is_alike and list(self.steps) == list(other.steps)
 
     def __hash__(self) -> int:
         return hash((self.h1, self.h2, self.evidence))
@@ -313,6 +320,16 @@ def _read(key: str, reader: Callable[..., T], *arguments: object) -> T:
         return reader(*arguments)
     except Error as error:
         raise error.under(key, context=f"in {key}") from None
+
+
+def _with_wildcards(network: Network, given: Any, evidence: Any, groups: Any) -> Any:
+    """Keep the arguments that have a wildcard, so that they are written back as short."""
+    kept = {"given": given, "evidence": evidence}
+    kept = {key: value for key, value in kept.items() if has_wildcards(value, network.names)}
+    lists = groups.values() if isinstance(groups, Mapping) else ()
+    if any(isinstance(m, list | tuple) and has_wildcards(m, network.names) for m in lists):
+        kept["groups"] = groups
+    return freeze(kept)
 
 
 def _hypotheses(h1: object, h2: object, network: Network) -> tuple[Event | None, Event | None]:

@@ -1,12 +1,12 @@
 """A node as a network holds it: checked against its parents, with its numbers worked out."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 from bayesnet_odds.errors import Error, ModelError
 from bayesnet_odds.model.constants import Constants
 from bayesnet_odds.model.names import candidates, shown
 from bayesnet_odds.model.node import Node
-from bayesnet_odds.model.rows.conditions import Parents
+from bayesnet_odds.model.rows.conditions import Parents, Row
 from bayesnet_odds.model.variables import VariableBuilder
 
 
@@ -41,6 +41,34 @@ class CompiledNode(Node):
             del vars(self)["table"]  # so that the kind is asked for it, if ever it is needed
 
 
+def compile_once(
+    node: Node,
+    above: Sequence[Node],
+    builder: VariableBuilder,
+    likeness: Hashable,
+    alike: dict[Hashable, Node],
+) -> Node:
+    """Compile a template's node, or let it share the table of an instance that is `alike`."""
+    if node.definition.is_factored or node.definition.is_continuous:
+        return CompiledNode(node, above, builder)
+    key = likeness, tuple([(parent.kind, parent.states) for parent in above])
+    if (first := alike.get(key)) is None:
+        return alike.setdefault(key, CompiledNode(node, above, builder))
+    variable, position = builder.variables[builder.names[first.name]], builder.names[node.name]
+    builder.count(node.name, variable.table.shape)
+    names, rows = dict(zip(first.parents, node.parents, strict=True)), variable.rows
+    if rows and any(row.condition for row in rows):
+        rows = [
+            Row(key, value, condition and {names[name]: s for name, s in condition.items()})
+            for key, (_, value, condition) in zip(node.written, rows, strict=True)
+        ]
+    family = (*map(builder.names.__getitem__, node.parents), position)
+    builder.variables[position] = variable._replace(family=family, node=position, rows=rows)
+    copy = object.__new__(CompiledNode)
+    vars(copy).update(vars(first), name=node.name, parents=node.parents, written=node.written)
+    return copy
+
+
 def with_states_of_row(node: Node, constants: Constants) -> Node:
     """Give a node the states of the constant that it names."""
     rows = [
@@ -52,6 +80,8 @@ def with_states_of_row(node: Node, constants: Constants) -> Node:
             "that is a row by state; write the states in order, as in [a, b]",
             *("nodes", node.name, "states"),
         )
-    resolved = node.replace(states=constants.states(rows[0]))
+    if (states := constants.states(rows[0])) == node.states:
+        return node
+    resolved = node.replace(states=states)
     vars(resolved)["states_from"] = node.states_from
     return resolved

@@ -135,6 +135,10 @@ def parse_constants(written: object) -> Constants:
     """Read the ``constants`` of a file or of a `Network`."""
     if isinstance(written, Constants):
         return written
+    return Constants(parse_definitions(written))
+
+
+def parse_definitions(written: object) -> dict[str, Constant]:
     if not isinstance(written, Mapping | None):
         raise ModelError(f"constants is {shown(written)}; write each as NAME: 0.05", "constants")
     definitions, faults = {}, Faults()
@@ -142,16 +146,17 @@ def parse_constants(written: object) -> Constants:
     for name, value in (written or {}).items():
         with faults:
             try:
-                check_name(name)
+                _check_name(name)
                 definitions[name] = parse_constant(value, names)
             except Error as error:
                 raise _in_constant(error, name) from None
     faults.raise_any()
-    return Constants(definitions)
+    return definitions
 
 
-def check_name(name: object) -> None:
-    if not isinstance(name, str) or not NAME.fullmatch(name):
+def _check_name(name: object) -> None:
+    """A number in a template is named by its node and then its row, in brackets."""
+    if not isinstance(name, str) or not NAME.fullmatch(re.sub(r"(?s)\[.*\](_\d+)?\Z", "", name)):
         raise ModelError("the name must start with a letter and hold no symbols; change it")
 
 

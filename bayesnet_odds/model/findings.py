@@ -14,6 +14,13 @@ from bayesnet_odds.model.names import candidates, listing, matching_nodes, shown
 from bayesnet_odds.model.network import A_NODE, Network
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.values import is_blank, is_missing_marker, match_state
+from bayesnet_odds.model.wildcards import (
+    expanded_findings,
+    has_wildcards,
+    is_wildcard,
+    named_exactly,
+    nodes_matching,
+)
 
 Findings = FrozenDict[str, Finding]
 
@@ -72,16 +79,19 @@ def parse_hypothesis(written: object, network: Network) -> Event:
     return event
 
 
-def parse_findings(written: object, network: Network) -> Findings:
+def parse_findings(written: object, network: Network, others: object = None) -> Findings:
     """Read a mapping from nodes to findings, spelling every name as the network does.
 
-    A missing value is no finding.
+    A missing value is no finding. A wildcard passes over the nodes that `others` name exactly.
     """
     if written is None:
         return FrozenDict()
     written = from_series(written, CaseError)
     if not isinstance(written, Mapping):
         raise CaseError(f"{shown(written)} is not a mapping; write each finding as NODE: STATE")
+    if has_wildcards(written, network.names):
+        elsewhere = named_exactly(others if isinstance(others, Mapping) else (), network.names)
+        written = expanded_findings(written, network.names, elsewhere)
     parser = CaseParser(network)
     findings: dict[str, Finding] = {}
     faults, marked = Faults(), []
@@ -118,7 +128,15 @@ def finding_text(node: str, finding: Finding) -> str:
 class FindingParser(CaseParser):
     """Reads ``A=x, Glucose=7.1`` as findings: like an event, but a measurement has a number."""
 
+    def node(self, name: object) -> str:
+        if is_wildcard(name, self.network.names):
+            nodes_matching(str(name), self.network.names)
+            return str(name).strip()
+        return super().node(name)
+
     def states(self, node: str, written: object) -> tuple[str, ...]:
+        if is_wildcard(node, self.network.names):
+            return (str(written).strip(),)
         about = self.network[node]
         if is_blank(written):
             raise CaseError(f"the finding on {node} is empty; give a state, or ? for none")
@@ -128,4 +146,5 @@ class FindingParser(CaseParser):
 
     def findings(self, text: str) -> dict[str, object]:
         conditions = self.parse(text).conditions
-        return {node: states if states[1:] else states[0] for node, states in conditions.items()}
+        found = {node: states if states[1:] else states[0] for node, states in conditions.items()}
+        return expanded_findings(found, self.network.names)

@@ -2,23 +2,25 @@
 
 import graphlib
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bayesnet_odds.errors import Error, Faults, ModelError, RescaledWarning
-from bayesnet_odds.model.compiled import CompiledNode, with_states_of_row
+from bayesnet_odds.model.compiled import CompiledNode, compile_once, with_states_of_row
 from bayesnet_odds.model.constants import Constants, is_described, parse_constant, parse_constants
 from bayesnet_odds.model.display import Displayed
 from bayesnet_odds.model.frozen import Array, Frozen, FrozenDict
-from bayesnet_odds.model.inputs import is_list
-from bayesnet_odds.model.names import Names, counted, listing, match, repeated, shown
+from bayesnet_odds.model.names import Names, counted, listing, match, repeated
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.rows.conditions import Row, is_word
 from bayesnet_odds.model.rows.recipe import Recipe
+from bayesnet_odds.model.templates.expansion import Expanded
+from bayesnet_odds.model.templates.scope import Membership
+from bayesnet_odds.model.templates.template import Instance, Template
 from bayesnet_odds.model.unknowns import Unknown, find_unknowns
 from bayesnet_odds.model.variables import Columns, Variable, VariableBuilder, columns_of
 
@@ -40,8 +42,8 @@ class Network(Frozen, Displayed):
 
     Parameters
     ----------
-    nodes : list of Node
-        The nodes, in any order.
+    nodes : list of Node or Instance
+        The nodes, and the instances of templates, in any order.
     constants : mapping, optional
         What rows and formulas may name: a number, a formula, a row, or the counts of a study, as
         in ``{"counts": {"yes": 3, "no": 17}}``. Each is one quantity, wherever it is used.
@@ -60,6 +62,10 @@ class Network(Frozen, Displayed):
         The value of each constant. One with counts has its posterior mean.
     unknowns : mapping
         The constants that rest on a sample, each with its Dirichlet ``parameters``.
+    template : Template
+        The network as it was written, with its instances not yet expanded.
+    instances : mapping
+        For each node from a template, the instances that it lies in, outermost first.
     without_prior : tuple of str
         The roots that have no table.
 
@@ -97,12 +103,33 @@ class Network(Frozen, Displayed):
     constants: Constants
     unknowns: FrozenDict[str, Unknown]
     without_prior: tuple[str, ...]
+    template: Template
+    instances: FrozenDict[str, tuple[Membership, ...]]
 
-    def __init__(self, nodes: Iterable[Node], constants: Mapping[str, Any] | None = None) -> None:
-        written, values = _distinct_nodes(nodes), parse_constants(constants)
-        written = [
-            with_states_of_row(node, values) if node.states_from else node for node in written
-        ]
+    def __init__(
+        self,
+        nodes: Iterable[Node | Instance] | Template,
+        constants: Mapping[str, Any] | None = None,
+    ) -> None:
+        template = nodes if isinstance(nodes, Template) else Template("Network", nodes, constants)
+        if template is nodes and constants:
+            template = template.replace(constants={**template.constants, **constants})
+        vars(self).update(template=template, instances=FrozenDict())
+        source: Template | Expanded = Expanded(template) if template.levels else template
+        try:
+            if isinstance(source, Expanded):
+                vars(self)["instances"] = source.instances
+                self._compile(source.nodes, source.constants, source.likeness)
+            else:
+                values = parse_constants(template.constants if template is nodes else constants)
+                self._compile(cast(Sequence[Node], template.nodes), values, {})
+        except Error as error:
+            raise source.locate(error) from None
+
+    def _compile(
+        self, written: Sequence[Node], values: Constants, likeness: Mapping[str, Hashable]
+    ) -> None:
+        written = [with_states_of_row(n, values) if n.states_from else n for n in written]
         names = Names(node.name for node in written)
         faults, families = Faults(), []
         for node in written:
@@ -110,11 +137,16 @@ class Network(Frozen, Displayed):
                 families.append(_family(node, names))
         with faults:
             _refuse_cycles(written, families)
-        builder, compiled = VariableBuilder(written, names, values), []
+        builder, compiled = VariableBuilder(written, names, values), list[Node]()
+        alike: dict[Hashable, Node] = {}
         for *parents, position in families:
             with faults:
                 above = [written[parent] for parent in parents]
-                compiled.append(CompiledNode(written[position], above, builder))
+                node = written[position]
+                if node.name in likeness:
+                    compiled.append(compile_once(node, above, builder, likeness[node.name], alike))
+                else:
+                    compiled.append(CompiledNode(node, above, builder))
         faults.raise_any()
         for node in compiled:
             try:
@@ -127,7 +159,7 @@ class Network(Frozen, Displayed):
                 f"rows of {listing(list(rescaled), most=5)} summed to up to "
                 f"{max(rescaled.values()):.2g} away from 1, and were rescaled",
                 RescaledWarning,
-                stacklevel=2,
+                stacklevel=3,
             )
         vars(self).update(
             nodes=tuple(compiled),
@@ -206,16 +238,16 @@ class Network(Frozen, Displayed):
         >>> network.with_constants({"rate": "50%"})["Rain"].table.tolist()
         [0.25, 0.75]
         """
-        definitions = dict(self.constants.definitions)
+        definitions, written = self.constants.definitions, dict(self.template.constants)
         for key, value in changes.items():
             name = match(key, definitions, "a constant", ModelError)
             if (label := definitions[name].label) and not is_described(value):
                 value = {"label": label, "value": value}
             try:
-                definitions[name] = parse_constant(value, self.constants.names)
+                written[name] = parse_constant(value, self.constants.names).written
             except Error as error:
                 raise error.under(context=f"in the new value of {name}") from None
-        return Network(self.nodes, Constants(definitions))
+        return Network(self.template.replace(constants=written))
 
     def lines_at(
         self, position: int, values: Mapping[str, ArrayLike], lines: Array | None = None
@@ -338,18 +370,6 @@ class Network(Frozen, Displayed):
         graph.add_edges_from((parent, node.name) for node in self.nodes for parent in node.parents)
         nx.freeze(graph)
         return graph
-
-
-def _distinct_nodes(nodes: Iterable[Node]) -> list[Node]:
-    written: list[Any] = list(nodes) if is_list(nodes) else [nodes]
-    for node in written:
-        if not isinstance(node, Node):
-            raise ModelError(f"{shown(node)} is not a Node; pass a list of bayesnet_odds.Node")
-    if not written:
-        raise ModelError("the network has no nodes; add at least one", "nodes")
-    if (name := repeated(node.name for node in written)) is not None:
-        raise ModelError(f"two nodes are named {name}; rename one", "nodes", name)
-    return written
 
 
 def _family(node: Node, names: Names) -> tuple[int, ...]:

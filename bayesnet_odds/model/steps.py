@@ -7,6 +7,7 @@ from bayesnet_odds.model.findings import Findings
 from bayesnet_odds.model.frozen import FrozenDict
 from bayesnet_odds.model.inputs import is_list
 from bayesnet_odds.model.names import Names, as_name, match, shown
+from bayesnet_odds.model.wildcards import expanded_groups
 
 Groups = FrozenDict[str, tuple[str, ...]]
 
@@ -20,7 +21,7 @@ def parse_groups(written: object, evidence: Findings) -> Groups:
     order = Names(evidence)
     groups: dict[str, tuple[str, ...]] = {}
     taken: set[str] = set()
-    for key, members in written.items():
+    for key, members in expanded_groups(written, order).items():
         try:
             name = as_name(key, "a group's name", CaseError)
             listed = members if is_list(members) else ()

@@ -126,7 +126,7 @@ def test_a_network_is_found_from_the_files_own_folder(file, monkeypatch):
         ("h1:", "given: {MaryCalls: no}\nh1:", "given", "both given and weighed"),
         ("h1:", "h2: burglary=YES\nh1:", "h2", "h1 and h2 are both"),
         ("h1:", "format: 2\nlater: key\nh1:", "format", "upgrade"),
-        ("h1:", "network: other.yaml\nh1:", "network:", "both nodes and network"),
+        ("h1:", "network: other.yaml\nh1:", "network:", "there is no file"),
         ("evidence:\n", "evidense:\n", "evidense", "mean 'evidence'"),
         ("parents: [Burglary", "parent: [Burglary", "parent:", "mean 'parents'"),
         ("      else", "\telse", "\t", "not tabs"),

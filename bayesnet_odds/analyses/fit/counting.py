@@ -5,14 +5,15 @@ import math
 import os
 import warnings
 from collections import Counter
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Sequence
 from typing import Any, Unpack
 
 import numpy as np
 
 from bayesnet_odds.analyses.fit.observed_states import observed_states
+from bayesnet_odds.analyses.fit.pools import Families, Pools
 from bayesnet_odds.errors import CaseError, FewObservationsWarning, ModelError
-from bayesnet_odds.formats.reading import read_nodes
+from bayesnet_odds.formats.reading import read_outline
 from bayesnet_odds.formats.tabular.cells import Chunk
 from bayesnet_odds.formats.tabular.table import (
     DataOptions,
@@ -31,12 +32,10 @@ from bayesnet_odds.model.numbers import parse_number
 from bayesnet_odds.model.pgmpy_bridge import as_network
 from bayesnet_odds.model.rows.conditions import Parents
 from bayesnet_odds.model.rows.tables import count_entries
+from bayesnet_odds.model.templates.template import Instance, Template
 
 FEW = 10
 """A row that rests on fewer observations than this is reported."""
-
-Families = Mapping[str, Sequence[Node]]
-"""For each node that is learned: its parents, and then itself."""
 
 
 def fit(
@@ -50,6 +49,7 @@ def fit(
 
     where :math:`u` is a combination of the parents' states. That is the posterior mean under a
     Dirichlet prior. Each :math:`n(u)` is kept as the node's ``sample_size``, for `uncertainty`.
+    The instances of a template's node pool their counts, and the template is kept.
 
     Parameters
     ----------
@@ -90,18 +90,21 @@ def fit(
     [0.25, 0.75]
     """
     prior = float(parse_number(pseudo_count, CaseError))
-    nodes, constants, is_graph = _structure(network_or_graph, options.get("encoding"))
+    outline, is_graph = _structure(network_or_graph, options.get("encoding"))
+    pools = Pools(outline)
     if is_graph:
-        table = Table(data, dict.fromkeys(node.name for node in nodes), **options)
+        table = Table(data, dict.fromkeys(node.name for node in pools.nodes), **options)
         with table.located():
             states = observed_states(table)
-        nodes = [node.replace(states=states.get(node.name, node.states)) for node in nodes]
+        nodes = [node.replace(states=states.get(node.name, node.states)) for node in pools.nodes]
+        pools = Pools(outline.replace(nodes=nodes))
+    nodes = pools.nodes
     table = Table(data, {node.name: node for node in nodes}, **options)
     with table.located():
-        families, counts, notes = _count(nodes, table)
-        fitted = _estimate(nodes, constants, families, counts, prior)
-    network = Network([fitted.get(node.name, node) for node in nodes], constants)
-    if kept := [node.name for node in nodes if node.name not in fitted]:
+        families, counts, notes = _count(pools, table)
+        fitted = _estimate(pools, *pools.pooled(families, counts), prior)
+    network = Network(pools.outline_with(fitted))
+    if kept := [node.name for node in nodes if pools.first[node.name] not in fitted]:
         notes.append(f"Not learned, for lack of data or of a plain table: {listing(kept, most=30)}")
     warn(notes)
     if thin := thin_rows(network):
@@ -109,37 +112,42 @@ def fit(
     return network
 
 
-def _structure(source: Any, encoding: str | None) -> tuple[Sequence[Node], Any, bool]:
+def _structure(source: Any, encoding: str | None) -> tuple[Template, bool]:
     if isinstance(source, str | os.PathLike):
-        return *read_nodes(source, encoding), False
+        return read_outline(source, encoding), False
     if hasattr(source, "predecessors") and not getattr(source, "cpds", None):
         parents = {text_of(name): list(map(text_of, source.predecessors(name))) for name in source}
-        return [Node(name, parents=above) for name, above in parents.items()], None, True
+        nodes = [Node(name, parents=above) for name, above in parents.items()]
+        return Template("Network", nodes), True
     if (
         is_list(source)
         and not isinstance(source, Network)
-        and all(isinstance(n, Node) for n in source)
+        and all(isinstance(n, Node | Instance) for n in source)
     ):
-        return list(source), None, False
-    network = as_network(source)
-    return network.nodes, network.constants, False
+        return Template("Network", source), False
+    return as_network(source).template, False
 
 
-def _learnable(nodes: Sequence[Node], columns: Container[str]) -> Families:
+def _learnable(pools: Pools, columns: Container[str]) -> Families:
+    nodes, unwritten = pools.nodes, {}
     names, families = Names(node.name for node in nodes), {}
     for node in nodes:
         members = [match(name, names, A_NODE, ModelError) for name in (*node.parents, node.name)]
         family = [nodes[names[name]] for name in members]
         lacking = [name for name in members if name not in columns]
-        if all(member.is_discrete for member in family) and node.definition.is_learnable:
+        if all(member.is_discrete for member in family) and pools.is_learnable(node):
             if not lacking:
                 families[node.name] = family
                 count_entries(node.name, _shape(family), 0)
             elif node.written is None:
-                raise CaseError(
-                    f"there is no column for {listing(lacking)}, so {node.name} cannot be "
-                    "learned; add the column, or write that table by hand"
-                )
+                unwritten[node.name] = lacking
+    learned = {pools.first[name] for name in families}
+    for name, lacking in unwritten.items():
+        if pools.first[name] not in learned:
+            raise CaseError(
+                f"there is no column for {listing(lacking)}, so {name} cannot be "
+                "learned; add the column, or write that table by hand"
+            )
     if not families:
         raise CaseError("no node has columns for itself and all its parents; add them")
     return families
@@ -149,13 +157,13 @@ def _shape(family: Sequence[Node]) -> tuple[int, ...]:
     return tuple(len(member.states) for member in family)
 
 
-def _count(nodes: Sequence[Node], table: Table) -> tuple[Families, dict[str, Array], list[str]]:
+def _count(pools: Pools, table: Table) -> tuple[Families, dict[str, Array], list[str]]:
     """Count the rows with each combination of a family's states, and note what is set aside."""
     families: Families = {}
     counts: dict[str, Any] = {}
     marked = Counter[tuple[str, str]]()
     for chunk in table.chunks():
-        families = families or _learnable(nodes, chunk.columns)
+        families = families or _learnable(pools, chunk.columns)
         used = {member.name: member for family in families.values() for member in family}
         states = {name: _states_by_row(chunk, node) for name, node in used.items()}
         marked += chunk.marked
@@ -180,8 +188,7 @@ def _states_by_row(chunk: Chunk, node: Node) -> Any:
 
 
 def _estimate(
-    nodes: Sequence[Node],
-    constants: Any,
+    pools: Pools,
     families: Families,
     counts: dict[str, Array],
     prior: float,
@@ -205,10 +212,8 @@ def _estimate(
             pseudo_count=prior or None,
         )
     if partly_seen:
-        mixed = [
-            node if node.name in partly_seen else fitted.get(node.name, node) for node in nodes
-        ]
-        before = Network(mixed, constants)
+        whole = {name: node for name, node in fitted.items() if name not in partly_seen}
+        before = Network(pools.outline_with(whole))
         fitted |= {name: _with_unseen_rows(fitted[name], before[name]) for name in partly_seen}
     return fitted
 

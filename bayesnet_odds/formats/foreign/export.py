@@ -127,6 +127,8 @@ def _losses(network: Network, form: Capabilities, factored: Collection[str]) -> 
     noisy = [n for n in network.nodes if n.definition.is_factored and n.name not in factored]
     if "sample_size" in form.kept and any(node.sample_size is not None for node in noisy):
         lost.append("sample sizes of noisy nodes")
+    if network.instances:
+        lost.append("templates")
     if network.constants:
         lost.append("names of constants")
     if any(constant.parameters for constant in network.constants.definitions.values()):

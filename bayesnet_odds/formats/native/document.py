@@ -1,7 +1,7 @@
 """Our own format: a document with the same keys as `Node` and `Case`."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,15 +14,18 @@ from bayesnet_odds.model.findings import CaseParser
 from bayesnet_odds.model.inputs import text_of
 from bayesnet_odds.model.kinds import KINDS
 from bayesnet_odds.model.kinds.base import YES_NO
-from bayesnet_odds.model.names import as_name, match, shown
+from bayesnet_odds.model.names import fold, match, shown
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.numbers import odds_text
 from bayesnet_odds.model.rows.conditions import Parents
+from bayesnet_odds.model.templates.template import Instance, Template, template_names
 from bayesnet_odds.model.values import is_blank
 
 FORMAT = 1
-FILE_KEYS = ("format", "network", "constants", "nodes", *CASE_KEYS)
+FILE_KEYS = ("format", "network", "constants", "templates", "nodes", *CASE_KEYS)
+TEMPLATE_KEYS = ("constants", "nodes")
+INSTANCE_KEYS = ("label", "use", "times", "with", "note")
 
 
 def node_keys() -> tuple[str, ...]:
@@ -39,35 +42,6 @@ def node_keys() -> tuple[str, ...]:
         "pseudo_count",
         "note",
     )
-
-
-def network_from(document: Any, read_linked: Callable[[str], Network]) -> Network:
-    """Build the network that a document holds, or have `read_linked` read the one it names."""
-    fields = file_fields(document)
-    if "network" not in fields:
-        return Network(nodes_from(fields), fields.get("constants"))
-    for key in fields.keys() & {"nodes", "constants"}:
-        raise ModelError(f"the file has both {key} and network; keep them in one file", "network")
-    try:
-        return read_linked(as_name(fields["network"], "the network's path", ModelError))
-    except Error as error:
-        raise error.under("network") from None
-
-
-def nodes_from(fields: Mapping[str, Any]) -> list[Node]:
-    """Make the nodes of a file, which are not yet checked against each other."""
-    if "nodes" not in fields:
-        raise ModelError("the file has neither nodes nor network; give the nodes, or a path")
-    if not isinstance(fields["nodes"], dict):
-        raise ModelError(
-            f"nodes is {shown(fields['nodes'])}; put each node under its name", "nodes"
-        )
-    nodes, faults = [], Faults()
-    for name, written in fields["nodes"].items():
-        with faults:
-            nodes.append(node_from(name, written))
-    faults.raise_any()
-    return nodes
 
 
 def case_from(document: Any, network: Network) -> Case:
@@ -95,10 +69,10 @@ def file_fields(document: Any) -> dict[str, Any]:
             f"the file is in format {shown(version)} and this release reads {FORMAT}; {advice}",
             "format",
         )
-    return _fields(document, FILE_KEYS, "the file")
+    return fields_of(document, FILE_KEYS, "the file")
 
 
-def _fields(written: Any, known: Sequence[str], owner: str) -> dict[str, Any]:
+def fields_of(written: Any, known: Sequence[str], owner: str) -> dict[str, Any]:
     if not isinstance(written, dict):
         example = "table: 0.1" if "table" in known else "nodes: ..."
         raise ModelError(f"{owner} is {shown(written)}; write keys with values, as in '{example}'")
@@ -122,9 +96,28 @@ def _fields(written: Any, known: Sequence[str], owner: str) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
+def paths_in(fields: Mapping[str, Any]) -> Iterator[str]:
+    """Return what may be the path of another file: the ``network``, and each ``use``."""
+
+    def under(written: Any, key: str | None = None) -> list[Any]:
+        pairs = written.items() if isinstance(written, dict) else ()
+        return [value for name, value in pairs if key in (None, fold(name))]
+
+    owners = [dict(fields), *under(fields.get("templates"))]
+    nodes = [node for owner in owners for listed in under(owner, "nodes") for node in under(listed)]
+    names = [fields.get("network"), *[use for node in nodes for use in under(node, "use")]]
+    return (name for name in names if isinstance(name, str))
+
+
+def is_instance(written: Any) -> bool:
+    return isinstance(written, dict) and any(
+        fold(key) in ("use", "with", "times") for key in written
+    )
+
+
 def node_from(name: str, written: Any) -> Node:
     try:
-        fields = _fields({} if written is None else written, node_keys(), f"the node {name}")
+        fields = fields_of({} if written is None else written, node_keys(), f"the node {name}")
     except Error as error:
         raise error.under("nodes", name) from None
     return Node(name, **fields)
@@ -132,10 +125,33 @@ def node_from(name: str, written: Any) -> Node:
 
 def network_document(network: Network) -> dict[str, Any]:
     """Return the document for a network, with each table in the form its author chose."""
-    nodes = {node.name: _node_fields(node, network) for node in network.nodes}
-    written = {name: constant.written for name, constant in network.constants.definitions.items()}
-    constants = {"constants": _plain(written)} if written else {}
-    return {"format": FORMAT, **constants, "nodes": nodes}
+    names = template_names(network.template)
+    # The first instance of each template's node shows what states its parents have.
+    examples: dict[tuple[str, str], Node] = {}
+    for name, (*_, inner) in network.instances.items():
+        examples.setdefault((inner.template, name[len(inner.path) + 1 :]), network[name])
+
+    def member_fields(member: Node | Instance, template: Template) -> dict[str, Any]:
+        if isinstance(member, Instance):
+            values = member.label, names[member.template], member.times, member.with_, member.note
+            return {k: _plain(v) for k, v in zip(INSTANCE_KEYS, values, strict=True) if v}
+        if template is network.template:
+            return _node_fields(network[member.name], network[member.name], network)
+        return _node_fields(member, examples.get((names[template], member.name)), network)
+
+    def template_fields(template: Template) -> dict[str, Any]:
+        nodes = {member.name: member_fields(member, template) for member in template.nodes}
+        return {"constants": _plain(template.constants), "nodes": nodes}
+
+    whole = template_fields(network.template)
+    templates = {name: _filled(template_fields(template)) for template, name in names.items()}
+    return _filled(
+        {"format": FORMAT, "constants": whole["constants"], "templates": templates} | whole
+    )
+
+
+def _filled(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if value}
 
 
 def case_document(case: Case) -> dict[str, Any]:
@@ -153,9 +169,9 @@ def case_fields(case: Case) -> dict[str, Any]:
         "h2": _event(h2, network) if h1 and h2 and h2 != h1.complement(network) else None,
         "prior_odds": _odds(case.prior_odds),
         "scale": None if case.scale == "jeffreys" else _plain(case.scale),
-        "given": _plain(case.given),
-        "evidence": _plain(case.evidence),
-        "groups": _plain(case.groups),
+        "given": _plain(case.short_forms.get("given", case.given)),
+        "evidence": _plain(case.short_forms.get("evidence", case.evidence)),
+        "groups": _plain(case.short_forms.get("groups", case.groups)),
     }
     return {key: value for key, value in fields.items() if value}
 
@@ -174,16 +190,19 @@ def _event(event: Event, network: Network) -> object:
     return event.to_mapping()
 
 
-def _node_fields(node: Node, network: Network) -> dict[str, Any]:
+def _node_fields(node: Node, example: Node | None, network: Network) -> dict[str, Any]:
+    """Write a node, with the help of an `example` of it in the network if there is one."""
     fields = node.arguments()
-    parents = Parents({name: network.states(name) for name in node.parents})
     fields |= {
         "states": None if fields["states"] == YES_NO else fields["states"],
         "parents": node.parents or None,
-        node.kind: node.definition.to_document(parents),
     }
-    if isinstance(node.sample_size, np.ndarray):
-        fields["sample_size"] = parents.keyed(node.sample_size)
+    if example and node.states:
+        above = map(network.states, example.parents)
+        parents = Parents(dict(zip(node.parents, above, strict=True)))
+        fields[node.kind] = node.definition.to_document(parents)
+        if isinstance(node.sample_size, np.ndarray):
+            fields["sample_size"] = parents.keyed(node.sample_size)
     return {key: _plain(fields[key]) for key in node_keys() if fields.get(key) is not None}
 
 

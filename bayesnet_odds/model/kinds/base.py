@@ -75,6 +75,8 @@ class Kind(ABC):
     """It is never observed, and is integrated over the priors in its rows."""
     is_factored = False
     """It expands into several small variables, in place of one whole table."""
+    has_rows_of_numbers = False
+    """Each of its rows is a number, or a list or mapping of numbers by state."""
     is_learnable = False
     """`fit` may replace its numbers by a table of counts."""
 

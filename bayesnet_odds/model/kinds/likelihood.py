@@ -30,6 +30,7 @@ class Likelihood(Kind):
     roles = ("evidence",)
     is_discrete = False
     is_ratio = True
+    has_rows_of_numbers = True
 
     def expand(self, parents: Parents, builder: VariableBuilder) -> Expansion:
         def read(written: object) -> RowValues:

@@ -56,6 +56,7 @@ class NoisyMax(Kind):
     }
     rows_note = "Each cause that holds acts by itself, and the strongest result stands."
     is_factored = True
+    has_rows_of_numbers = True
 
     @property
     def is_strongest_first(self) -> bool:

@@ -33,6 +33,7 @@ class Table(Kind):
         "description": "A root's row, or rows keyed by events on the parents and by else.",
         "$ref": "#/$defs/numbers",
     }
+    has_rows_of_numbers = True
     is_learnable = True
 
     def read(self, written: object) -> object:

@@ -121,7 +121,7 @@ class EntryReader:
                 return 0
             evaluation = Evaluation(formula, self.constants.values_in_formulas)
             return checked_numbers(evaluation, self.node).item()
-        if not NAME.fullmatch(entry):
+        if not NAME.fullmatch(entry) and entry not in self.constants:
             return entry
         name = self.named[place] = match_constant(entry, self.constants)
         digits, value = self.constants.digits(name), self.constants[name]
