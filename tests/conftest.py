@@ -5,7 +5,8 @@ from click.testing import CliRunner
 
 from bayesnet_odds import DataWarning
 from bayesnet_odds.cli import main
-from bayesnet_odds.engine import tiny
+from bayesnet_odds.engine import buckets, tiny
+from bayesnet_odds.engine.cache import PLANS
 
 
 def pytest_addoption(parser):
@@ -34,16 +35,28 @@ def run():
     return invoke
 
 
+@pytest.fixture(autouse=True)
+def no_kept_plans():
+    """A test that lowers a threshold must not meet the plans of one that did not."""
+    PLANS.clear()
+
+
 @pytest.fixture
-def planned(monkeypatch):
-    """Send even a tiny network the way of a large one."""
+def absorbed(monkeypatch):
+    """Send even a tiny network the way of a small one."""
     monkeypatch.setattr(tiny, "MOST_TERMS", 0)
 
 
-@pytest.fixture(params=["outright", "planned"])
+@pytest.fixture
+def planned(monkeypatch, absorbed):
+    """Send even a tiny network the way of a large one."""
+    monkeypatch.setattr(buckets, "MOST_TERMS", 0)
+
+
+@pytest.fixture(params=["outright", "absorbed", "planned"])
 def either_way(request):
-    if request.param == "planned":
-        request.getfixturevalue("planned")
+    if request.param != "outright":
+        request.getfixturevalue(request.param)
 
 
 @pytest.fixture

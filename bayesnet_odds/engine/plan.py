@@ -1,11 +1,13 @@
 """Plan a tree of pairwise contractions from shapes alone, with its cost and its memory."""
 
+import functools
 import itertools
 import math
 from collections.abc import Callable, Iterable
 from heapq import heapify, heappop, heappush
 
 from bayesnet_odds.engine.allowance import spend
+from bayesnet_odds.engine.cache import PLANS
 from bayesnet_odds.engine.matrices import REUSED_SIZE, is_reused
 from bayesnet_odds.engine.problem import Subproblem
 
@@ -54,8 +56,62 @@ class Plan:
         path: Iterable[tuple[int, int]] | None = None,
     ) -> None:
         self.subproblem, self.careful, self.sweep = subproblem, careful, sweep
+        self._variants = variants = subproblem.most_variants()
+        make = functools.partial(_Tree, subproblem, variants, careful, sweep, path)
+        if path is not None or subproblem.problem.slices:  # many such are tried, on wide problems
+            tree = make()
+        else:
+            switching = tuple(subproblem.switch_counts), tuple(variants)
+            order = subproblem.cause_order
+            turns = order and (frozenset(order.causes), tuple(order.turns.items()))
+            key = "tree", subproblem.shapes(), switching, turns, careful, sweep
+            tree = PLANS.get(key, subproblem.weight(), make)
+        spend(PER_PLANNED * len(tree.contractions))  # even if kept, so that no answer depends on it
+        self.contractions, self.seconds = tree.contractions, tree.seconds + subproblem.seconds
+        self.scopes, self.sizes, self.switch_counts = tree.scopes, tree.sizes, tree.switch_counts
+
+    @property
+    def overhead(self) -> float:
+        """The part of `seconds` that goes on Python, however small the potentials."""
+        return PER_CONTRACTION * len(self.contractions) + self.subproblem.overhead
+
+    @property
+    def path(self) -> list[tuple[int, int]]:
+        """The pairs that are contracted, in order."""
+        return [(a, b) for a, b, _ in self.contractions]
+
+    def entries(self, number: int) -> int:
+        """Return how many numbers a potential holds, over all its variants."""
+        return self.sizes[number] * self._variants[self.switch_counts[number]]
+
+    def peak_bytes(self, backward: bool = False) -> int:
+        """Bound the memory in use at any time. A backward pass keeps every potential."""
+        entries = [self.entries(number) for number in range(len(self.sizes))]
+        inputs = len(self.subproblem.scopes)
+        live = peak = sum(entries[:inputs])
+        for number, (a, b, _) in enumerate(self.contractions, inputs):
+            # Each side may be rescaled, and then transposed; then comes the result.
+            peak = max(peak, live + 2 * (entries[a] + entries[b] + entries[number]))
+            live += entries[number] - (0 if backward else entries[a] + entries[b])
+        if backward:  # each derivative also has the axes of the outputs
+            outputs = self.subproblem.problem.outputs
+            peak = (peak + live) * math.prod([self.subproblem.sizes[v] for v in outputs])
+        return _BYTES_PER_ENTRY * peak
+
+
+class _Tree:
+    """Works out the contractions of a `Plan`. It reads only shapes, and so it can be kept."""
+
+    def __init__(
+        self,
+        subproblem: Subproblem,
+        variants: list[int],
+        careful: bool,
+        sweep: bool,
+        path: Iterable[tuple[int, int]] | None,
+    ) -> None:
         self._size_of = size_of = subproblem.sizes.__getitem__
-        self._variants = subproblem.most_variants()
+        self.careful, self.sweep, self._variants = careful, sweep, variants
         self.contractions: list[tuple[int, int, set[int]]] = []
         self.seconds = 0.0
         self.scopes = list(map(set, subproblem.scopes))
@@ -77,35 +133,7 @@ class Plan:
         used = {number for a, b, _ in self.contractions for number in (a, b)}
         if len(rest := [number for number in range(len(self.scopes)) if number not in used]) > 1:
             self._combine(rest)
-        spend(PER_PLANNED * len(self.contractions))
-        del self._holders, self._neighbours  # a split batch keeps many plans at once
-
-    @property
-    def overhead(self) -> float:
-        """The part of `seconds` that goes on Python, however small the potentials."""
-        return PER_CONTRACTION * len(self.contractions)
-
-    @property
-    def path(self) -> list[tuple[int, int]]:
-        """The pairs that are contracted, in order."""
-        return [(a, b) for a, b, _ in self.contractions]
-
-    def entries(self, number: int) -> int:
-        """Return how many numbers a potential holds, over all its variants."""
-        return self.sizes[number] * self._variants[self.switch_counts[number]]
-
-    def peak_bytes(self, backward: bool = False) -> int:
-        """Bound the memory in use at any time. A backward pass keeps every potential."""
-        entries = [self.entries(number) for number in range(len(self.sizes))]
-        inputs = len(self.subproblem.scopes)
-        live = peak = sum(entries[:inputs])
-        for number, (a, b, _) in enumerate(self.contractions, inputs):
-            # Each side may be rescaled, and then transposed; then comes the result.
-            peak = max(peak, live + 2 * (entries[a] + entries[b] + entries[number]))
-            live += entries[number] - (0 if backward else entries[a] + entries[b])
-        if backward:  # each derivative also has the axes of the outputs
-            peak = (peak + live) * math.prod(map(self._size_of, self.subproblem.problem.outputs))
-        return _BYTES_PER_ENTRY * peak
+        del self._holders, self._neighbours, self._size_of
 
     def _eliminate(self, score: Callable[[int], float]) -> None:
         holders, neighbours = self._holders, self._neighbours

@@ -20,6 +20,8 @@ MOST_DYNAMIC_RANGE = 290.0
 LOGARITHMS = math.inf
 """The dynamic range of a potential whose values are natural logarithms."""
 
+_TALL, _TINY = 32, 256  # matrices in a stack, and products in each, for einsum to beat matmul
+
 
 @dataclass(slots=True)
 class Potential:
@@ -49,80 +51,114 @@ def contract(a: Potential, b: Potential, keep: Set[int], batch: Batch) -> Potent
         a = _tightened(a)
         b = _tightened(b) if a.dynamic_range + b.dynamic_range > MOST_DYNAMIC_RANGE else b
     a_variables, b_variables, shape = a.variables, b.variables, b.values.shape
-    a_shared, a_summed, b_shared, b_summed, b_own = [0], [], [0], [], []
-    variables, sizes, later_variables, later_sizes = [], [-1], [], []
+    a_shared, a_summed, a_own, b_shared, b_summed, b_own = [], [], [], [], [], []
+    shared, shared_sizes, own, own_sizes = [], [], [], []
     stack = rows = depth = columns = 1
+    for axis, variable in enumerate(a_variables, 1):
+        if variable not in b_variables:
+            a_own.append(axis)
+            own.append(variable)
+            own_sizes.append(size := a.values.shape[axis])
+            rows *= size
     for axis, variable in enumerate(b_variables, 1):
         size = shape[axis]
         if variable not in a_variables:
             b_own.append(axis)
-            later_variables.append(variable)
-            later_sizes.append(size)
+            own.append(variable)
+            own_sizes.append(size)
             columns *= size
         elif variable in keep:
             a_shared.append(a_variables.index(variable) + 1)
             b_shared.append(axis)
-            variables.append(variable)
-            sizes.append(size)
+            shared.append(variable)
+            shared_sizes.append(size)
             stack *= size
         else:
             a_summed.append(a_variables.index(variable) + 1)
             b_summed.append(axis)
             depth *= size
-    shape = a.values.shape
-    for axis, variable in enumerate(a_variables, 1):
-        if variable not in b_variables:
-            a_shared.append(axis)
-            variables.append(variable)
-            sizes.append(shape[axis])
-            rows *= shape[axis]
-    left = a.values.transpose(a_shared + a_summed)
-    right = b.values.transpose(b_shared + b_summed + b_own)
-    if right.size < matrices.LARGE:
-        left, right = left.reshape(-1, stack, rows, depth), right.reshape(-1, stack, depth, columns)
-    else:
-        left = matrices.reshaped(left, (-1, stack, rows, depth))
-        right = matrices.reshaped(right, (-1, stack, depth, columns))
+
+    key, a_scale, b_scale, pairs = a.key, a.scale, b.scale, None
+    if key is None:
+        key = b.key
+    elif b.key is not None:
+        key, *pairs = batch.merge(key, b.key, len(a.values), len(b.values))
+        a_scale = None if a_scale is None else a_scale.take(pairs[0], mode="clip")
+        b_scale = None if b_scale is None else b_scale.take(pairs[1], mode="clip")
+    scale = a_scale if b_scale is None else b_scale if a_scale is None else a_scale + b_scale
 
     dynamic_range = a.dynamic_range + b.dynamic_range
-    product: Callable[[Array, Array], Array] = np.multiply if depth == 1 else np.matmul
-    if dynamic_range > MOST_DYNAMIC_RANGE:
-        left, right = _as_logs(left, a.dynamic_range), _as_logs(right, b.dynamic_range)
-        product, dynamic_range = _log_matmul, LOGARITHMS
-    elif depth > 1:
-        dynamic_range += math.log10(depth)
+    is_plain, is_large = dynamic_range <= MOST_DYNAMIC_RANGE, b.values.size >= matrices.LARGE
+    dynamic_range = dynamic_range + math.log10(depth) if is_plain else LOGARITHMS
+    is_tall = stack >= _TALL and stack > columns and (depth == 1 or rows * depth * columns <= _TINY)
+    if is_tall and is_plain and not is_large:
+        left = a.values.transpose(0, *a_own, *a_summed, *a_shared).reshape(-1, rows, depth, stack)
+        right = b.values.transpose(0, *b_summed, *b_own, *b_shared)
+        values = _tall_product(left, right.reshape(-1, depth, columns, stack), pairs)
+        values = values.reshape(-1, *own_sizes, *shared_sizes)
+        return Potential(own + shared, values, dynamic_range, key, scale)
 
-    key, a_scale, b_scale = a.key, a.scale, b.scale
-    if key is None or b.key is None:
-        key = b.key if key is None else key
-        if right.size * rows < matrices.REUSED_SIZE or dynamic_range == LOGARITHMS:
+    left = a.values.transpose(0, *a_shared, *a_own, *a_summed)
+    right = b.values.transpose(0, *b_shared, *b_summed, *b_own)
+    if is_large:
+        left = matrices.reshaped(left, (-1, stack, rows, depth))
+        right = matrices.reshaped(right, (-1, stack, depth, columns))
+    else:
+        left, right = left.reshape(-1, stack, rows, depth), right.reshape(-1, stack, depth, columns)
+    product: Callable[[Array, Array], Array] = np.multiply if depth == 1 else np.matmul
+    if not is_plain:
+        left, right = _as_logs(left, a.dynamic_range), _as_logs(right, b.dynamic_range)
+        product = _log_matmul
+    if pairs is None:
+        if right.size * rows < matrices.REUSED_SIZE or not is_plain:
             values = product(left, right)
         else:
             values = matrices.broadcast_product(product, left, right)
+    elif len(pairs[0]) * stack * depth * (rows + columns) <= matrices.BLOCK:
+        values = product(left.take(pairs[0], 0), right.take(pairs[1], 0))
     else:
-        key, of_a, of_b = batch.merge(key, b.key, len(left), len(right))
-        if len(of_a) * stack * depth * (rows + columns) <= matrices.BLOCK:
-            values = product(left.take(of_a, 0), right.take(of_b, 0))
-        else:
-            values = matrices.gathered_product(product, left, right, of_a, of_b)
-        a_scale = None if a_scale is None else a_scale.take(of_a, mode="clip")
-        b_scale = None if b_scale is None else b_scale.take(of_b, mode="clip")
-    scale = a_scale if b_scale is None else b_scale if a_scale is None else a_scale + b_scale
-    values = values.reshape(sizes + later_sizes)
-    return Potential(variables + later_variables, values, dynamic_range, key, scale)
+        values = matrices.gathered_product(product, left, right, *pairs)
+    values = values.reshape(-1, *shared_sizes, *own_sizes)
+    return Potential(shared + own, values, dynamic_range, key, scale)
+
+
+def _tall_product(left: Array, right: Array, pairs: list[Key] | None) -> Array:
+    """Multiply tall stacks of tiny matrices, with the stack last so that the inner loop is long.
+
+    `pairs` are the variants of each side that make the result's, unless one side has only one.
+    """
+    subscripts = "...ijs,...jks->...iks"
+    left, right = np.ascontiguousarray(left), np.ascontiguousarray(right)
+    if pairs is None:
+        return np.asarray(np.einsum(subscripts, left, right))
+    of_left, of_right = pairs
+    result = np.empty((len(of_left), left.shape[1], *right.shape[2:]))
+    step = 1 + matrices.BLOCK // (left.size // len(left) + right.size // len(right))
+    for start in range(0, len(result), step):
+        part = slice(start, start + step)
+        sides = left.take(of_left[part], 0), right.take(of_right[part], 0)
+        np.einsum(subscripts, *sides, out=result[part])
+    return result
 
 
 def _tightened(potential: Potential) -> Potential:
     """Replace a bound on the dynamic range by its measure, and rescale if that is still wide."""
     if potential.dynamic_range < MOST_DYNAMIC_RANGE / 10:
         return potential
-    if potential.dynamic_range != LOGARITHMS:
-        # Doubles sort as their bits do, and taking 1 from the bits sends 0 to the far end.
-        least = ((potential.values.view(np.uint64) - 1).min(keepdims=True) + 1).view(float).item()
-        ends = (least, potential.values.max()) if least else (1.0,)
-        if (dynamic_range := max([abs(math.log10(end)) for end in ends])) < MOST_DYNAMIC_RANGE / 3:
-            return replace(potential, dynamic_range=dynamic_range)
+    dynamic_range = measured_range(potential.values, potential.dynamic_range)
+    if dynamic_range < MOST_DYNAMIC_RANGE / 3:
+        return replace(potential, dynamic_range=dynamic_range)
     return _rescaled(potential)
+
+
+def measured_range(values: Array, bound: float) -> float:
+    """Measure the dynamic range of some values, unless its bound is too small to matter."""
+    if bound < MOST_DYNAMIC_RANGE / 10 or bound == LOGARITHMS:
+        return bound
+    # Doubles sort as their bits do, and taking 1 from the bits sends 0 to the far end.
+    bits = np.atleast_1d(values).view(np.uint64)
+    least = ((bits - 1).min(keepdims=True) + 1).view(float).item()
+    return max(abs(math.log10(least)), abs(math.log10(values.max()))) if least else 0.0
 
 
 def _rescaled(potential: Potential) -> Potential:

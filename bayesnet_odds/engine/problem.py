@@ -3,7 +3,7 @@
 import copy
 import functools
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -181,6 +181,9 @@ class Subproblem:
     linked: Mapping[int, LinkedSet] = {}
     """Sets of measurements, each of whose densities is the potential of one of its members."""
 
+    seconds = overhead = 0.0
+    """The time that goes on contractions within `potentials`, and the part of it that is Python."""
+
     def __init__(self, problem: Problem, batch: Batch, extra: Iterable[int] = ()) -> None:
         self.problem, self.batch, self.sizes = problem, batch, problem.sizes
         self.families, findings, self.cause_order = arranged(problem, batch, extra)
@@ -237,6 +240,14 @@ class Subproblem:
         bounds = self.batch.most_variants()
         return bounds + bounds[-1:] * sum(self.switch_counts)  # as one finding may be in several
 
+    def shapes(self) -> Hashable:
+        """Return all that a plan may know of the variables."""
+        return tuple(self.scopes), tuple(self.sizes), tuple(self.problem.outputs)
+
+    def weight(self) -> int:
+        """Measure the room that a plan and its `shapes` take in the cache, in potentials."""
+        return 4 + len(self.scopes) + (len(self.sizes) + len(self.problem.observations)) // 32
+
     def sliced(self, slices: Mapping[int, int]) -> "Subproblem":
         """Return the term of the sum in which some variables are in given states."""
         problem = copy.copy(self.problem)
@@ -245,21 +256,24 @@ class Subproblem:
 
     def potentials(self) -> list[Potential]:
         """Build the potentials, with the shapes that `scopes` and `switch_counts` give."""
-        problem, fixed, weighted = self.problem, self.fixed, self.weighted
-        potentials = []
-        for variable, scope in zip(self.kept, self.scopes, strict=True):
-            if variable in self.linked:
-                potentials.append(self.linked[variable].potential(scope, fixed))
-                continue
-            table, family = problem.tables[variable], self.families[variable]
-            if fixed and not fixed.keys().isdisjoint(family):
-                table = table[(*[fixed.get(member, slice(None)) for member in family], ...)]
-            dynamic_range = problem.dynamic_ranges[variable]
-            if variable in weighted:
-                potentials.append(self._weighted(variable, list(scope), table, dynamic_range))
-            else:
-                potentials.append(Potential(list(scope), table[None], dynamic_range))
-        return potentials
+        return list(map(self.potential, range(len(self.kept))))
+
+    def potential(self, number: int) -> Potential:
+        """Build one of the potentials."""
+        variable, scope = self.kept[number], list(self.scopes[number])
+        if variable in self.linked:
+            return self.linked[variable].potential(self.scopes[number], self.fixed)
+        table, dynamic_range = self.table(variable), self.problem.dynamic_ranges[variable]
+        if variable in self.weighted:
+            return self._weighted(variable, scope, table, dynamic_range)
+        return Potential(scope, table[None], dynamic_range)
+
+    def table(self, variable: int) -> Array:
+        """Return a variable's table, with the fixed variables sliced out."""
+        table, fixed = self.problem.tables[variable], self.fixed
+        if fixed and not fixed.keys().isdisjoint(family := self.families[variable]):
+            return table[(*[fixed.get(member, slice(None)) for member in family], ...)]
+        return table
 
     def _weighted(
         self, variable: int, scope: list[int], table: Array, dynamic_range: float

@@ -97,7 +97,7 @@ def way(request, monkeypatch, planned):
         "pruned": (Pruned, "potentials"),
         "searched": (search._Network, "search"),
         "sliced": (Pruned, "sliced"),
-        "swept": (plan.Plan, "_swept"),
+        "swept": (plan._Tree, "_swept"),
         "threaded": (matrices, "in_parallel"),
     }[name]
     count_calls(monkeypatch, calls, owner, function)
