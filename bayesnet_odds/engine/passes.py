@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from bayesnet_odds.engine.absorption import Absorbed, can_absorb
 from bayesnet_odds.engine.allowance import spend
 from bayesnet_odds.engine.batch import Batch
 from bayesnet_odds.engine.memory import budget, warm_up_allocator
@@ -27,6 +28,11 @@ def run_batch(problem: Problem, batch: Batch, memory: float | None) -> Array:
     if memory >= MOST_BYTES and (root := summed_outright(subproblem)):
         return _by_row(root, subproblem)
     warm_up_allocator(memory)
+    if can_absorb(subproblem, memory):
+        subproblem = Absorbed(subproblem)
+        if len(subproblem.scopes) == 1:
+            spend(subproblem.seconds)
+            return _by_row(subproblem.potentials()[0], subproblem)
     return run_plans(schedule(subproblem, memory))
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayesnet_odds.engine.absorption import Absorbed
 from bayesnet_odds.engine.batch import Batch, Prefixes
 from bayesnet_odds.engine.memory import budget, too_large
 from bayesnet_odds.engine.plan import HUGE_ARRAY, PER_HUGE_ENTRY, Plan
@@ -29,6 +30,7 @@ _PATIENT_AT = 40
 _CAREFUL_AT = 20
 _WHOLE_CAREFUL_AT = 300  # for a batch of several rows, where a split usually gains more
 _SWEEP_FINDINGS = 64  # that switch within a batch, for a sweep to be worth trying
+_ABSORB_BELOW = 2.0  # seconds, past which a plan needs all the freedom that it can get
 _SLICE_CANDIDATES = 3
 _ROWS_TRIED = (0, 0.5, 0.75, 0.9, 0.25)  # as shares of the way back from the end of a chain
 _PATIENCE = 2  # how many halvings may fail to save time
@@ -66,6 +68,11 @@ class SlicedPlan(NamedTuple):
 
 def schedule(subproblem: Subproblem, memory: float) -> list[SlicedPlan]:
     """Plan all the rows of a batch, in order, so that no step needs more than `memory` bytes."""
+    if isinstance(subproblem, Absorbed):
+        plan = Plan(subproblem)
+        if plan.seconds < _ABSORB_BELOW and fits(plan, memory):
+            return split(_reconsidered(plan, memory), memory)
+        subproblem = subproblem.source
     plan, batch = first_plan(subproblem, memory), subproblem.batch
     if plan.seconds > HOPELESS_SECONDS and len(batch) > 2:
         while len(batch) > 1:
@@ -76,7 +83,11 @@ def schedule(subproblem: Subproblem, memory: float) -> list[SlicedPlan]:
 
 def first_plan(subproblem: Subproblem, memory: float) -> Plan:
     """Plan quickly, and again with care or with pruning if there is much to gain."""
-    plan = Plan(subproblem)
+    return _reconsidered(Plan(subproblem), memory)
+
+
+def _reconsidered(plan: Plan, memory: float) -> Plan:
+    subproblem = plan.subproblem
     worthwhile = _CAREFUL_AT if len(subproblem.batch) == 1 else _WHOLE_CAREFUL_AT
     if plan.seconds <= plan.overhead * worthwhile or is_settled(plan):
         return plan
@@ -134,6 +145,8 @@ def plan_like(model: Plan, subproblem: Subproblem, memory: float) -> Plan:
     """Plan part of a problem with as much effort as the plan of the whole has shown it to need."""
     if isinstance(model.subproblem, Pruned) or not fits(model, memory):
         return pruned_plan(subproblem, memory)
+    if isinstance(model.subproblem, Absorbed):
+        subproblem = Absorbed(subproblem)
     return Plan(subproblem, model.careful, model.sweep)
 
 
@@ -157,6 +170,8 @@ def improved(plan: Plan, memory: float) -> Plan:
     subproblem = plan.subproblem
     if not is_costly(plan, _CAREFUL_AT) or is_settled(plan):
         return plan
+    if isinstance(subproblem, Absorbed):
+        subproblem = subproblem.source  # where pruning can read each table apart
     if not isinstance(subproblem, Pruned):
         seconds, need = pruning_cost(subproblem)
         if plan.seconds > PRUNE_AT * seconds and need <= memory:
