@@ -28,11 +28,13 @@ def _serve(connection, prepare, arguments):
 
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # a peer that runs out of memory is noisy
-    run = prepare(*arguments)
+    prepared = prepare(*arguments)
+    reset, run = prepared if isinstance(prepared, tuple) else (lambda: None, prepared)
     connection.send("ready")
     while connection.recv():
         times = []
         while sum(times) < ROUND_SECONDS:
+            reset()
             start = time.perf_counter()
             answer = run()
             times.append(time.perf_counter() - start)
@@ -40,7 +42,10 @@ def _serve(connection, prepare, arguments):
 
 
 class Contestant:
-    """``prepare(*arguments)`` does what is not timed, and returns the function that is."""
+    """``prepare(*arguments)`` does what is not timed, and returns the function that is.
+
+    It may also return a pair: a function to call, untimed, before every run, and the timed one.
+    """
 
     def __init__(self, prepare, arguments, cap):
         context = multiprocessing.get_context("spawn")
