@@ -2,7 +2,8 @@
 
 A `Problem` numbers the variables and findings. For a batch it shrinks to a `Subproblem`, whose
 shapes give a `Plan`: a tree of pairwise contractions. `schedule` splits wide problems into several
-plans, and `passes` runs them.
+plans, and `passes` runs them. Where a plan is costly, `pruning` shrinks the subproblem by its
+numbers, `search` looks for a better tree, and `matrices` and `threads` use every core.
 """
 
 from bayesnet_odds.engine.allowance import within

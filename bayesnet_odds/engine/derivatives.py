@@ -22,7 +22,7 @@ from bayesnet_odds.engine.quadrature import integrated
 from bayesnet_odds.engine.schedule import first_plan, fits, improved, is_costly, plan_like, schedule
 from bayesnet_odds.model.frozen import Array
 
-_WORTH_SEARCHING = 1e3  # seconds that a quick plan may cost, for a search to bring it within reach
+_WORTH_SEARCHING = 1e8  # seconds that a quick plan may cost, for a search to bring it within reach
 
 
 def log_derivatives(
@@ -91,7 +91,7 @@ def _by_probe(plan: Plan, probes: list[int], memory: float) -> Iterator[dict[int
             yield _derivatives(better)[1]
             return
     if len(probes) > 1 and (is_costly(plan) or not is_fitting):
-        halves = [probes[: len(probes) // 2], probes[len(probes) // 2 :]]
+        halves = _halves(plan, probes)
         plans = [(plan_like(plan, _probed(problem, batch, half), memory), half) for half in halves]
         if sum(half.seconds for half, _ in plans) < plan.seconds or not is_fitting:
             plans.sort(key=lambda pair: -pair[0].seconds)  # so that a refusal comes first
@@ -106,6 +106,18 @@ def _by_probe(plan: Plan, probes: list[int], memory: float) -> Iterator[dict[int
     alone = problem.copy()  # a forward pass keeps less, and can be sliced
     alone.outputs.insert(0, problem.families[probes[0]][0])
     yield {probes[0]: run_batch(alone, batch, memory)[0, :, None]}
+
+
+def _halves(plan: Plan, probes: list[int]) -> list[list[int]]:
+    """On a wide network, first set apart the findings' ancestors, which add nothing to the sum."""
+    problem, batch = plan.subproblem.problem, plan.subproblem.batch
+    if isinstance(plan.subproblem, Pruned):
+        needed = set(Subproblem(problem, batch).kept)
+        ancestors = [probe for probe in probes if problem.families[probe][0] in needed]
+        others = [probe for probe in probes if problem.families[probe][0] not in needed]
+        if ancestors and others:
+            return [ancestors, others]
+    return [probes[: len(probes) // 2], probes[len(probes) // 2 :]]
 
 
 def _derivatives(plan: Plan) -> tuple[Array, dict[int, Array]]:

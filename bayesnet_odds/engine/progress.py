@@ -44,7 +44,8 @@ def counting(what: str) -> Iterator[Callable[[int], object]]:
     """Supply a function that adds to a count of work whose end is not known."""
     from tqdm import tqdm
 
-    token, hidden = _tracking.set(True), not _is_watched()
+    hidden = _tracking.get() or not _is_watched()
+    token = _tracking.set(True)
     try:
         with tqdm(
             unit=f" {what}", unit_scale=True, delay=PATIENCE, leave=False, disable=hidden

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from bayesnet_odds.engine.batch import Batch, Prefixes
 from bayesnet_odds.engine.memory import budget, too_large
 from bayesnet_odds.engine.plan import HUGE_ARRAY, PER_HUGE_ENTRY, Plan
 from bayesnet_odds.engine.problem import Problem, Subproblem
+from bayesnet_odds.engine.progress import counting
 from bayesnet_odds.engine.pruning import Pruned, pruning_cost
 from bayesnet_odds.engine.search import greedy_plan, greedy_seconds, searched
 from bayesnet_odds.errors import TooLargeError
@@ -28,11 +29,13 @@ HOPELESS_SECONDS = 1e9
 _SPLIT_AT = 15
 _PATIENT_AT = 40
 _CAREFUL_AT = 20
-_WHOLE_CAREFUL_AT = 300  # for a batch of several rows, where a split usually gains more
+_SWEEP_AT = 100
+_WHOLE_CAREFUL_AT = 700  # for a batch of several rows, where a split usually gains more
 _SWEEP_FINDINGS = 64  # that switch within a batch, for a sweep to be worth trying
 _ABSORB_BELOW = 2.0  # seconds, past which a plan needs all the freedom that it can get
 _SLICE_CANDIDATES = 3
 _ROWS_TRIED = (0, 0.5, 0.75, 0.9, 0.25)  # as shares of the way back from the end of a chain
+_LONG_SECONDS = 60.0  # for a first plan, past which planning may itself take long enough to show
 _PATIENCE = 2  # how many halvings may fail to save time
 
 PRUNE_AT = 4
@@ -74,11 +77,14 @@ def schedule(subproblem: Subproblem, memory: float) -> list[SlicedPlan]:
             return split(_reconsidered(plan, memory), memory)
         subproblem = subproblem.source
     plan, batch = first_plan(subproblem, memory), subproblem.batch
-    if plan.seconds > HOPELESS_SECONDS and len(batch) > 2:
+    if plan.seconds > HOPELESS_SECONDS and len(batch) > 2:  # the last row may be refused
         while len(batch) > 1:
             _, batch = batch.halves()
         finished(first_plan(Subproblem(subproblem.problem, batch), memory), memory)
-    return split(plan, memory)
+    if plan.seconds < _LONG_SECONDS:
+        return split(plan, memory)
+    with counting("rows planned") as advance:
+        return split(plan, memory, advance=advance)
 
 
 def first_plan(subproblem: Subproblem, memory: float) -> Plan:
@@ -87,8 +93,8 @@ def first_plan(subproblem: Subproblem, memory: float) -> Plan:
 
 
 def _reconsidered(plan: Plan, memory: float) -> Plan:
-    subproblem = plan.subproblem
-    worthwhile = _CAREFUL_AT if len(subproblem.batch) == 1 else _WHOLE_CAREFUL_AT
+    subproblem, is_one_row = plan.subproblem, len(plan.subproblem.batch) == 1
+    worthwhile = _CAREFUL_AT if is_one_row else _SWEEP_AT
     if plan.seconds <= plan.overhead * worthwhile or is_settled(plan):
         return plan
     if not fits(plan, memory):
@@ -100,6 +106,8 @@ def _reconsidered(plan: Plan, memory: float) -> Plan:
         rival = Plan(subproblem, sweep=True)
         if rival.seconds <= rival.overhead * _PATIENT_AT:
             return rival
+    if not is_one_row and plan.seconds <= plan.overhead * _WHOLE_CAREFUL_AT:
+        return plan
     rival = Plan(subproblem, careful=True)
     return rival if 2 * rival.seconds < plan.seconds else plan
 
@@ -186,7 +194,9 @@ def _faster(plan: Plan, rival: Plan) -> Plan:
     return rival if rival.seconds < plan.seconds else plan
 
 
-def split(plan: Plan, memory: float, patience: int = _PATIENCE) -> list[SlicedPlan]:
+def split(
+    plan: Plan, memory: float, patience: int = _PATIENCE, advance: Callable[[int], object] = int
+) -> list[SlicedPlan]:
     """Halve the batch while that saves time, or memory demands it.
 
     In half of a chain, more findings are on throughout and sliced, or off and pruned. The gain
@@ -200,11 +210,15 @@ def split(plan: Plan, memory: float, patience: int = _PATIENCE) -> list[SlicedPl
         may_pay = patience and is_costly(plan, _PATIENT_AT)
         if pays or (may_pay and fits(early, memory) and fits(late, memory)):
             patience -= not pays
-            later = split(late, memory, patience)  # first, as that is where a refusal is likely
-            runs = split(early, memory, patience) + later
+            later = split(
+                late, memory, patience, advance
+            )  # first, as that is where a refusal is likely
+            runs = split(early, memory, patience, advance) + later
             if pays or sum(run.seconds for run in runs) < plan.seconds:
                 return runs
-    return [finished(plan, memory)]
+    run = finished(plan, memory)
+    advance(len(batch))
+    return [run]
 
 
 def finished(plan: Plan, memory: float) -> SlicedPlan:
