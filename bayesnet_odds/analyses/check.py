@@ -9,9 +9,10 @@ import numpy as np
 from bayesnet_odds.analyses.fit.counting import thin_rows
 from bayesnet_odds.analyses.rank.hypotheses import default_hypotheses
 from bayesnet_odds.engine import cost, log_marginals, within
+from bayesnet_odds.engine.schedule import NarrowPrefixes
 from bayesnet_odds.errors import TooLargeError
 from bayesnet_odds.inference.active_paths import Paths, Visit, hypothesis_nodes
-from bayesnet_odds.inference.joint import chain, problem_of, under_hypotheses
+from bayesnet_odds.inference.joint import chain, ends, problem_of, under_hypotheses
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.names import listing
@@ -144,11 +145,16 @@ def inference_cost(case: Case, memory: float | None = None) -> str:
     problem = problem_of(case)
     problem.outputs = [problem.add_event(case.h1)] if case.h1 else []
     lead = f"Exact inference with {len(case.evidence):,} of the nodes observed"
+    batch, rest = chain(case), ""
     try:
-        seconds, need = cost(problem, chain(case), memory)
+        try:
+            seconds, need = cost(problem, NarrowPrefixes(batch.first_rows, 0, len(batch)), memory)
+        except TooLargeError:
+            seconds, need = cost(problem, ends(case), memory)
+            rest = " That is for the total: the network is wide, so some steps may be joined."
     except TooLargeError as error:
         if error.estimate is None:
             return f"{lead} would be refused: {error.message}."
         return f"{lead} would need {bytes_text(error.estimate)}, which is past the budget."
     time = f"about {seconds:.2g} seconds" if seconds >= 0.1 else "under a tenth of a second"
-    return f"{lead} should take {time} and at most {bytes_text(need)}."
+    return f"{lead} should take {time} and at most {bytes_text(need)}.{rest}"

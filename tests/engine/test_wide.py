@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import bayesnet_odds as bo
+from bayesnet_odds.analyses.check import inference_cost
 from bayesnet_odds.engine import (
     Cases,
     Prefixes,
@@ -307,6 +308,7 @@ def test_explain_joins_a_wide_middle_unless_every_step_is_asked_for(run, tmp_pat
     first = (0.1 + 0.7 * 0.99 / 4) / 0.1
     assert [step["bayes_factor"] for step in found["steps"]] == pytest.approx([first, 8 / first])
     assert "2 findings from Hint to 29_29 are weighed as one step" in found["notes"][0]
+    assert "some steps may be joined" in inference_cost(case, 2**24)
     refusal = run("explain", path, "--memory", "16M", "--every-step")
     assert refusal.exit_code
     assert "budget is 16 MiB" in refusal.output
