@@ -1,5 +1,7 @@
 """How strongly does the evidence favour one hypothesis over another, and which findings did it?"""
 
+from bayesnet_odds.analyses.compare.analysis import compare
+from bayesnet_odds.analyses.compare.comparison import Comparison
 from bayesnet_odds.analyses.decisive import Decisive, decisive
 from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.decomposition import Decomposition, Step
@@ -42,6 +44,7 @@ from bayesnet_odds.views.report import Report
 __all__ = [
     "Case",
     "CaseError",
+    "Comparison",
     "DataWarning",
     "Decisive",
     "Decomposition",
@@ -69,6 +72,7 @@ __all__ = [
     "Uncertainty",
     "Validation",
     "Verification",
+    "compare",
     "decisive",
     "decompose",
     "diagnose",

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from bayesnet_odds.analyses.compare.comparison import Comparison
 from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.diagnose import Diagnosis
@@ -23,7 +24,7 @@ from bayesnet_odds.views.charts.waterfall import waterfall_chart
 from bayesnet_odds.views.network.annotated import Annotated, Linked
 from bayesnet_odds.views.network.excerpt import excerpt_of_result
 from bayesnet_odds.views.picture import Picture, picture_of
-from bayesnet_odds.views.report import PAGE_FORMATS, Report, report_page
+from bayesnet_odds.views.report import PAGE_FORMATS, Report, comparison_page, report_page
 from bayesnet_odds.views.report.network import Live
 
 MOST_DRAWN = 1200
@@ -47,6 +48,7 @@ def draw(
     - A `Sensitivity` gives a tornado plot, and one of its entries gives a curve.
     - An `Occam` gives the factor against the width of the priors. The case is weighed again at
       each width.
+    - A `Comparison` gives the two ledgers side by side, and each difference's share of the gap.
     - A `Validation` gives the Tippett and calibration plots.
 
     Parameters
@@ -158,7 +160,10 @@ def waterfall(result: Decomposition | Uncertainty, path: PathLike | None = None)
 
 
 def report(
-    case: Case | Decomposition, path: PathLike | None = None, *, memory: float | None = None
+    case: Case | Decomposition | Comparison,
+    path: PathLike | None = None,
+    *,
+    memory: float | None = None,
 ) -> Report:
     """Make one web page on a case, for readers who are not statisticians.
 
@@ -171,8 +176,8 @@ def report(
 
     Parameters
     ----------
-    case : Case or Decomposition
-        What to report on.
+    case : Case, Decomposition or Comparison
+        What to report on. A comparison gets a shorter page, of its two ledgers side by side.
     path : str or path, optional
         Where to save the page: ``.html``.
     memory : float, optional
@@ -193,9 +198,12 @@ def report(
     """
     if path is not None:
         by_extension(path, PAGE_FORMATS)
-    result = case if isinstance(case, Decomposition) else decompose(case, memory=memory)
-    analyses, drawing = ReportAnalyses(result), Live(result)
-    page = report_page(analyses, drawing, _with_posteriors(drawing), __version__)
+    if isinstance(case, Comparison):
+        page = comparison_page(case, __version__)
+    else:
+        result = case if isinstance(case, Decomposition) else decompose(case, memory=memory)
+        analyses, drawing = ReportAnalyses(result), Live(result)
+        page = report_page(analyses, drawing, _with_posteriors(drawing), __version__)
     if path is not None:
         page.save(path)
     return page

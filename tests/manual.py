@@ -46,7 +46,10 @@ def pictures():
         return bo.read_case(f"examples/{name}.yaml")
 
     source = example("shared_source")
+    trial = example("trial")
+    defence = trial.network.with_constants({"eye_accuracy": "30%", "lab_error": "1/50"})
     results = {
+        "compare": bo.compare(trial, defence, names=("Prosecution", "Defence")),
         "chest_pain": bo.decompose(example("chest_pain")),
         "shared_source": bo.diagnose(source),
         "tornado": bo.sensitivity(example("swabs"), threshold=10),

@@ -39,7 +39,8 @@ def ask(among: tuple[str, ...], output: str | None, **options: Any) -> None:
     given = CaseOptions(**options)
     with given.case() as case:
         events = among_events(case, among)
-        consultation = Consultation(case, events, given.memory, given.file, given.encoding)
+        source = "" if given.settings else given.file  # which keeps its own constants
+        consultation = Consultation(case, events, given.memory, source, given.encoding)
         if output:
             _save(consultation, output)
         try:
@@ -130,6 +131,7 @@ def _command_to_go_on(consultation: Consultation, options: CaseOptions) -> str:
     if not consultation.path:
         kept = ("h1", "h2", "prior_odds", "encoding")
         pairs = [(f"--{key.replace('_', '-')}", getattr(options, key)) for key in kept]
+        pairs += [("--set", setting) for setting in options.settings]
         for flag, key in (("--given", "given"), ("-e", "evidence")):
             findings, old = getattr(case, key).items(), getattr(options.filed, key)
             pairs += [(flag, finding_text(n, f)) for n, f in findings if old.get(n) != f]

@@ -11,6 +11,7 @@ from bayesnet_odds.analyses.check import find_doubts, inference_cost
 from bayesnet_odds.cli.options import data_options, encoding_option
 from bayesnet_odds.cli.output import refuse_overwriting, say
 from bayesnet_odds.cli.program import main
+from bayesnet_odds.cli.settings import set_option, with_settings
 from bayesnet_odds.errors import Faults
 from bayesnet_odds.formats.all_errors import errors_in
 from bayesnet_odds.formats.native.schema import schema_text
@@ -47,8 +48,9 @@ def example(name: str | None) -> None:
 
 @main.command()
 @click.argument("file")
+@set_option
 @encoding_option
-def check(file: str, encoding: str | None) -> None:
+def check(file: str, settings: tuple[str, ...], encoding: str | None) -> None:
     """List all of a file's errors, and then what looks like a slip.
 
     \b
@@ -61,7 +63,7 @@ def check(file: str, encoding: str | None) -> None:
         more = ", and perhaps more" if len(errors) >= Faults.MOST else ""
         click.echo(f"{counted(len(errors), 'error')}{more}.")
         sys.exit(2)
-    case = bo.read_case(file, encoding=encoding)
+    case, _ = with_settings(bo.read_case(file, encoding=encoding), settings)
     doubts = find_doubts(case)
     lines = lines_in(file, [doubt.keys for doubt in doubts], encoding)
     for doubt, line in zip(doubts, lines, strict=True):
@@ -78,8 +80,11 @@ def check(file: str, encoding: str | None) -> None:
 @click.option("-o", "--output", metavar="FILE", required=True, help="Where to write the result.")
 @click.option("--pseudo-count", default="1", help="Added to every count.  [default: 1]")
 @data_options
+@set_option
 @encoding_option
-def fit(file: str, data: str, output: str, pseudo_count: str, **options: Any) -> None:
+def fit(
+    file: str, data: str, output: str, pseudo_count: str, settings: tuple[str, ...], **options: Any
+) -> None:
     """Learn the tables of FILE from DATA: CSV, Excel or Parquet.
 
     FILE's nodes need have no tables yet. Its case is kept.
@@ -91,15 +96,17 @@ def fit(file: str, data: str, output: str, pseudo_count: str, **options: Any) ->
     writable_format(output)
     refuse_overwriting(output, file, options["encoding"], data)
     network = bo.fit(file, data, pseudo_count, **options)
-    bo.write_case(read_case_on(file, network, options["encoding"]), output)
+    case, _ = with_settings(read_case_on(file, network, options["encoding"]), settings)
+    bo.write_case(case, output)
     say(f"Wrote {output}")
 
 
 @main.command()
 @click.argument("source", metavar="IN")
 @click.argument("output", metavar="OUT")
+@set_option
 @encoding_option
-def convert(source: str, output: str, encoding: str | None) -> None:
+def convert(source: str, output: str, settings: tuple[str, ...], encoding: str | None) -> None:
     """Write a network or case in another format.
 
     IN is .yaml, .json, .bif, .net, .xdsl, .xml, .dne or .uai. OUT is any but the last three.
@@ -110,7 +117,8 @@ def convert(source: str, output: str, encoding: str | None) -> None:
     """
     writable_format(output)
     refuse_overwriting(output, source, encoding)
-    bo.write_case(bo.read_case(source, encoding=encoding), output)
+    case, _ = with_settings(bo.read_case(source, encoding=encoding), settings)
+    bo.write_case(case, output)
     say(f"Wrote {output}")
 
 

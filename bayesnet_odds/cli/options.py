@@ -12,6 +12,7 @@ import click
 from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.rank.hypotheses import hypotheses_to_rank
 from bayesnet_odds.cli.output import say
+from bayesnet_odds.cli.settings import set_option, with_settings
 from bayesnet_odds.errors import CaseError, Error
 from bayesnet_odds.formats.native.yaml_text import load_yaml
 from bayesnet_odds.formats.reading import located, read_case
@@ -74,6 +75,7 @@ case_options: Callable[[Any], Any] = bundle(
         "--given", metavar="NODE=STATE", multiple=True, help="A finding known but not weighed."
     ),
     click.option("--prior-odds", metavar="ODDS", help="Of h1 to h2, as in 1:199; or 'unknown'."),
+    set_option,
     click.option(
         "--memory", metavar="SIZE", callback=_bytes, help="The memory budget.  [default: 2G]"
     ),
@@ -146,6 +148,7 @@ class CaseOptions:
     encoding: str | None
     scale: str | None = None
     order: str | None = None
+    settings: Sequence[str] = ()
 
     @functools.cached_property
     def filed(self) -> Case:
@@ -155,7 +158,10 @@ class CaseOptions:
     @contextmanager
     def case(self) -> Iterator[Case]:
         """Supply the case, and point errors in its analysis to their place in the file."""
-        case = self._applied_to(self.filed)
+        case, words = with_settings(self.filed, self.settings)
+        if words:  # the title goes with every table, picture and page
+            case = case.replace(title=f"{case.title or 'The model'} ({words})")
+        case = self.applied_to(case)
         with located(self.file, self.encoding):
             try:
                 yield self._in_order(case)
@@ -175,7 +181,8 @@ class CaseOptions:
     def _changes_the_question(self) -> bool:
         return bool(self.h1 or self.h2 or self.evidence or self.given)
 
-    def _applied_to(self, case: Case) -> Case:
+    def applied_to(self, case: Case) -> Case:
+        """Change the hypotheses, findings, prior odds and scale of a case."""
         evidence, given = (
             _findings("-e", self.evidence, case),
             _findings("--given", self.given, case),

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import click
 
+from bayesnet_odds.analyses.compare.comparison import Comparison
 from bayesnet_odds.analyses.decomposition import Decomposition, Derived
 from bayesnet_odds.analyses.query import Posteriors
 from bayesnet_odds.analyses.rank.ranking import Ranking
@@ -85,13 +86,13 @@ class Output:
             say(f"Wrote {path}")
 
 
-def _reported(result: Result) -> Decomposition | Case:
+def _reported(result: Result) -> Decomposition | Comparison | Case:
     """With no h1, the report on a ranking is about its leader."""
     if isinstance(result, Ranking) and not result.case.h1:
         return result.case.replace(h1=result.hypotheses[0].event)
     if isinstance(result, Derived):
         return result.decomposition
-    return result if isinstance(result, Decomposition) else result.case
+    return result if isinstance(result, Decomposition | Comparison) else result.case
 
 
 def show(sheet: Sheet) -> None:

@@ -5,9 +5,11 @@ import re
 from collections.abc import Mapping, Sequence
 
 from bayesnet_odds.analyses.decomposition import Decomposition
+from bayesnet_odds.inference.arguments import as_list
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import Finding
+from bayesnet_odds.model.inputs import is_list, text_of
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
@@ -89,6 +91,20 @@ def subject_words(node: Node) -> str:
 def event_words(network: Network, event: Event) -> str:
     words = listing(findings_words(network, event.conditions), most=5)
     return f"not ({words})" if event.negated else words
+
+
+def written_words(written: object) -> str:
+    """Write a number, a formula or a row as its author did."""
+    if isinstance(written, Mapping):
+        return ", ".join(f"{key}: {_bracketed(value)}" for key, value in written.items())
+    if is_list(written):
+        return ", ".join(map(_bracketed, as_list(written)))
+    return "none" if written is None else text_of(written)
+
+
+def _bracketed(written: object) -> str:
+    words = written_words(written)
+    return f"({words})" if isinstance(written, Mapping) or is_list(written) else words
 
 
 def scale_words(case: Case) -> str:

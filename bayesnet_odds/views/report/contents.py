@@ -21,7 +21,6 @@ from bayesnet_odds.views.report import model
 from bayesnet_odds.views.report.network import Live
 from bayesnet_odds.views.tables import attribution, double_counting, next_evidence, sensitivity
 from bayesnet_odds.views.tables.intervals import interval_table
-from bayesnet_odds.views.tables.markup import table_html
 from bayesnet_odds.views.tables.occam import occam_table
 from bayesnet_odds.views.tables.sheet import Column, Gauge, Sheet, cells, leaning, sheet_of
 from bayesnet_odds.views.theme import COLOURS, SIDES, WASH
@@ -40,13 +39,7 @@ def contents(analyses: ReportAnalyses, drawing: Live) -> dict[str, Any]:
     slide = _slide(layout) if is_live else None
     case_file, has_network = model.case_file(case)
     return {
-        "formatting": formatting,
-        "wording": wording,
-        "text": wording.printable,
-        "table": table_html,
-        "side": lambda weight: SIDES[leaning(weight)],
         "place": _placer(limits),
-        "theme": theme,
         "analyses": analyses,
         "result": result,
         "case": case,

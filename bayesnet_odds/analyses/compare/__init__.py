@@ -1,0 +1,1 @@
+"""Two models of one case: what differs, and how much each difference matters."""
