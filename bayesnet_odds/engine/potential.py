@@ -21,6 +21,7 @@ LOGARITHMS = math.inf
 """The dynamic range of a potential whose values are natural logarithms."""
 
 _TALL, _TINY = 32, 256  # matrices in a stack, and products in each, for einsum to beat matmul
+_WORTH_COPYING = 2048  # products in all
 
 
 @dataclass(slots=True)
@@ -51,8 +52,8 @@ def contract(a: Potential, b: Potential, keep: Set[int], batch: Batch) -> Potent
         a = _tightened(a)
         b = _tightened(b) if a.dynamic_range + b.dynamic_range > MOST_DYNAMIC_RANGE else b
     a_variables, b_variables, shape = a.variables, b.variables, b.values.shape
-    a_shared, a_summed, a_own, b_shared, b_summed, b_own = [], [], [], [], [], []
-    shared, shared_sizes, own, own_sizes = [], [], [], []
+    a_shared, a_summed, a_own, b_shared, b_summed, b_own = [0], [], [], [0], [], []
+    shared, shared_sizes, own, own_sizes = [], [-1], [], []
     stack = rows = depth = columns = 1
     for axis, variable in enumerate(a_variables, 1):
         if variable not in b_variables:
@@ -90,16 +91,15 @@ def contract(a: Potential, b: Potential, keep: Set[int], batch: Batch) -> Potent
     dynamic_range = a.dynamic_range + b.dynamic_range
     is_plain, is_large = dynamic_range <= MOST_DYNAMIC_RANGE, b.values.size >= matrices.LARGE
     dynamic_range = dynamic_range + math.log10(depth) if is_plain else LOGARITHMS
-    is_tall = stack >= _TALL and stack > columns and (depth == 1 or rows * depth * columns <= _TINY)
-    if is_tall and is_plain and not is_large:
-        left = a.values.transpose(0, *a_own, *a_summed, *a_shared).reshape(-1, rows, depth, stack)
-        right = b.values.transpose(0, *b_summed, *b_own, *b_shared)
-        values = _tall_product(left, right.reshape(-1, depth, columns, stack), pairs)
-        values = values.reshape(-1, *own_sizes, *shared_sizes)
+    if stack >= _TALL and is_plain and not is_large and _is_tall(b, stack, rows, depth, columns):
+        left = a.values.transpose(0, *a_own, *a_summed, *a_shared[1:])
+        right = b.values.transpose(0, *b_summed, *b_own, *b_shared[1:])
+        left, right = left.reshape(-1, rows, depth, stack), right.reshape(-1, depth, columns, stack)
+        values = _tall_product(left, right, pairs).reshape(-1, *own_sizes, *shared_sizes[1:])
         return Potential(own + shared, values, dynamic_range, key, scale)
 
-    left = a.values.transpose(0, *a_shared, *a_own, *a_summed)
-    right = b.values.transpose(0, *b_shared, *b_summed, *b_own)
+    left = a.values.transpose(a_shared + a_own + a_summed)
+    right = b.values.transpose(b_shared + b_summed + b_own)
     if is_large:
         left = matrices.reshaped(left, (-1, stack, rows, depth))
         right = matrices.reshaped(right, (-1, stack, depth, columns))
@@ -118,8 +118,15 @@ def contract(a: Potential, b: Potential, keep: Set[int], batch: Batch) -> Potent
         values = product(left.take(pairs[0], 0), right.take(pairs[1], 0))
     else:
         values = matrices.gathered_product(product, left, right, *pairs)
-    values = values.reshape(-1, *shared_sizes, *own_sizes)
+    values = values.reshape(shared_sizes + own_sizes)
     return Potential(shared + own, values, dynamic_range, key, scale)
+
+
+def _is_tall(b: Potential, stack: int, rows: int, depth: int, columns: int) -> bool:
+    """Tell whether it pays to copy the sides of a product so that the stack comes last."""
+    products = rows * depth * columns
+    is_tiny = products > 1 and (depth == 1 or products <= _TINY)
+    return is_tiny and stack > columns and b.values.size * rows >= _WORTH_COPYING
 
 
 def _tall_product(left: Array, right: Array, pairs: list[Key] | None) -> Array:

@@ -90,6 +90,7 @@ def test_buckets_reach_past_the_letters_of_einsum():
 def test_tall_stacks_match_the_full_joint(monkeypatch):
     calls = Counter()
     monkeypatch.setattr(potential, "_TALL", 1)
+    monkeypatch.setattr(potential, "_WORTH_COPYING", 1)
     monkeypatch.setattr(matrices, "BLOCK", 16)
     count_calls(monkeypatch, calls, potential, "_tall_product")
     for seed in range(50):
