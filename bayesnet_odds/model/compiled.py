@@ -66,6 +66,7 @@ def compile_once(
     builder.variables[position] = variable._replace(family=family, node=position, rows=rows)
     copy = object.__new__(CompiledNode)
     vars(copy).update(vars(first), name=node.name, parents=node.parents, written=node.written)
+    vars(copy)["label"] = node.label
     return copy
 
 

@@ -160,7 +160,11 @@ class Expanded:
         """Make the nodes, once the numbers that several instances share have their constants."""
 
         def fill(use: Use) -> Node:
-            return use.stencil.fill(use.name, use.parents, [c.name for c in use.constants])
+            node = use.stencil.fill(use.name, use.parents, [c.name for c in use.constants])
+            if node.label:  # which must tell the instances apart
+                place = ", ".join([membership.words for membership in use.scope.memberships])
+                vars(node)["label"] = f"{node.label} ({place})"
+            return node
 
         def with_states(name: str) -> Node:
             node = fill(self.uses[name]) if name in self.uses else self._members[name]

@@ -31,6 +31,12 @@ class Membership(NamedTuple):
     run: str | None = None
     number: int | None = None
 
+    @property
+    def words(self) -> str:
+        """What readers call it: its label or its own name, and its number in a run."""
+        name = self.label or (self.run or self.path).rpartition(".")[2]
+        return f"{name} {self.number}" if self.run else name
+
 
 class Meaning(NamedTuple):
     """The full `name` of a node or a constant. `is_given` if it came through a ``with``."""
