@@ -197,7 +197,7 @@ class _Links:
                 fields,
                 os.fspath(path),
                 lambda name: _as_template(self._follow(path, name)),
-                base and _as_template(base),
+                None if base is None else _as_template(base),
             )
             return reader.outline(Path(path).name.partition(".")[0] or "Network")
         finally:

@@ -17,6 +17,7 @@ from bayesnet_odds.model.numbers import parse_odds
 from bayesnet_odds.model.pgmpy_bridge import as_network
 from bayesnet_odds.model.scales import Scale, parse_scale
 from bayesnet_odds.model.steps import Groups, parse_groups, steps_of
+from bayesnet_odds.model.values import is_blank, is_missing_marker
 from bayesnet_odds.model.wildcards import has_wildcards
 
 T = TypeVar("T")
@@ -114,7 +115,6 @@ class Case(Frozen, Displayed):
         network = as_network(network)
         faults, found = Faults(), vars(self)
         found.update(network=network, evidence=FrozenDict(), given=FrozenDict())
-        found["short_forms"] = _with_wildcards(network, given, evidence, groups)
         with faults:
             found["h1"], found["h2"] = _hypotheses(h1, h2, network)
         with faults:
@@ -132,6 +132,7 @@ class Case(Frozen, Displayed):
             found["title"] = _read("title", optional_text, title, CaseError)
         faults.raise_any()
         found.update(prior_odds=odds, steps=steps_of(self.evidence, self.groups))
+        found["short_forms"] = _short_forms(self, given=given, evidence=evidence, groups=groups)
 
     @property
     def hypotheses(self) -> tuple[Event, Event]:
@@ -322,14 +323,26 @@ def _read(key: str, reader: Callable[..., T], *arguments: object) -> T:
         raise error.under(key, context=f"in {key}") from None
 
 
-def _with_wildcards(network: Network, given: Any, evidence: Any, groups: Any) -> Any:
-    """Keep the arguments that have a wildcard, so that they are written back as short."""
-    kept = {"given": given, "evidence": evidence}
-    kept = {key: value for key, value in kept.items() if has_wildcards(value, network.names)}
-    lists = groups.values() if isinstance(groups, Mapping) else ()
-    if any(isinstance(m, list | tuple) and has_wildcards(m, network.names) for m in lists):
-        kept["groups"] = groups
+def _short_forms(case: Case, **written: Any) -> Any:
+    """Keep the arguments with a wildcard, or a number for a state, to write them back as given."""
+    network, kept = case.network, {}
+    for key in ("given", "evidence"):
+        findings = written[key]
+        has_cuts = any(network.nodes[network.names[name]].cuts for name in getattr(case, key))
+        is_short = isinstance(findings, Mapping) and (
+            has_cuts or has_wildcards(findings, network.names)
+        )
+        if is_short and all(map(_is_plain_finding, findings.values())):
+            kept[key] = findings
+    lists = written["groups"].values() if case.groups else ()
+    if any(has_wildcards(members, network.names) for members in lists):
+        kept["groups"] = written["groups"]
     return freeze(kept)
+
+
+def _is_plain_finding(finding: object) -> bool:
+    is_plain = isinstance(finding, str | int | float | list | tuple | Mapping)
+    return is_plain and not is_blank(finding) and not is_missing_marker(finding, ())
 
 
 def _hypotheses(h1: object, h2: object, network: Network) -> tuple[Event | None, Event | None]:

@@ -6,7 +6,9 @@ from typing import cast
 from bayesnet_odds.errors import Error
 from bayesnet_odds.model.compiled import with_states_of_row
 from bayesnet_odds.model.constants import parse_constants
+from bayesnet_odds.model.formulas.parsing import looks_like_formula
 from bayesnet_odds.model.frozen import Array
+from bayesnet_odds.model.names import candidates
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.templates.expansion import Expanded
 from bayesnet_odds.model.templates.template import Instance, Template
@@ -28,6 +30,7 @@ class Pools:
             self.nodes = [with_states_of_row(n, constants) if n.states_from else n for n in nodes]
         except Error as error:
             raise (expanded or outline).locate(error) from None
+        self.constants = constants
         self.by_name = {node.name: node for node in self.nodes}
         self.first = {node.name: node.name for node in self.nodes}
         self._unpoolable: set[str] = set()
@@ -42,8 +45,17 @@ class Pools:
         return [self.by_name[member].states for member in (*self.uses[name].parents, name)]
 
     def is_learnable(self, node: Node) -> bool:
-        """One table cannot stand for instances that differ in their states, or through ``with``."""
-        return node.definition.is_learnable and self.first[node.name] not in self._unpoolable
+        """Counts replace no formula, and no table whose instances differ, as through ``with``."""
+        if not node.definition.is_learnable or self.first[node.name] in self._unpoolable:
+            return False
+        return not self._has_formula(node.written)
+
+    def _has_formula(self, written: object) -> bool:
+        if isinstance(written, Mapping):
+            return any(map(self._has_formula, written.values()))
+        if isinstance(written, tuple):
+            return any(map(self._has_formula, written))
+        return looks_like_formula(written) and not candidates(written, self.constants.names)
 
     def pooled(
         self, families: Families, counts: Mapping[str, Array]

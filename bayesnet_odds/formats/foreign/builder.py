@@ -1,5 +1,6 @@
 """Build a network from another tool's file, keeping the place where each part was written."""
 
+import contextlib
 import itertools
 import math
 import re
@@ -11,7 +12,9 @@ from typing import Any, Self
 import numpy as np
 
 from bayesnet_odds.errors import Error, LossWarning, ModelError
+from bayesnet_odds.model.cuts import parse_cuts
 from bayesnet_odds.model.frozen import Array
+from bayesnet_odds.model.kinds.table import Table
 from bayesnet_odds.model.names import Names, counted, listing, match, shown
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
@@ -85,6 +88,13 @@ class NetworkBuilder(dict[str, NodeDraft]):
             arguments["label"] = None
         self[name] = draft = NodeDraft(name, names, place, arguments)
         return draft
+
+    def add_cuts(self, draft: NodeDraft, bounds: Sequence[str]) -> None:
+        """Keep the inner bounds of a node's intervals as cuts, if they rise and can be cuts."""
+        with contextlib.suppress(Error, ValueError):
+            cuts = parse_cuts(bounds[1:-1], list(draft.states), Table)
+            if cuts and float(bounds[0]) < cuts[0] and cuts[-1] < float(bounds[-1]):
+                draft.arguments["cuts"] = cuts
 
     def define(self, family: Sequence[str], place: int, is_whole: bool = True) -> NodeDraft:
         """Start the table of the first node of a family, given the others."""

@@ -59,6 +59,7 @@ class ExportedNode(NamedTuple):
     cost: float | None
     sample_size: Any
     pseudo_count: float | None
+    cuts: tuple[float, ...] | None
 
 
 def exportable_nodes(
@@ -91,6 +92,7 @@ def exportable_nodes(
             # A noisy node's count is for each cause, and says nothing of a row of its whole table.
             None if node.definition.is_factored else node.sample_size,
             node.pseudo_count,
+            node.cuts,
         )
         for node in network.nodes
     ]

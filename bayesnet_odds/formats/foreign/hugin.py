@@ -33,7 +33,7 @@ _REFUSED = {
 }
 _NET = Capabilities(
     "NET",
-    kept=("label", "note", "sample_size", "pseudo_count"),
+    kept=("label", "note", "sample_size", "pseudo_count", "cuts"),
     node=r"[^\W\d]\w*",
     portable_node=r"(?a)(?!(?:net|node|potential|data|experience)\Z)\w+",
 )
@@ -59,7 +59,9 @@ def parse_net(text: str) -> Network:
                 states = _states(block)
                 about = {"label": label, "note": note, "role": role}
                 about["pseudo_count"] = block.text("pseudo_count") or None
-                builder.declare(rest[0], states, block.position, **about)
+                draft = builder.declare(rest[0], states, block.position, **about)
+                if block.text("subtype") == "interval":
+                    builder.add_cuts(draft, block.words("state_values"))
             elif kind != "net":
                 raise ModelError(f"{shown(block.head)} should be a node or a potential; mend it")
     for block in potentials:  # only now, as a child may be declared before its parents
@@ -148,6 +150,9 @@ def dump_net(network: Network) -> str:
     for node in nodes:
         lines += [f"node {node.name}", "{"]
         lines.append(f"    states = ({' '.join(map(_quoted, node.states))});")
+        if node.cuts:
+            bounds = " ".join(["-infinity", *map(repr, node.cuts), "infinity"])
+            lines += ["    subtype = interval;", f"    state_values = ({bounds});"]
         about = {"label": node.label, "HR_Desc": node.note}
         if node.pseudo_count:  # HUGIN has no such field, but lets a node have any other as text
             about["pseudo_count"] = repr(node.pseudo_count)

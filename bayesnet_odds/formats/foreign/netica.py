@@ -138,6 +138,8 @@ def _declare(builder: NetworkBuilder, name: str, kind: str, block: Block) -> Non
         states = name_blank_states(states, next(usable, []))
     label = " ".join(block.text("title").split())
     draft = builder.declare(name, states, block.position, label=label, note=block.text("comment"))
+    if not is_discrete:
+        builder.add_cuts(draft, levels)
     if len(titles) == len(states) and titles != states:
         draft.arguments["states"] = dict(zip(states, map(str.strip, titles), strict=True))
 

@@ -6,9 +6,9 @@ import keyword
 import re
 import sys
 import warnings
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 from bayesnet_odds.errors import ModelError
 from bayesnet_odds.model.names import listing, shown
@@ -59,6 +59,16 @@ class Formula:
             return ast.Name(quoted(names[part.id])) if isinstance(part, ast.Name) else None
 
         return parse_formula(ast.unparse(_rebuilt(self.tree, rename)), is_limited=False)
+
+    def with_values(self, values: Mapping[str, float | str]) -> "Formula":
+        """Return the formula with some names fixed. Its text stays, for messages."""
+
+        def fix(part: ast.AST) -> ast.AST | None:
+            is_fixed = isinstance(part, ast.Name) and part.id in values
+            return ast.Constant(values[cast(ast.Name, part).id]) if is_fixed else None
+
+        tree = _rebuilt(self.tree, fix)
+        return Formula(self.text, tree, _names_in(tree), self.states)
 
     def without_logs(self, names: Collection[str]) -> tuple["Formula", set[str]]:
         """Read ``log(X)`` as one name, for each X of `names`, and return those that were met."""

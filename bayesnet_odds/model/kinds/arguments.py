@@ -26,8 +26,8 @@ from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import candidates, fold, listing, shown
 from bayesnet_odds.model.numbers import parse_number
 from bayesnet_odds.model.rows.conditions import Owners, Parents, Row
+from bayesnet_odds.model.rows.entries import formula_in_row
 from bayesnet_odds.model.rows.recipe import combinations_named
-from bayesnet_odds.model.rows.row import formula_in_row
 
 if TYPE_CHECKING:
     from bayesnet_odds.model.node import Node

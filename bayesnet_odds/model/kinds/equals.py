@@ -16,8 +16,8 @@ from bayesnet_odds.model.inputs import is_list, text_of
 from bayesnet_odds.model.kinds.base import Expansion, Kind
 from bayesnet_odds.model.names import listing, shown
 from bayesnet_odds.model.rows.conditions import Parents
+from bayesnet_odds.model.rows.entries import formula_in_row
 from bayesnet_odds.model.rows.renaming import Renaming
-from bayesnet_odds.model.rows.row import formula_in_row
 from bayesnet_odds.model.variables import VariableBuilder
 
 

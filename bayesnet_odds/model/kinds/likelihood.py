@@ -11,8 +11,9 @@ from bayesnet_odds.model.formulas.parsing import looks_like_formula
 from bayesnet_odds.model.kinds.base import YES_NO, Expansion, Kind
 from bayesnet_odds.model.numbers import parse_number
 from bayesnet_odds.model.rows.conditions import Parents, Row, assign
+from bayesnet_odds.model.rows.entries import EntryReader
 from bayesnet_odds.model.rows.recipe import tabulate
-from bayesnet_odds.model.rows.row import EntryReader, RowValues
+from bayesnet_odds.model.rows.values import RowValues
 from bayesnet_odds.model.values import matching_states
 from bayesnet_odds.model.variables import VariableBuilder
 

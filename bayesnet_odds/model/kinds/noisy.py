@@ -11,6 +11,7 @@ from bayesnet_odds.errors import ModelError, TooLargeError
 from bayesnet_odds.model.events import EventParser
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.kinds.base import Cause, Expansion, Kind
+from bayesnet_odds.model.rows.causes import plain_causes
 from bayesnet_odds.model.rows.conditions import Parents, cells, read_rows
 from bayesnet_odds.model.rows.tables import MOST_ENTRIES, MOST_PARENTS, checked_row
 from bayesnet_odds.model.variables import Variable, VariableBuilder
@@ -67,8 +68,11 @@ class NoisyMax(Kind):
         if not isinstance(node.written, Mapping) or not node.written:
             raise ModelError("no cause is named; write them as in {Flu=yes: 0.6, leak: 0.01}")
         parser = EventParser(parents, f"a parent of {node.name}", ModelError)
-        read = functools.partial(checked_row, node=node, constants=builder.constants)
+        read = functools.partial(
+            checked_row, node=node, constants=builder.constants, parents=parents
+        )
         rows = read_rows(node.written, parser, read, "leak")
+        rows = list(plain_causes(rows, node, parents, builder.constants))
         ranks = np.arange(count) if self.is_strongest_first else np.arange(count)[::-1]
         gate = np.eye(count)[ranks[np.minimum.outer(ranks, ranks)]]
         gate.flags.writeable = False

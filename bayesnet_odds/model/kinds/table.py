@@ -18,8 +18,8 @@ from bayesnet_odds.model.numbers import is_number_text, parse_number
 from bayesnet_odds.model.rows.conditions import Owners, Parents, Row, assign, is_word
 from bayesnet_odds.model.rows.frames import rows_of_frame
 from bayesnet_odds.model.rows.recipe import tabulate
-from bayesnet_odds.model.rows.row import RowValues
 from bayesnet_odds.model.rows.tables import bad_sum, checked_row, in_row
+from bayesnet_odds.model.rows.values import RowValues
 from bayesnet_odds.model.variables import VariableBuilder
 
 if TYPE_CHECKING:
@@ -102,7 +102,8 @@ def _written_rows(node: "Node", parents: Parents, constants: Constants) -> tuple
             if not _is_list(row, shape[depth]):
                 raise _wrong_shape(node, parents, shape).under(*index[:depth])
             row = row[position]
-        if not _is_list(row, shape[-1]) and not isinstance(row, tuple):
+        is_named = isinstance(row, str) and row in constants
+        if not (_is_list(row, shape[-1]) or isinstance(row, tuple | Mapping) or is_named):
             raise _wrong_shape(node, parents, shape)
         try:
             rows.append(Row(None, read(row)))

@@ -15,7 +15,8 @@ from bayesnet_odds.model.formulas.parsing import Formula
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import shown
 from bayesnet_odds.model.rows.conditions import Owners, Parents, Row
-from bayesnet_odds.model.rows.row import ROUNDING, RowValues, checked_numbers, row_positions
+from bayesnet_odds.model.rows.entries import checked_numbers, row_positions
+from bayesnet_odds.model.rows.values import ROUNDING, RowValues
 
 if TYPE_CHECKING:
     from bayesnet_odds.model.node import Node

@@ -37,7 +37,11 @@ class Renaming:
             return {key: self.in_entries(value) for key, value in written.items()}
         if isinstance(written, tuple):
             return tuple(map(self.in_entries, written))
-        return self.in_formula(written) if isinstance(written, str) else written
+        return self.in_entry(written) if isinstance(written, str) else written
+
+    def in_entry(self, text: str) -> str:
+        """One name that is spelled unlike any parent, if only in letter case, is a constant."""
+        return self.in_formula(text) if text in self.names or looks_like_formula(text) else text
 
     def in_event(self, text: str) -> str:
         """Rename the parent at the start of each clause. Names may hold ``=`` and ``,``."""

@@ -11,7 +11,8 @@ from bayesnet_odds.model.constants import Constants
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import counted
 from bayesnet_odds.model.rows.conditions import Parents
-from bayesnet_odds.model.rows.row import ROUNDING, RowValues, read_numbers
+from bayesnet_odds.model.rows.row import read_numbers
+from bayesnet_odds.model.rows.values import ROUNDING, RowValues
 
 if TYPE_CHECKING:
     from bayesnet_odds.model.node import Node

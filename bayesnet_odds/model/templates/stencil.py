@@ -36,6 +36,9 @@ class Stencil(Renaming):
     def in_keys(self, rows: object) -> object:
         return super().in_keys(rows) if self.node.parents else rows
 
+    def in_entry(self, text: str) -> str:
+        return self.in_formula(text)
+
     def in_formula(self, text: str) -> str:
         if is_number_text(text):
             return text

@@ -70,7 +70,7 @@ class Template(Frozen):
     levels: int
     location = Location()
     inherited: Mapping[tuple[str, Hashable], Location] = FrozenDict()
-    """By ("nodes" or "constants", name): where a part was written, if in a file that this amends."""
+    """By ("nodes" or "constants", name): where each part of a file that this amends is."""
     declared: tuple["Template", ...] = ()
     """The templates that its file lists, whether or not they are used."""
 
