@@ -9,9 +9,11 @@ import numpy as np
 from bayesnet_odds.analyses.fit.counting import thin_rows
 from bayesnet_odds.analyses.rank.hypotheses import default_hypotheses
 from bayesnet_odds.engine import cost, log_marginals, within
+from bayesnet_odds.engine.jacobi import dirichlet_draws
 from bayesnet_odds.engine.schedule import NarrowPrefixes
 from bayesnet_odds.errors import TooLargeError
 from bayesnet_odds.inference.active_paths import Paths, Visit, hypothesis_nodes
+from bayesnet_odds.inference.averages import has_draws
 from bayesnet_odds.inference.joint import chain, ends, problem_of, under_hypotheses
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
@@ -19,6 +21,7 @@ from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.numbers import bytes_text
 
+_TRIED = 8  # values of the unknowns, at which an arrow may change something
 _SECONDS = 20.0  # allowed for tracing zeros, by the estimates of the plans
 
 
@@ -60,8 +63,15 @@ def _likely_findings(case: Case) -> list[str]:
 
 def _idle_edges(network: Network) -> Iterator[Doubt]:
     matters: set[tuple[str | None, str]] = set()
-    for variable in network.variables:
+    rng = np.random.default_rng(0)  # as two unknowns are different numbers, even with one mean
+    values = {
+        name: unknown.value(dirichlet_draws(np.sign(unknown.parameters), _TRIED, rng))
+        for name, unknown in network.unknowns.items()
+    }
+    for position, variable in enumerate(network.variables):
         node, table = network.nodes[variable.node], variable.table
+        if position in network.unknown_degrees and not node.definition.is_continuous:
+            table = network.table_at(position, values).mean(axis=0)
         if node.definition.is_continuous:
             table = np.array([node.rows.index(row) for row in node.rows])[variable.owners]
             matters.update((getattr(row, "parameter", None), node.name) for row in node.rows)
@@ -155,6 +165,7 @@ def inference_cost(case: Case, memory: float | None = None) -> str:
     except TooLargeError as error:
         if error.estimate is None:
             return f"{lead} would be refused: {error.message}."
-        return f"{lead} would need {bytes_text(error.estimate)}, which is past the budget."
+        past = f"{lead} would need {bytes_text(error.estimate)}, which is past the budget."
+        return f"{past} The counts would be drawn instead." if has_draws(case) else past
     time = f"about {seconds:.2g} seconds" if seconds >= 0.1 else "under a tenth of a second"
     return f"{lead} should take {time} and at most {bytes_text(need)}.{rest}"

@@ -6,8 +6,10 @@ from dataclasses import replace
 
 from bayesnet_odds.analyses.decomposition import Decomposition, Step
 from bayesnet_odds.engine import within
+from bayesnet_odds.errors import TooLargeError
 from bayesnet_odds.inference.active_paths import hypothesis_nodes
 from bayesnet_odds.inference.arguments import require_case
+from bayesnet_odds.inference.averages import Averager, has_draws
 from bayesnet_odds.inference.estimates import EXACT_NOTE, EXACT_SECONDS, Estimator
 from bayesnet_odds.inference.impossible import require_possible
 from bayesnet_odds.inference.joint import Joint, chain, joint
@@ -55,7 +57,7 @@ def decompose(
         Unless the exact answer is cheap, estimate each probability from up to this many draws.
         Each weight then has a standard error.
     seed : int, default 0
-        The seed of those draws.
+        The seed of those draws, and of any that replace too many constants with counts.
     every_step : bool, default False
         On a wide network, the middle of the chain can cost far more than the total. Those steps
         are then weighed as one group, exactly, and a note says so. With `every_step`, each is
@@ -101,20 +103,38 @@ def decompose(
         rest = decompose(case, memory=memory, samples=samples, seed=seed, every_step=every_step)
         return replace(rest, _notes=(*moved, *rest._notes))
     require_tables(case, case.hypotheses)
-    if samples is None:
+    try:
+        if samples is not None:
+            return _sampled(case, Estimator(samples, seed, memory), memory)
         if every_step:
             return from_chain(case, joint(case, chain(case), memory), memory)
         return _with_middle_joined(case, memory)
-    estimator = Estimator(samples, seed, memory)
-    result = within(EXACT_SECONDS, lambda: decompose(case, memory=memory, every_step=True))
-    if result is None:
-        rows, errors, error = estimator.chain(case)
-        result = from_chain(case, rows, memory)
+    except TooLargeError:
+        if not has_draws(case):
+            raise
+    return _estimated(case, Averager(seed, memory), memory)
+
+
+def _sampled(case: Case, estimator: Estimator, memory: float | None) -> Decomposition:
+    """Estimate a decomposition, unless the exact one is cheap."""
+    rows = within(EXACT_SECONDS, lambda: joint(case, chain(case), memory))
+    if rows is None:
+        return _estimated(case, estimator, memory)
+    return _marked_exact(from_chain(case, rows, memory))
+
+
+def _marked_exact(result: Decomposition) -> Decomposition:
+    return replace(result, _notes=(EXACT_NOTE, *result._notes), samples=0)
+
+
+def _estimated(case: Case, estimator: Estimator, memory: float | None) -> Decomposition:
+    rows, errors, error = estimator.chain(case)
+    result = from_chain(case, rows, memory)
     if not estimator.has_drawn:
-        return replace(result, _notes=(EXACT_NOTE, *result._notes), samples=0)
+        return _marked_exact(result)
     steps = [s._replace(standard_error=e) for s, e in zip(result.steps, errors, strict=True)]
     note = (
-        f"These numbers are estimates, from up to {estimator.draws:,} draws for each probability. "
+        f"These numbers are estimates, from up to {estimator.draws:,} draws {estimator.drawn}. "
         f"The total weight's standard error is {error:.2g}."
     )
     result = replace(result, steps=tuple(steps), _notes=(note, *result._notes))

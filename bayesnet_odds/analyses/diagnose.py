@@ -12,8 +12,9 @@ from bayesnet_odds.analyses.decompose import from_chain
 from bayesnet_odds.analyses.decomposition import Decomposition, Derived
 from bayesnet_odds.analyses.result import plain_fields
 from bayesnet_odds.errors import TooLargeError
+from bayesnet_odds.inference.active_paths import shared_unknowns
 from bayesnet_odds.inference.arguments import require_case
-from bayesnet_odds.inference.d_separation import separator
+from bayesnet_odds.inference.d_separation import ancestors, separator
 from bayesnet_odds.inference.joint import Joint
 from bayesnet_odds.inference.logarithms import nan_to_none
 from bayesnet_odds.inference.priors import missing_priors, require_tables, with_roots_given
@@ -90,7 +91,10 @@ class Pair(NamedTuple):
 
     @property
     def through(self) -> list[str]:
-        """A minimal set of nodes that would make the two independent; empty if there is none."""
+        """A minimal set of nodes, and constants from counts, that would make the two independent.
+
+        It is empty if there is none.
+        """
         return list(separator(self.case, self.case.steps[self.a], self.case.steps[self.b]))
 
     def __repr__(self) -> str:
@@ -340,7 +344,13 @@ def _conflict(
 
 def _notes(result: Decomposition, steps: tuple[StepWeights, ...], interact: bool) -> list[str]:
     if math.isfinite(result.weight):
-        return [] if interact or len(steps) < 2 else [_ASSUMED]
+        if interact or len(steps) < 2:
+            return []
+        network = result.case.network
+        above = {network.nodes[i].name for i in ancestors(network, result.case.evidence)}
+        if shared := list(shared_unknowns(network, above)):
+            return [f"The counts of {listing(shared, most=3)} are shared, but change no factor."]
+        return [_ASSUMED]
     alone = [step.name for step in steps if math.isinf(step.alone)]
     left_out = f" Pairs with {listing(alone, 'or', most=3)} are left out." if alone else ""
     return [f"A hypothesis is ruled out, so weights that come after that are undefined.{left_out}"]

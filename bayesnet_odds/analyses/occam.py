@@ -145,6 +145,12 @@ def occam(case: Case, *, memory: float | None = None) -> Occam:
     (0.477, 6.08)
     """
     require_case(case)
+    counted = listing(list(case.network.unknowns), most=3) if case.network.unknowns else None
+    if counted and not has_parameters(case.network):
+        raise CaseError(
+            f"the network has no parameter to fit, and the counts of {counted} are always averaged "
+            "over; use decompose (explain), or uncertainty to see what they leave open"
+        )
     if not has_parameters(case.network):
         raise CaseError(
             "the network has no parameter, so average and best fit are the same; use decompose "
@@ -166,6 +172,8 @@ def occam(case: Case, *, memory: float | None = None) -> Occam:
     ]
     if math.isinf(result.weight):
         notes.append("A hypothesis is ruled out whatever its parameters, so it has no penalty.")
+    if counted:
+        notes.append(f"The best fit too is averaged over the counts of {counted}.")
     nodes = case.network.nodes
     if unproven := [nodes[i].name for i in sorted({*first.unproven, *second.unproven})]:
         notes.append(

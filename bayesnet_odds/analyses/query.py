@@ -11,8 +11,10 @@ from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.result import ByName, Result
 from bayesnet_odds.engine import within
+from bayesnet_odds.errors import TooLargeError
 from bayesnet_odds.inference.active_paths import Paths, hypothesis_nodes
 from bayesnet_odds.inference.arguments import discrete_nodes
+from bayesnet_odds.inference.averages import Averager, has_draws
 from bayesnet_odds.inference.estimates import EXACT_NOTE, EXACT_SECONDS, Estimator
 from bayesnet_odds.inference.logarithms import LN10, logits_of
 from bayesnet_odds.inference.posteriors import Mixture, log_posteriors
@@ -144,14 +146,30 @@ def query(
     network = case.network
     names = [node.name for node in network.nodes if node.is_discrete]
     names = names if nodes is None else discrete_nodes(network, nodes)
-    estimator = None if samples is None else Estimator(samples, seed, memory)
-    chain = None
-    if estimator:
-        exact = within(EXACT_SECONDS, lambda: query(case, names, memory=memory))
-        if exact is not None:
+    try:
+        if samples is None:
+            return _posteriors(case, names, memory)
+        estimator = Estimator(samples, seed, memory)
+        if (exact := within(EXACT_SECONDS, lambda: _posteriors(case, names, memory))) is not None:
             return replace(exact, notes=(EXACT_NOTE, *exact.notes), samples=0)
-        if case.h1 is not None and isinstance(case.prior_odds, float):
-            chain = decompose(case, memory=memory, samples=samples, seed=seed)
+        return _posteriors(case, names, memory, estimator, samples, seed)
+    except TooLargeError:
+        if not has_draws(case, names):
+            raise
+    return _posteriors(case, names, memory, Averager(seed, memory), samples, seed)
+
+
+def _posteriors(
+    case: Case,
+    names: list[str],
+    memory: float | None,
+    estimator: Estimator | None = None,
+    samples: int | None = None,
+    seed: int = 0,
+) -> Posteriors:
+    network, chain = case.network, None
+    if estimator and case.h1 is not None and isinstance(case.prior_odds, float):
+        chain = decompose(case, memory=memory, samples=samples, seed=seed)
     mixture, undetermined, notes = stated_mixture(case, memory, chain)
     total = log_posteriors(case, mixture, names, memory, estimator=estimator)
     if estimator and names:
@@ -171,7 +189,8 @@ def query(
         name: None if name in undetermined else tuple(np.minimum(sum_ / LN10, 0).tolist())
         for name, sum_ in zip(names, total, strict=True)
     }
-    return Posteriors(case, ByName(logs), tuple(dict.fromkeys(notes)), samples)
+    draws = estimator.draws if estimator else None
+    return Posteriors(case, ByName(logs), tuple(dict.fromkeys(notes)), draws)
 
 
 def stated_mixture(

@@ -11,8 +11,7 @@ from bayesnet_odds.engine.batch import Batch, Cases, Prefixes, Subsets
 from bayesnet_odds.engine.best_fit import BestFit, maximised
 from bayesnet_odds.engine.derivatives import log_derivatives, log_marginals
 from bayesnet_odds.engine.problem import Problem
-from bayesnet_odds.engine.quadrature import log_joint
-from bayesnet_odds.engine.schedule import cost
+from bayesnet_odds.engine.quadrature import cost, log_joint
 
 __all__ = [
     "Batch",

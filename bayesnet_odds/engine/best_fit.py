@@ -70,8 +70,8 @@ class _Likelihood:
     """
 
     def __init__(self, problem: Problem, batch: Batch, memory: float | None) -> None:
-        grids = refined_grids(problem.copy(), batch, memory)
         self.problem, self.batch, self.memory = problem.copy(), batch, memory
+        grids = refined_grids(self.problem, batch, memory)
         self.setting = self.problem.add((), np.ones(1))
         priors = [prior for grid in grids for prior in grid.priors]
         medians = [p.scipy("median") if isinstance(p, Distribution) else p for p in priors]

@@ -20,6 +20,7 @@ from bayesnet_odds.engine.progress import PATIENCE, counting
 from bayesnet_odds.engine.pruning import Pruned
 from bayesnet_odds.engine.quadrature import integrated
 from bayesnet_odds.engine.schedule import first_plan, fits, improved, is_costly, plan_like, schedule
+from bayesnet_odds.engine.unknowns import derivative_at_means
 from bayesnet_odds.model.frozen import Array
 
 _WORTH_SEARCHING = 1e8  # seconds that a quick plan may cost, for a search to bring it within reach
@@ -34,7 +35,7 @@ def log_derivatives(
     and outputs depend on are there.
     """
     batch = Prefixes([0] * count + [1] * (len(problem.observations) - count), 0, 1)
-    problem = integrated(problem, batch, memory, any_tables=True)
+    at_means, problem = problem, integrated(problem, batch, memory, varied=variables)
     subproblem = Subproblem(problem, batch)
     kept = set(subproblem.kept)
     subproblem.varied = [variable for variable in dict.fromkeys(variables) if variable in kept]
@@ -43,7 +44,11 @@ def log_derivatives(
     entries = sum(problem.tables[variable].size for variable in subproblem.varied)
     whole = 8 * entries * math.prod(problem.sizes[output] for output in problem.outputs)
     room_left(memory, plan.peak_bytes(backward=True) + 2 * whole, "varying every number")
-    return _derivatives(plan)
+    total, found = _derivatives(plan)
+    for variable in at_means.network.unknown_degrees.keys() & found.keys():
+        tables = problem.tables[variable], at_means.tables[variable]
+        found[variable] = derivative_at_means(found[variable], *tables)
+    return total, found
 
 
 def log_marginals(
@@ -53,7 +58,7 @@ def log_marginals(
     if not variables:
         return []
     batch = Prefixes([0] * len(problem.observations), 0, 1)
-    problem = integrated(problem, batch, memory).copy()
+    problem = integrated(problem, batch, memory, variables).copy()
     memory = budget(memory)
     warm_up_allocator(memory)
     if by_rows := marginals_by_rows(problem, variables, memory):

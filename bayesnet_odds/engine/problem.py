@@ -4,7 +4,7 @@ import copy
 import functools
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -60,6 +60,10 @@ class Problem:
         self.conditions: list[int] = []  # variables that are in state 0 in every row
         self.readings: dict[int, Array] = {}  # of measurements, until a parameter is integrated
         self.linked_readings: dict[int, Array] = {}  # of measurements that depend on each other
+        self.measured: dict[int, Array] = {}  # the readings of all measurements
+        # The Dirichlet parameters of the constants from counts, until those are integrated.
+        self.unknowns: dict[str, Any] = {n: u.parameters for n, u in network.unknowns.items()}
+        self.constants: dict[str, Array] = {}  # the versions of any, behind those of `vary`
         self.outputs: list[int] = []
         self.slices: dict[int, int] = {}
         for root in map(network.names.__getitem__, flat):
@@ -133,6 +137,7 @@ class Problem:
     def measure(self, variable: int, readings: Array) -> None:
         """Add a finding on a measurement, with a variant for each reading after "off"."""
         self.observations.append(Observation(variable, 1, None, 0.0))
+        self.measured[variable] = readings
         if variable in self.network.linked_measurements:
             self.linked_readings[variable] = readings
         elif self.parameter_of(variable) is None:
@@ -185,6 +190,7 @@ class Subproblem:
     """The time that goes on contractions within `potentials`, and the part of it that is Python."""
 
     def __init__(self, problem: Problem, batch: Batch, extra: Iterable[int] = ()) -> None:
+        assert not problem.unknowns, "the unknowns must be integrated first, or they are plugged in"
         self.problem, self.batch, self.sizes = problem, batch, problem.sizes
         self.families, findings, self.cause_order = arranged(problem, batch, extra)
         families, sizes, outputs = self.families, problem.sizes, problem.outputs

@@ -5,11 +5,14 @@ prior and the peak of each reading. The engine then gives the integrand of every
 and panels are split where that is not smooth. No panel is far longer than its neighbour, so a
 narrow peak cannot hide just past an edge. A tail, or an end at which a prior is infinite, is a
 *lump*: it gets its exact prior mass, and shrinks until the likelihood is flat across it.
+
+The constants that come from counts are integrated here too: by an exact rule if they have one (see
+`unknowns`), and otherwise by panels.
 """
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
@@ -18,6 +21,8 @@ from bayesnet_odds.engine.memory import budget, room_left
 from bayesnet_odds.engine.passes import run_batch
 from bayesnet_odds.engine.potential import LOGARITHMS
 from bayesnet_odds.engine.problem import Problem
+from bayesnet_odds.engine.schedule import cost as cost_as_placed
+from bayesnet_odds.engine.unknowns import Stick, Unknowns
 from bayesnet_odds.errors import CaseError
 from bayesnet_odds.model.distributions import Distribution
 from bayesnet_odds.model.frozen import Array
@@ -38,26 +43,56 @@ def log_joint(problem: Problem, batch: Batch, memory: float | None = None) -> Ar
     return run_batch(integrated(problem, batch, memory), batch, memory)
 
 
-def integrated(
-    problem: Problem, batch: Batch, memory: float | None, any_tables: bool = False
-) -> Problem:
-    """Return a problem whose parameters have points enough for every row of a batch.
-
-    With `any_tables`, there are also enough for the states that the tables now make negligible.
-    """
-    if problem.readings:
+def cost(problem: Problem, batch: Batch, memory: float | None) -> tuple[float, int]:
+    """Estimate the seconds and bound the bytes that a batch would take, without running it."""
+    if problem.unknowns:
         problem = problem.copy()
-        refined_grids(problem, batch, memory, any_tables)
+        for grid in _stick_grids(problem, memory, (), ()):
+            grid.place(memory)
+    return cost_as_placed(problem, batch, memory)
+
+
+def integrated(
+    problem: Problem,
+    batch: Batch,
+    memory: float | None,
+    wanted: Collection[int] = (),
+    varied: Collection[int] = (),
+) -> Problem:
+    """Return a problem whose parameters and unknowns have points enough for every row of a batch.
+
+    There are also enough for the marginals of the `wanted` variables, and for any other numbers
+    in the `varied` tables.
+    """
+    if problem.readings or problem.unknowns:
+        problem = problem.copy()
+        refined_grids(problem, batch, memory, wanted, varied)
         problem.readings = {}
     return problem
 
 
-def refined_grids(
-    problem: Problem, batch: Batch, memory: float | None, any_tables: bool = False
+def _stick_grids(
+    problem: Problem, memory: float | None, wanted: Collection[int], varied: Collection[int]
 ) -> list["Grid"]:
-    """Refine and place the grid of each parameter on which some reading depends."""
+    """Place the unknowns, and return a grid for each stick that has no exact rule."""
+    unknowns = Unknowns(problem, wanted, set(varied))
+    has_wanted = bool(wanted or varied)
+    return [StickGrid(unknowns, stick, has_wanted) for stick in unknowns.place_rules(memory)]
+
+
+def refined_grids(
+    problem: Problem,
+    batch: Batch,
+    memory: float | None,
+    wanted: Collection[int] = (),
+    varied: Collection[int] = (),
+) -> list["Grid"]:
+    """Place the unknowns, and return the refined grid of each parameter that has a reading."""
     parameters = sorted({problem.parameter_of(variable) or 0 for variable in problem.readings})
-    grids = [Grid(problem, parameter) for parameter in parameters]
+    nodes, any_tables = problem.network.nodes, bool(varied)
+    grids = [Grid(problem, i, nodes[i].name, nodes[i].rows) for i in parameters]
+    if problem.unknowns:
+        grids += _stick_grids(problem, memory, wanted, varied)
     for round_ in range(_MOST_ROUNDS + 1):
         for grid in grids:
             grid.place(memory)
@@ -70,21 +105,21 @@ def refined_grids(
             break
     for grid, (total, _) in zip(grids, errors, strict=True):
         if not total <= _GOOD_ENOUGH:
-            name = problem.network.nodes[grid.parameter].name
             raise CaseError(
-                f"{name} cannot be integrated to 1e-6 in double precision; rescale the numbers, "
-                "or give it a less extreme prior",
-                *("nodes", name),
+                f"{grid.name} cannot be integrated to 1e-6 in double precision; rescale the "
+                "numbers, or give it a less extreme prior",
+                *("constants" if isinstance(grid, StickGrid) else "nodes", grid.name),
             )
-    return grids
+    return grids[: len(parameters)]
 
 
 class Grid:
     """The panels of one parameter. Its points are theirs, and then those of fixed priors."""
 
-    def __init__(self, problem: Problem, parameter: int) -> None:
-        self.problem, self.parameter = problem, parameter
-        self.priors: Sequence[Distribution | float] = problem.network.nodes[parameter].rows
+    def __init__(
+        self, problem: Problem, parameter: int, name: str, priors: Sequence[Distribution | float]
+    ) -> None:
+        self.problem, self.parameter, self.name, self.priors = problem, parameter, name, priors
         densities = [prior for prior in self.priors if isinstance(prior, Distribution)]
         ends = [(prior, end) for prior in densities for end in prior.support]
         self.poles = [x for prior, x in ends if math.isinf(x) or prior.log_density(x) == np.inf]
@@ -141,9 +176,12 @@ class Grid:
                 line[: points.size] = masses.ravel()
             else:
                 line[next(spare)] = 0.0
+        self._put(logs, memory)
+
+    def _put(self, logs: Array, memory: float | None) -> None:
+        """Put ln of each prior's weights in the problem, with the tables at the points."""
         problem, parameter = self.problem, self.parameter
-        name = problem.network.nodes[parameter].name
-        room_left(memory, _BYTES_PER_ENTRY * self._entries(), f"integrating over {name}")
+        room_left(memory, _BYTES_PER_ENTRY * self._entries(), f"integrating over {self.name}")
         problem.put(parameter, logs[problem.network.variables[parameter].owners], LOGARITHMS)
         for variable, readings in problem.readings.items():
             if problem.parameter_of(variable) == parameter:
@@ -184,13 +222,17 @@ class Grid:
             yield problem.copy()
 
     def _errors(self, problem: Problem, batch: Batch, memory: float | None) -> tuple[float, Array]:
-        count = len(self.lengths)
         cells = len(batch) * len(self.points) * math.prod(problem.sizes[v] for v in problem.outputs)
         if len(batch) > 1 and cells > min(_MOST_CELLS, budget(memory) / _BYTES_PER_CELL):
             return _worst([self._errors(problem, half, memory) for half in batch.halves()])
         problem = problem.copy()
         problem.outputs.append(self.parameter)
-        logs = run_batch(problem, batch, memory).reshape(-1, len(self.points))[:, : count * _ORDER]
+        return self._roughness(run_batch(problem, batch, memory).reshape(-1, len(self.points)))
+
+    def _roughness(self, logs: Array) -> tuple[float, Array]:
+        """Estimate the errors of some sums, from ln of their terms at the points."""
+        count = len(self.lengths)
+        logs = logs[:, : count * _ORDER]
         top = logs.max(axis=1, keepdims=True)
         terms = np.exp(logs - np.where(top > -np.inf, top, 0))
         terms /= np.maximum(terms.sum(axis=1, keepdims=True), 1)
@@ -220,6 +262,38 @@ class Grid:
             return False
         self.cuts = cuts
         return True
+
+
+class StickGrid(Grid):
+    """The panels of one stick of an unknown. It has a prior for each version of the problem."""
+
+    def __init__(self, unknowns: Unknowns, stick: Stick, has_wanted: bool) -> None:
+        self.unknowns, self.stick, self.has_wanted = unknowns, stick, has_wanted
+        pairs = zip(np.ravel(stick.a).tolist(), np.ravel(stick.b).tolist(), strict=True)
+        priors = [Distribution("beta", pair) for pair in pairs]
+        super().__init__(unknowns.problem, stick.variable, stick.name, priors)
+
+    def _put(self, logs: Array, memory: float | None) -> None:
+        logs = (logs - np.logaddexp.reduce(logs, axis=1, keepdims=True)).reshape(
+            *self.stick.a.shape, -1
+        )
+        self.unknowns.set_points(self.stick, self.points, 1 - self.points, logs)
+        self.unknowns.place([self.name], memory)
+
+    def errors(self, batch: Batch, memory: float | None, any_tables: bool) -> tuple[float, Array]:
+        found = [self._errors(self.problem, batch, memory)]
+        if self.has_wanted:  # whose marginals rest on tables that the findings may not
+            alone = self.problem.copy()
+            alone.outputs = [self.parameter]
+            posterior = run_batch(alone, batch, memory)[-1]
+            for variable in self.unknowns.users:
+                family, table = alone.families[variable], alone.tables[variable]
+                if self.parameter in family and alone.dynamic_ranges[variable] != LOGARITHMS:
+                    entries = np.moveaxis(table, family.index(self.parameter), -1)
+                    with np.errstate(divide="ignore"):
+                        logs = np.log(entries.reshape(-1, len(posterior)))
+                    found.append(self._roughness(posterior + logs))
+        return _worst(found)
 
 
 def _worst(errors: list[tuple[float, Array]]) -> tuple[float, Array]:

@@ -2,9 +2,10 @@
 
 This is the Bayes ball of Shachter (1998). A ball passes through an unobserved node, except from
 parent to parent; it bounces from parent to parent at an observed one, and otherwise stops there.
+A constant from counts acts as one more unobserved parent of the nodes that use it.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -17,6 +18,29 @@ from bayesnet_odds.model.network import Network
 def hypothesis_nodes(case: Case) -> list[str]:
     """Return the nodes that either hypothesis mentions."""
     return list({node: None for event in (case.h1, case.h2) if event for node in event.conditions})
+
+
+def unknowns_by_node(network: Network) -> dict[str, list[str]]:
+    """Return the constants from counts that each node uses, if it uses any."""
+    found: dict[str, dict[str, float]] = {}
+    for variable, degrees in network.unknown_degrees.items():
+        found.setdefault(network.nodes[network.variables[variable].node].name, {}).update(degrees)
+    return {node: list(names) for node, names in found.items()}
+
+
+def unknown_users(network: Network) -> dict[str, list[str]]:
+    """Return the nodes that use each constant from counts."""
+    users: dict[str, list[str]] = {name: [] for name in network.unknowns}
+    for node, names in unknowns_by_node(network).items():
+        for name in names:
+            users[name].append(node)
+    return users
+
+
+def shared_unknowns(network: Network, nodes: Container[str]) -> dict[str, list[str]]:
+    """Return the constants from counts that several of some nodes use, with those nodes."""
+    among = {n: [u for u in users if u in nodes] for n, users in unknown_users(network).items()}
+    return {name: users for name, users in among.items() if len(users) > 1}
 
 
 class Visit(NamedTuple):
@@ -44,6 +68,7 @@ class Paths:
             possible[name] = possible.get(name, set(states)).intersection(states)
         self.observed = set(possible)
         self.blocked = {node for node, left in possible.items() if len(left) <= 1}
+        self.known_constants: set[str] = set()
 
     @cached_property
     def children(self) -> dict[str, list[str]]:
@@ -71,8 +96,15 @@ class Paths:
         """Return every visit that can be reached, with the one before it on a shortest path."""
         before: dict[Visit, Visit | None] = dict.fromkeys(starts)
         queue = list(before)
+        users = unknown_users(self.network)
+        unknowns, passed = unknowns_by_node(self.network), set(self.known_constants)
         for visit in queue:
-            for following in self.moves(visit):
+            moves = list(self.moves(visit))
+            for name in unknowns.get(visit.node, ()):
+                if name not in passed and self.uses_table(visit):
+                    passed.add(name)
+                    moves += [Visit(user, False) for user in users[name]]
+            for following in moves:
                 if following not in before:
                     before[following] = visit
                     queue.append(following)

@@ -3,19 +3,27 @@
 Sets of nodes are d-separated exactly when nothing joins them in the moral graph of their
 ancestors and those of what is known (Lauritzen, Dawid, Larsen and Leimer, 1990). A hypothesis
 takes a node out of that graph only if it fixes the node's state; one that lumps states does not.
+A constant from counts is a parent of the nodes that use it, and is numbered after all the nodes.
 """
 
 import itertools
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from bayesnet_odds.inference.active_paths import Paths, hypothesis_nodes
+from bayesnet_odds.inference.active_paths import Paths, hypothesis_nodes, unknowns_by_node
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import Finding
 from bayesnet_odds.model.network import Network
+
+
+class SharedConstant(str):
+    """The name of a constant from counts, among the names of nodes. A node may have the same."""
+
+    __slots__ = ()
 
 
 def ancestors(network: Network, nodes: Iterable[str]) -> list[int]:
@@ -28,6 +36,34 @@ def ancestors(network: Network, nodes: Iterable[str]) -> list[int]:
                 seen.add(parent)
                 found.append(parent)
     return found
+
+
+def _families(network: Network, positions: Iterable[int]) -> list[tuple[int, ...]]:
+    """Return the families of some nodes, with the unknowns that they use among the parents."""
+    places = {name: place for place, name in enumerate(network.unknowns, len(network))}
+    used = {
+        network.names[node]: tuple([places[name] for name in names])
+        for node, names in unknowns_by_node(network).items()
+    }
+    return [used.get(position, ()) + network.families[position] for position in positions]
+
+
+def _names(network: Network) -> list[str]:
+    return [*network, *map(SharedConstant, network.unknowns)]
+
+
+def _common_causes(network: Network, a: Iterable[str], b: Iterable[str]) -> set[int]:
+    first, second = (set[int]().union(*_families(network, ancestors(network, n))) for n in (a, b))
+    return first & second
+
+
+def are_common_causes(
+    network: Network, names: Iterable[str], a: Iterable[str], b: Iterable[str]
+) -> bool:
+    """Tell whether each of some nodes and shared constants lies above both `a` and `b`."""
+    everything = _names(network)
+    causes = {(type(everything[i]), everything[i]) for i in _common_causes(network, a, b)}
+    return all((type(name), name) in causes for name in names)
 
 
 def fixed_states(case: Case, event: Event, nodes: Iterable[str]) -> dict[str, str]:
@@ -50,8 +86,9 @@ def fixed_states(case: Case, event: Event, nodes: Iterable[str]) -> dict[str, st
     supposed = {(network.names[name],) for name in event.fixed}  # even against a prior of 0
     tables = [
         (variable.family, variable.table > 0)
-        for variable in network.variables
+        for position, variable in enumerate(network.variables)
         if variable.node in kept and variable.family not in supposed and not variable.table.all()
+        if math.inf not in network.unknown_degrees.get(position, {}).values()  # 0 only at the mean
     ]
     has_changed = True
     while has_changed:
@@ -83,7 +120,7 @@ def _cliques(
             done.append((paths.blocked, paths.linked))
             blocked = {network.names[node] for node in paths.blocked}
             linked = [network.names[node] for node in paths.linked]
-            families = [*map(network.families.__getitem__, kept), linked]
+            families = [*_families(network, kept), linked]
             cliques.append([[i for i in family if i not in blocked] for family in families])
     return cliques
 
@@ -101,7 +138,7 @@ def clusters(case: Case) -> list[list[int]]:
         return item
 
     for side, cliques in enumerate(_cliques(case, case.evidence, [case.given, case.given])):
-        offset = side * len(case.network)
+        offset = side * (len(case.network) + len(case.network.unknowns))
         for clique in cliques:
             for position in clique[1:]:
                 leaders[leader(position + offset)] = leader(clique[0] + offset)
@@ -115,7 +152,7 @@ def clusters(case: Case) -> list[list[int]]:
 
 
 def separator(case: Case, a: Sequence[str], b: Sequence[str]) -> tuple[str, ...]:
-    """Return a minimal set of nodes that, once known, would d-separate two sets of nodes.
+    """Return a minimal set of nodes and constants that, once known, would d-separate two sets.
 
     It is a cheapest cut of the moral graph, in which common causes are far cheaper than other
     nodes. What a hypothesis fixes through the tables counts as known under it. The set is empty
@@ -125,13 +162,13 @@ def separator(case: Case, a: Sequence[str], b: Sequence[str]) -> tuple[str, ...]
 
     network = case.network
     ends = {network.names[node] for node in (*a, *b)}
-    causes = set(ancestors(network, a)).intersection(ancestors(network, b))
+    causes, names = _common_causes(network, a, b), _names(network)
     known = [{**case.given, **fixed_states(case, event, [*a, *b])} for event in case.hypotheses]
     flow: nx.DiGraph[Any] = nx.DiGraph()
     for clique in itertools.chain(*_cliques(case, [*a, *b], known)):
         flow.add_edges_from(((i, "out"), (j, "in")) for i, j in itertools.permutations(clique, 2))
         for i in clique:
-            price = {} if i in ends else {"capacity": 1 if i in causes else len(network)}
+            price = {} if i in ends else {"capacity": 1 if i in causes else len(names)}
             flow.add_edge((i, "in"), (i, "out"), **price)
     flow.add_edges_from(("a", (network.names[node], "in")) for node in a)
     flow.add_edges_from(((network.names[node], "out"), "b") for node in b)
@@ -139,12 +176,13 @@ def separator(case: Case, a: Sequence[str], b: Sequence[str]) -> tuple[str, ...]
         _, (near, far) = nx.minimum_cut(flow, "a", "b")
     except nx.NetworkXUnbounded:
         return ()
-    cut = [n for n, i in network.names.items() if (i, "in") in near and (i, "out") in far]
+    cut = [i for i in range(len(names)) if (i, "in") in near and (i, "out") in far]
     # The flow may mix links that exist under h1 with links under h2, and so ask for too much.
-    for node in sorted(cut, key=lambda node: network.names[node] in causes):
-        if _separates(case, known, a, b, rest := [other for other in cut if other != node]):
+    for place in sorted(cut, key=causes.__contains__):
+        rest = [other for other in cut if other != place]
+        if _separates(case, known, a, b, [names[other] for other in rest]):
             cut = rest
-    return tuple(cut)
+    return tuple([names[place] for place in cut])
 
 
 def _separates(
@@ -156,8 +194,10 @@ def _separates(
 ) -> bool:
     for event, findings in zip(case.hypotheses, known, strict=True):
         paths = Paths(case.network, findings, event)
-        paths.observed.update(cut)
-        paths.blocked.update(cut)
+        paths.known_constants.update(name for name in cut if isinstance(name, SharedConstant))
+        nodes = [name for name in cut if not isinstance(name, SharedConstant)]
+        paths.observed.update(nodes)
+        paths.blocked.update(nodes)
         if not paths.reached(a).isdisjoint(b):
             return False
     return True

@@ -10,6 +10,7 @@ from bayesnet_odds.engine import Prefixes, Problem, log_joint, within
 from bayesnet_odds.engine.memory import budget
 from bayesnet_odds.engine.problem import Subproblem
 from bayesnet_odds.engine.progress import track
+from bayesnet_odds.engine.quadrature import integrated
 from bayesnet_odds.engine.sampling import Estimate, estimate
 from bayesnet_odds.errors import CaseError
 from bayesnet_odds.inference.active_paths import hypothesis_nodes
@@ -29,14 +30,19 @@ EXACT_SECONDS = 10.0
 
 EXACT_NOTE = "This is exact, not an estimate: it was cheap enough to need no samples."
 
+_NEVER_SAMPLED = "a parameter is integrated exactly, and is never sampled; drop samples"
 _EXACT_PREFIX_SECONDS = 0.2
 _LEAST_WORTH = 10  # draws at the bound, below which what was missed could rival what was found
 _LEAST_HITS = 10  # on a state, below which it gets draws of its own
 _FEW_DRAWS = 1000
+_LEAST_FOR_POINTS = 2**20  # bytes; as with the draws themselves, a tiny budget is no bar
 
 
 class Estimator:
     """Draws up to `samples` times for each probability that it is asked for."""
+
+    drawn = "for each probability"
+    """Completes "from up to 1,000 draws ..."."""
 
     def __init__(self, samples: object, seed: object, memory: float | None) -> None:
         self.draws = whole_number(samples, "samples", 1, 10**10)
@@ -86,14 +92,14 @@ class Estimator:
             is_cheap = False  # and nor will a longer prefix be
             # The total rests on the two ends alone, so the prefixes between them share their draws.
             sharers = 1 if row in (0, len(places) - 1) else len(places) - 2
-            result = self._estimate(
-                Subproblem(problem, prefix), f"under {name} {places[row]}", sharers
-            )
+            subproblem = Subproblem(self._placed(problem, prefix), prefix)
+            result = self._estimate(subproblem, f"under {name} {places[row]}", sharers)
             found[:, row] = result.log, result.error
         return found / LN10
 
     def marginals(self, problem: Problem, variables: Sequence[int]) -> list[Array]:
         """Return ln P(state, the findings) for each variable."""
+        problem = self._placed(problem, Prefixes([0] * len(problem.observations), 0, 1), variables)
         subproblem = _all_on(problem, variables)
         whole = self._estimate(subproblem, "of these findings", wanted=variables)
         with np.errstate(divide="ignore"):
@@ -112,12 +118,20 @@ class Estimator:
             logs[state] = own.log
         return found
 
+    def _placed(self, problem: Problem, batch: Prefixes, wanted: Sequence[int] = ()) -> Problem:
+        """Make variables of any unknowns, so that they are drawn with the others."""
+        if not problem.unknowns:
+            return problem
+        if problem.readings:
+            raise CaseError(_NEVER_SAMPLED)
+        return integrated(problem, batch, max(self.memory, _LEAST_FOR_POINTS), wanted)
+
     def _estimate(
         self, subproblem: Subproblem, place: str, sharers: int = 1, wanted: Sequence[int] = ()
     ) -> Estimate:
         """Estimate from a share of the draws, or from them all if that is too few; or refuse."""
         if not subproblem.problem.readings.keys().isdisjoint(subproblem.kept):
-            raise CaseError("a parameter is integrated exactly, and is never sampled; drop samples")
+            raise CaseError(_NEVER_SAMPLED)
         self.has_drawn = True
         share = min(self.draws, max(self.draws // sharers, _FEW_DRAWS))
         for draws in sorted({share, self.draws}):

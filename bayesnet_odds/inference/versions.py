@@ -1,33 +1,32 @@
 """Many versions of a network's numbers in one batch: for constants, and for random draws."""
 
 from collections.abc import Collection, Hashable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from bayesnet_odds.engine import Batch, Problem, cost, log_joint
-from bayesnet_odds.engine.allowance import paced, spend
+from bayesnet_odds.engine.allowance import spend
 from bayesnet_odds.engine.lockstep import FEWEST_AT_ONCE, MOST_AT_ONCE, Lockstep
 from bayesnet_odds.engine.memory import budget, room_left
 from bayesnet_odds.inference.active_paths import hypothesis_nodes
 from bayesnet_odds.inference.d_separation import ancestors
-from bayesnet_odds.inference.joint import ends, problem_of, under_hypotheses
+from bayesnet_odds.inference.joint import problem_of, under_hypotheses
 from bayesnet_odds.inference.logarithms import LN10
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
-from bayesnet_odds.model.frozen import Array
+from bayesnet_odds.model.frozen import Array, FrozenDict
 from bayesnet_odds.model.network import Network
 
 _CHUNK_BYTES, _LOCKSTEP_BYTES = 2**27, 2**29
 _SLOWER_BY_VERSION = 2  # than its estimate, the usual engine is on each of several versions
 _BYTES_PER_ENTRY = 64  # of one version of a table, with the copies made while it is built
 _SECONDS_PER_ENTRY = 2e-8
+_COPIES_AT_POINTS = 8  # of a table, while it is worked out at the points of its unknowns
 
 
 def relevant_variables(case: Case) -> list[int]:
     """Return the variables with numbers that the user wrote, and that the case can depend on."""
-    nodes = set(ancestors(case.network, [*case.given, *case.evidence, *hypothesis_nodes(case)]))
+    nodes = _relevant_nodes(case)
     return [i for i in editable_variables(case.network) if case.network.variables[i].node in nodes]
 
 
@@ -40,40 +39,35 @@ def editable_variables(network: Network) -> list[int]:
     ]
 
 
-def constant_masks(network: Network, variables: list[int]) -> dict[str, dict[int, Array]]:
-    """Return where each constant is named: by variable, a mask over its lines."""
-    found: dict[str, dict[int, Array]] = {name: {} for name in network.constants}
-    for position in variables if found else ():
-        variable = network.variables[position]
-        for line, row in enumerate(variable.rows or ()):
-            for state, name in (row.value.constants or {}).items():
-                if position not in found[name]:
-                    found[name][position] = np.zeros_like(variable.lines())
-                found[name][position][line, state] = 1
+def constant_users(case: Case) -> dict[str, list[int]]:
+    """Return, for each constant that names no other, the relevant variables that depend on it."""
+    network = case.network
+    found: dict[str, list[int]] = {
+        n: [] for n, bases in network.constants.degrees.items() if n in bases
+    }
+    nodes = _relevant_nodes(case) if found else set()
+    for position, variable in enumerate(network.variables) if found else ():
+        for name in variable.degrees if variable.node in nodes else ():
+            found[name].append(position)
     return found
 
 
-def with_constant(network: Network, position: int, lines: Array, mask: Array, x: Array) -> Array:
-    """Set the masked entries of each version to x, and scale the rest of their rows to fit."""
-    x = x[:, None, None]
-    if network.nodes[network.variables[position].node].definition.is_ratio:
-        return np.where(mask, x, lines)
-    rest = lines * (1 - mask)
-    rest = np.where(rest.any(axis=-1, keepdims=True), rest, 1 - mask)
-    rest /= np.maximum(rest.sum(axis=-1, keepdims=True), 1e-300)
-    named = mask.sum(axis=-1, keepdims=True)
-    return np.where(named, mask * x + rest * np.maximum(0, 1 - named * x), lines)
+def _relevant_nodes(case: Case) -> set[int]:
+    return set(ancestors(case.network, [*case.given, *case.evidence, *hypothesis_nodes(case)]))
 
 
 class Versions:
     """Weighs a batch, whose first row is the background, with versions of some variables' tables.
 
     If the `total` number of versions needs several runs, those go in lockstep where that is faster.
+    Each version has its own value of the unknowns in `drawn`. Any others are integrated out.
 
     Attributes
     ----------
     at_once
         How many versions to pass to `weights` at a time. If not even one fits, that is refused.
+    seconds
+        About what one version takes.
     """
 
     def __init__(
@@ -83,24 +77,28 @@ class Versions:
         batch: Batch,
         memory: float | None,
         total: int = 1,
+        drawn: Collection[str] = (),
     ) -> None:
-        self.case, self.batch, self.memory = case, batch, memory
+        self.case, self.batch, self.memory, self._drawn = case, batch, memory, drawn
         tables = _BYTES_PER_ENTRY * sum(case.network.variables[i].table.size for i in variables)
-        problem, half = problem_of(case), budget(memory) / 2
+        problem, half = self._without_drawn(problem_of(case)), budget(memory) / 2
         room = room_left(memory, tables, "varying these tables")
         if total > 1:  # draws lose the zeros and ties by which the stated tables can be pruned
             rng = np.random.default_rng(0)
             for i in variables:
                 problem.put(i, rng.uniform(0.1, 1, problem.tables[i].shape), 1.0)
-        seconds, need = cost(problem, batch, room)
+        self.seconds, need = cost(problem, batch, room)
+        if problem.unknowns:
+            need *= _COPIES_AT_POINTS
         self.at_once = self._usual_at_once = max(1, int(min(half, _CHUNK_BYTES) // (need + tables)))
         self._locksteps: dict[Hashable, Lockstep] = {}
         room = min(half, _LOCKSTEP_BYTES)
-        if total <= self.at_once or problem.readings or tables * FEWEST_AT_ONCE > room:
+        is_integrated = problem.readings or problem.unknowns
+        if total <= self.at_once or is_integrated or tables * FEWEST_AT_ONCE > room:
             return
-        usual = _SLOWER_BY_VERSION * seconds
+        usual = _SLOWER_BY_VERSION * self.seconds
         locksteps = {
-            _identity(each): Lockstep(each, batch, variables, total, usual)
+            _identity(each): Lockstep(self._without_drawn(each), batch, variables, total, usual)
             for each in _problems(case)
         }
         need = max(lockstep.peak_bytes for lockstep in locksteps.values())
@@ -109,15 +107,36 @@ class Versions:
         if at_once >= FEWEST_AT_ONCE and slowest < usual:
             self.at_once, self._locksteps = at_once, locksteps
 
-    def weights(self, lines: Mapping[int, Array], count: int) -> Array:
-        """Return the weights by (row, version), for `count` versions of each variable's lines."""
+    def _without_drawn(self, problem: Problem) -> Problem:
+        problem.unknowns = {n: p for n, p in problem.unknowns.items() if n not in self._drawn}
+        return problem
+
+    def weights(
+        self,
+        lines: Mapping[int, Array],
+        count: int,
+        constants: Mapping[str, Array] = FrozenDict(),
+        parameters: Mapping[str, Array] = FrozenDict(),
+    ) -> Array:
+        """Return the weights by (row, version), for `count` versions of each variable's lines.
+
+        `constants` has the versions of any constants from which the lines were made, and
+        `parameters` those of any unknown's Dirichlet. A version with NaN in a line weighs NaN.
+        """
         case, network = self.case, self.case.network
+        is_invalid = np.zeros(count, dtype=bool)
+        for versions in lines.values() if constants else ():
+            is_invalid |= np.isnan(versions).any(axis=(1, 2))
+        if is_invalid.any():
+            lines = {i: np.nan_to_num(versions, nan=0.5) for i, versions in lines.items()}
         tables = {i: network.variables[i].spread(versions) for i, versions in lines.items()}
         spend(_SECONDS_PER_ENTRY * sum(table.size for table in tables.values()))
         held = sum(array.nbytes for array in (*lines.values(), *tables.values()))
         room = room_left(self.memory, held, "varying these tables")
 
         def solve(problem: Problem) -> Array:
+            self._without_drawn(problem).unknowns.update(parameters)
+            problem.constants = dict(constants)
             logs = self._log_joint(problem, tables, count, room)
             return logs.reshape(-1, *logs.shape[2:])
 
@@ -133,7 +152,7 @@ class Versions:
             sides.append(whatever_its_prior(event) if np.isinf(logs[0]).any() else logs)
         h1, h2 = sides
         with np.errstate(invalid="ignore"):
-            return np.asarray((h1 - h1[0]) - (h2 - h2[0]))
+            return np.where(is_invalid, np.nan, (h1 - h1[0]) - (h2 - h2[0]))
 
     def _log_joint(
         self, problem: Problem, tables: Mapping[int, Array], count: int, room: float
@@ -151,6 +170,7 @@ class Versions:
             some, varied = left[start : start + self._usual_at_once], problem.copy()
             chosen = tables if len(some) == count else {i: t[some] for i, t in tables.items()}
             varied.vary(chosen, len(some))
+            varied.constants = {name: x[some] for name, x in problem.constants.items()}
             logs[:, some] = log_joint(varied, self.batch, room)
         return logs
 
@@ -175,29 +195,3 @@ def _identity(problem: Problem) -> Hashable:
         for i, table in enumerate(problem.tables)
         if i >= len(own) or table is not own[i]
     )
-
-
-@dataclass(frozen=True)
-class Edit:
-    """The weight as a function of one number, which replaces the entries that `masks` mark."""
-
-    case: Case
-    masks: dict[int, Array]
-    memory: float | None
-
-    @cached_property
-    def _versions(self) -> Versions:
-        return Versions(self.case, self.masks, ends(self.case), self.memory)
-
-    def __call__(self, x: Array) -> Array:
-        chunk = self._versions.at_once
-        starts = range(0, len(x), chunk)
-        return np.concatenate([self._weights(x[i : i + chunk]) for i in paced(starts, len(starts))])
-
-    def _weights(self, x: Array) -> Array:
-        network = self.case.network
-        lines = {
-            i: with_constant(network, i, network.variables[i].lines(), mask, x)
-            for i, mask in self.masks.items()
-        }
-        return np.asarray(self._versions.weights(lines, len(x))[1])

@@ -66,6 +66,8 @@ class Network(Frozen, Displayed):
         The network as it was written, with its instances not yet expanded.
     instances : mapping
         For each node from a template, the instances that it lies in, outermost first.
+    constants_in_logic : frozenset of str
+        The constants on which some ``equals`` depends.
     without_prior : tuple of str
         The roots that have no table.
 
@@ -102,6 +104,7 @@ class Network(Frozen, Displayed):
     variables: tuple[Variable, ...]
     constants: Constants
     unknowns: FrozenDict[str, Unknown]
+    constants_in_logic: frozenset[str]
     without_prior: tuple[str, ...]
     template: Template
     instances: FrozenDict[str, tuple[Membership, ...]]
@@ -168,6 +171,7 @@ class Network(Frozen, Displayed):
             variables=tuple(builder.variables),
             constants=values,
             unknowns=find_unknowns(compiled, builder),
+            constants_in_logic=frozenset(builder.in_logic),
             without_prior=tuple([node.name for node in compiled if node.written is None]),
         )
 
@@ -359,6 +363,16 @@ class Network(Frozen, Displayed):
     def variable_columns(self) -> Columns:
         """The `variables` field by field, as inference copies them for each question."""
         return columns_of(self.variables)
+
+    @cached_property
+    def unknown_degrees(self) -> dict[int, dict[str, float]]:
+        """For each variable that uses `unknowns`, its degree in each: infinite if it has none."""
+        found: dict[int, dict[str, float]] = {}
+        for position, variable in enumerate(self.variables) if self.unknowns else ():
+            for name, degree in variable.degrees.items():
+                if name in self.unknowns and degree != 0:
+                    found.setdefault(position, {})[name] = degree or np.inf
+        return found
 
     @cached_property
     def graph(self) -> "nx.DiGraph[str]":

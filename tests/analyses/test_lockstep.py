@@ -41,7 +41,7 @@ def assert_as_usual(case, count=6):
     case = case.replace(network=bo.Network(nodes, case.network.constants))
     variables = versions.relevant_variables(case)
     counted = [i for i in variables if nodes[case.network.variables[i].node].sample_size]
-    lines = Samples(case, variables, counted).draw(0, count, np.random.default_rng(0))
+    lines, _ = Samples(case, counted).draw(0, count, np.random.default_rng(0))
     together, apart = (
         versions.Versions(case, lines, chain(case), None, total).weights(lines, count)
         for total in (4000, 1)

@@ -104,8 +104,15 @@ def test_strengths_likelihoods_and_constants_are_entries():
     assert found["Tip", "H"].span == (2, 8)
 
 
+def swabs(sample_size=None):
+    """The example, with a plain 5% in place of its counts."""
+    case = bo.read_case(EXAMPLES / "swabs.yaml")
+    sized = [case.network[name].replace(sample_size=sample_size) for name in ("Handle", "Blade")]
+    return with_nodes(case, *sized, transfer="5%")
+
+
 def test_rows_that_share_a_constant_move_together():
-    entry = bo.sensitivity(bo.read_case(EXAMPLES / "swabs.yaml"), threshold=10).entries[0]
+    entry = bo.sensitivity(swabs(), threshold=10).entries[0]
     rest = 0.8 * 0.4 * 0.4 / 0.999
     assert (entry.node, entry.tipping) == ("transfer", pytest.approx(math.sqrt(rest / 10)))
     assert entry.low == close(math.log10(rest / (2 / 21) ** 2))
@@ -153,7 +160,7 @@ def test_a_constant_is_drawn_once_for_all_its_rows():
     rng, extra = np.random.default_rng(0), np.arange(10**5) % 2
     a, b, transfer = (rng.beta(60 * p + extra, 60 * (1 - p) + extra) for p in (0.8, 0.4, 0.05))
     wanted = np.quantile(np.log10(a * b / transfer**2 * 0.4 / 0.999), [0.05, 0.95])
-    found = bo.uncertainty(bo.read_case(EXAMPLES / "swabs.yaml"), draws=20_000)
+    found = bo.uncertainty(swabs(sample_size=60), draws=20_000)
     assert [found.low, found.high] == pytest.approx(wanted, abs=0.04)
 
 
@@ -186,8 +193,9 @@ def test_the_charts_show_the_numbers(run, tmp_path):
         "0.5",
     )
     assert "50% interval" in done.stdout
-    assert "×195<" in paths[0].read_text("utf-8")
-    assert "now 0.05<" in paths[1].read_text("utf-8")
+    # At half the odds the mean is 1/43, and 0.128 / (m (22 m + 1) / 23) is 83.8.
+    assert "×83.8<" in paths[0].read_text("utf-8")
+    assert "now 0.0455<" in paths[1].read_text("utf-8")
     run("occam", EXAMPLES / "coin.yaml", "-o", paths[2])
     assert paths[2].read_bytes().startswith(b"%PDF")
 

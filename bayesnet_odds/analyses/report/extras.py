@@ -25,7 +25,8 @@ def if_possible(seconds: float, work: Callable[[], T]) -> T | None:
 
 
 def has_counts(result: Decomposition) -> bool:
-    return any(node.sample_size is not None for node in result.case.network.nodes)
+    network = result.case.network
+    return bool(network.unknowns) or any(node.sample_size is not None for node in network.nodes)
 
 
 def alone(result: Decomposition, seconds: float) -> list[float] | None:
@@ -47,9 +48,10 @@ def posteriors(result: Decomposition, nodes: list[str], seconds: float) -> Poste
     if result.samples:
         return None
     try:
-        return within(seconds, lambda: query(result.case, nodes, memory=result.memory))
+        found = within(seconds, lambda: query(result.case, nodes, memory=result.memory))
     except ImpossibleEvidenceError:  # as under a prior of 0, where the factors still stand
         return None
+    return None if found is None or found.samples else found  # a card cannot mark an estimate
 
 
 class EntryCurve:

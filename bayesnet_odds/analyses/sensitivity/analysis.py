@@ -8,8 +8,8 @@ from typing import Any
 from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.decomposition import Derived
 from bayesnet_odds.analyses.result import plain_fields
-from bayesnet_odds.analyses.sensitivity.constants import constant_entries
-from bayesnet_odds.analyses.sensitivity.entries import Entries
+from bayesnet_odds.analyses.sensitivity.constants import constant_entries, constant_notes
+from bayesnet_odds.analyses.sensitivity.entries import Entries, lines_with_unknowns
 from bayesnet_odds.analyses.uncertainty.intervals import (
     LEVEL,
     Uncertainty,
@@ -20,6 +20,7 @@ from bayesnet_odds.engine.memory import room_left
 from bayesnet_odds.errors import CaseError, TooLargeError
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import listing, shown
+from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.numbers import parse_number
 
 _BYTES_PER_RECORD, _BYTES_PER_PARENT = 3000, 600  # as Python objects, and then as JSON
@@ -188,6 +189,23 @@ def sensitivity(
         raise CaseError("the threshold is 0; give a factor, such as 1 or 10")
     result = decompose(case, memory=memory)
     entries = Entries(result, odds_factor, goal, constant_entries(result, odds_factor, goal))
-    others = [node.name for node in case.network.nodes if node.definition.is_continuous]
-    notes = [f"The distributions of {listing(others, most=3)} are not varied."] if others else []
-    return Sensitivity(result, odds_factor, goal, entries, tuple(notes))
+    return Sensitivity(result, odds_factor, goal, entries, _notes(case.network))
+
+
+def _notes(network: Network) -> tuple[str, ...]:
+    notes = []
+    if others := [node for node in network.nodes if node.definition.is_continuous]:
+        has_constants = any(network.variables[network.names[n.name]].degrees for n in others)
+        named = listing([node.name for node in others], most=3)
+        but = ", except through their constants" if has_constants else ""
+        notes.append(f"The distributions of {named} are not varied{but}.")
+    if scaled := {
+        network.nodes[variable.node].name: None
+        for i, variable in ((i, network.variables[i]) for i in network.unknown_degrees)
+        if variable.table.shape[-1] > 2 and lines_with_unknowns(network, i)
+    }:
+        notes.append(
+            f"In {listing(list(scaled), most=3)}, the numbers in a row with a counted constant "
+            "move only with it."
+        )
+    return (*notes, *constant_notes(network))

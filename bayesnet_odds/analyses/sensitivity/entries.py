@@ -26,10 +26,12 @@ from bayesnet_odds.analyses.sensitivity.entry import (
 from bayesnet_odds.engine.allowance import spend
 from bayesnet_odds.engine.memory import room_left
 from bayesnet_odds.engine.progress import track
+from bayesnet_odds.inference.edits import EntryEdit
 from bayesnet_odds.inference.logarithms import nan_to_none
 from bayesnet_odds.inference.subsets import Indices
-from bayesnet_odds.inference.versions import Edit, editable_variables, relevant_variables
+from bayesnet_odds.inference.versions import editable_variables, relevant_variables
 from bayesnet_odds.model.frozen import Array
+from bayesnet_odds.model.network import Network
 
 _ROWS_AT_ONCE, _MOST_CONDITIONS = 4096, 2**15
 _PAGE = 32  # entries built together
@@ -41,6 +43,27 @@ _SECONDS_PER_CURVE = 5e-7
 
 def _constant(weight: float, x: Array) -> Array:
     return np.full(len(x), weight)
+
+
+def _movable(network: Network, position: int) -> Indices:
+    """Return the places of the numbers to move singly, in a variable's flattened lines."""
+    variable = network.variables[position]
+    places = network.nodes[variable.node].definition.movable_entries(variable)
+    if position not in network.unknown_degrees:
+        return places
+    return places[
+        ~np.isin(places // variable.table.shape[-1], lines_with_unknowns(network, position))
+    ]
+
+
+def lines_with_unknowns(network: Network, position: int) -> list[int]:
+    """Return the rows that name an unknown outright. It scales the rest of each of them."""
+    degrees = network.constants.degrees
+    return [
+        line
+        for line, row in enumerate(network.variables[position].rows or ())
+        if any(network.unknowns.keys() & degrees[n] for n in (row.value.constants or {}).values())
+    ]
 
 
 class Entries(Sequence[Entry]):
@@ -56,8 +79,10 @@ class Entries(Sequence[Entry]):
         case, self.network, self.constants = result.case, result.case.network, constants
         self.case, self.memory = case, result.memory
         self.weight, self.spread, self.threshold = result.weight, spread, threshold
-        relevant = relevant_variables(case)
-        positions = dict.fromkeys([*relevant, *editable_variables(self.network)])
+        movable = {i: _movable(self.network, i) for i in editable_variables(self.network)}
+        movable = {i: places for i, places in movable.items() if len(places)}
+        relevant = [i for i in relevant_variables(case) if i in movable]
+        positions = dict.fromkeys([*relevant, *movable])
         self.positions = list(positions)
         self.variables = [self.network.variables[position] for position in positions]
         self.lines = [variable.lines() for variable in self.variables]
@@ -67,10 +92,7 @@ class Entries(Sequence[Entry]):
         room = room_left(result.memory, need, f"varying {self.starts[-1]:,} numbers")
         spend(_SECONDS_PER_CURVE * curves)
         kinds = [self.network.nodes[variable.node].definition for variable in self.variables]
-        listed = [
-            start + kind.movable_entries(variable)
-            for kind, variable, start in zip(kinds, self.variables, self.starts, strict=False)
-        ]
+        listed = [start + movable[i] for i, start in zip(positions, self.starts, strict=False)]
         self.listed = np.concatenate([np.empty(0, dtype=np.intp), *listed])
         moving = self.listed[: sum(map(len, listed[: len(relevant)]))]
         self.curves, self.z = Curves(np.empty((4, 2, 0))), np.empty(0)
@@ -166,9 +188,8 @@ class Entries(Sequence[Entry]):
         weights = self.curves.take([place]).at(z)
         if (is_end := np.isinf(z)).any():
             block, line, state = self._cell(place)
-            mask = np.zeros_like(self.lines[block])
-            mask[line, state] = 1
-            weights[is_end] = Edit(self.case, {self.positions[block]: mask}, self.memory)(x[is_end])
+            edit = EntryEdit(self.case, self.positions[block], line, state, self.memory)
+            weights[is_end] = edit(x[is_end])
         return weights
 
     def _entry(self, place: int, row: EntryRow) -> Entry:

@@ -18,6 +18,9 @@ from bayesnet_odds.model.numbers import parse_number
 ERROR_RATE = 0.001
 """How far an entry of exactly 0 or 1 moves."""
 
+ROW_CONSTANT = "constant"
+"""The `row` of an entry that is one state of a constant."""
+
 FIELDS = ("node", "state", "condition", "row", "value", "low", "high", "tipping")
 """What is exported of an entry. An `EntryRow` holds these in order."""
 
@@ -33,18 +36,20 @@ class Entry:
 
     As the number :math:`x` changes, the rest of its row is scaled in proportion. Any probability
     in the network is then linear in :math:`x`, so the whole curve of the weight is known exactly.
-    A constant can stand in several rows, and its curve is searched numerically.
+    A constant can stand in several rows, and its curve is searched numerically. Of one from
+    counts, :math:`x` is the mean, and the size of the sample stays.
 
     Attributes
     ----------
     node : str
         The node whose table holds the number, or the name of a constant.
     state : str or None
-        The state that the number is for; ``None`` for a constant.
+        The state that the number is for; ``None`` for a constant that is one number.
     condition : mapping of str to tuple of str
         The states of the parents in its row.
     row : str or None
-        ``"else"`` or ``"leak"`` for those rows, and ``None`` where `condition` says it all.
+        ``"else"`` or ``"leak"`` for those rows, ``"constant"`` for a constant that is a row, and
+        ``None`` where `condition` says it all.
     value : float
         The number as it stands.
     span : tuple of float

@@ -17,7 +17,7 @@ from bayesnet_odds.errors import CaseError
 from bayesnet_odds.inference.arguments import whole_number
 from bayesnet_odds.inference.joint import chain
 from bayesnet_odds.inference.logarithms import nan_to_none
-from bayesnet_odds.inference.versions import Versions, constant_masks, relevant_variables
+from bayesnet_odds.inference.versions import Versions, relevant_variables
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array, FrozenList
 from bayesnet_odds.model.names import listing, shown
@@ -78,7 +78,7 @@ class Uncertainty(Derived):
     steps : tuple of Interval
         The interval of each step's weight.
     covered : list of str
-        The nodes whose tables were drawn. All others were held fixed.
+        The nodes whose tables were drawn, and the constants with counts. All else was held fixed.
     notes : tuple of str
         Sentences on how to read the result.
 
@@ -123,7 +123,10 @@ def uncertainty(
 
     A number that is too small for its sample is named in the notes. A state that was never seen
     may be impossible or merely rare, so one end of an interval can be infinite. A constant is
-    drawn once for all its rows, on the least sample among them.
+    drawn once for all its rows: from its own counts, or else on the least sample among them.
+
+    The stated factor already averages over such constants. An interval shows what the factor might
+    be if they were known exactly, and so how much a larger study could change it.
 
     Parameters
     ----------
@@ -168,23 +171,25 @@ def uncertainty(
     variables = relevant_variables(case)
     owner = {i: network.nodes[network.variables[i].node] for i in variables}
     counted = [i for i in variables if owner[i].sample_size is not None]
-    if not counted:
-        return without_intervals(result, _ADVICE, share, draws)
-    varied = set(counted).union(*constant_masks(network, variables).values())
+    samples = Samples(case, counted)
+    if not samples.varied:
+        return without_intervals(result, _averaged_note(samples) or _ADVICE, share, draws)
     kept = _BYTES_PER_WEIGHT * draws * (len(case.steps) + 1)
     room = room_left(memory, kept, f"keeping {draws:,} draws", ", or ask for fewer (--draws)")
-    versions = Versions(case, varied, chain(case), room, draws)
-    samples = Samples(case, variables, counted)
+    drawn = network.unknowns.keys() - samples.averaged
+    versions = Versions(case, samples.varied, chain(case), room, draws, drawn)
     starts, parts = range(0, draws, versions.at_once), []
     for start in paced(track(starts, "Drawing tables"), len(starts)):
         stop = min(start + versions.at_once, draws)
-        parts.append(versions.weights(samples.draw(start, stop, rng), stop - start))
+        lines, values = samples.draw(start, stop, rng)
+        parts.append(versions.weights(lines, stop - start, values))
     stated = np.array([result.weight, *(step.weight for step in result.steps)], dtype=float)
     weights = _total_and_steps(np.concatenate(parts, axis=1), stated, samples.has_unseen)
     (low, high), *rows = [list(map(nan_to_none, pair)) for pair in _ends(weights, stated, share)]
     steps = [Interval(s.name, s.weight, a, b) for s, (a, b) in zip(result.steps, rows, strict=True)]
-    covered = FrozenList(dict.fromkeys(owner[i].name for i in counted))
-    notes = _notes(samples, covered, [node.name for node in owner.values()])
+    sampled = list(dict.fromkeys(owner[i].name for i in counted))
+    covered = FrozenList([*sampled, *(n for n in samples.users if n not in samples.constants)])
+    notes = _notes(samples, sampled, [node.name for node in owner.values()])
     return Uncertainty(result, share, draws, low, high, tuple(steps), covered, notes)
 
 
@@ -196,9 +201,17 @@ def without_intervals(result: Decomposition, reason: str, level: float, draws: i
 
 def _notes(samples: Samples, covered: list[str], nodes: list[str]) -> tuple[str, ...]:
     fixed = [name for name in dict.fromkeys(nodes) if name not in covered]
-    shared = [f"the constant {name}" for name in samples.constants]
+    shared = [f"the constant {name}" for name in samples.users]
     rest = f", and take the other numbers of {listing(fixed, most=5)} as exact" if fixed else ""
     notes = [f"The intervals cover {listing([*shared, *covered], most=5)}{rest}."]
+    if samples.users.keys() & samples.case.network.unknowns:
+        notes.append(
+            "An interval is of the factor as it would be if those numbers were known exactly. The "
+            "factor itself already averages over each constant, and needs no further allowance "
+            "for it."
+        )
+    if averaged := _averaged_note(samples):
+        notes.append(averaged)
     if rare := list(itertools.islice(samples.rare_numbers(), _MOST_NAMED + 1)):
         named = [*rare[:_MOST_NAMED], "others"] if len(rare) > _MOST_NAMED else rare
         notes.append(
@@ -206,6 +219,12 @@ def _notes(samples: Samples, covered: list[str], nodes: list[str]) -> tuple[str,
             "is small, and not how small."
         )
     return tuple(notes)
+
+
+def _averaged_note(samples: Samples) -> str | None:
+    if not samples.averaged:
+        return None
+    return f"No interval covers {listing(samples.averaged, most=3)}, which a distribution names."
 
 
 def _total_and_steps(totals: Array, stated: Array, has_unseen: bool) -> Array:

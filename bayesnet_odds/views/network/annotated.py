@@ -1,12 +1,13 @@
 """A decomposition, or a diagnosis, drawn on its network."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from bayesnet_odds.analyses.decomposition import Decomposition, Step
 from bayesnet_odds.analyses.diagnose import Diagnosis
 from bayesnet_odds.analyses.query import Posteriors
-from bayesnet_odds.inference.active_paths import hypothesis_nodes
+from bayesnet_odds.inference.active_paths import hypothesis_nodes, shared_unknowns
+from bayesnet_odds.inference.d_separation import SharedConstant
 from bayesnet_odds.model.names import counted
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.numbers import direction
@@ -25,6 +26,8 @@ _MOST_LINKS = 4
 
 class Annotated:
     """A decomposition on its network."""
+
+    shared_constants: Collection[str] = ()
 
     def __init__(self, result: Decomposition, excerpt: Excerpt) -> None:
         self.result, self.case, self.excerpt = result, result.case, excerpt
@@ -67,6 +70,8 @@ class Annotated:
                     step.name, members, stack(heading, *self.weighing(step.weight, step.name)), sign
                 )
         canvas.arrows(self.excerpt.arrows)
+        for name, users in shared_unknowns(case.network, canvas.ids).items():
+            canvas.constant(self.constant_card(name), users, name in self.shared_constants)
         if self.others:
             canvas.aside(self.others_card(), leaning(self.rest))
         return canvas.picture(self.title(), self.caption())
@@ -77,6 +82,13 @@ class Annotated:
 
     def unobserved_card(self, node: Node, posteriors: Posteriors | None) -> str:
         return cards.unobserved(node, posteriors, lambda bars: self.part("stale", bars))
+
+    def constant_card(self, name: str) -> str:
+        constants = self.case.network.constants
+        mean = constants[name]
+        value = f"about {formatting.plain(mean)}, " if isinstance(mean, float) else "a row "
+        words = text(constants.definitions[name].label or name, 12, bold=True)
+        return stack(words, text(f"{value}from counts", 10, MUTED, width=30))
 
     def heading(self, step: str, words: str) -> str:
         number = self.numbers[step]
@@ -168,7 +180,9 @@ class Linked(Annotated):
         self.diagnosis = result
         self.pairs = double_counting.visible_pairs(result)
         self.links = self.pairs[:_MOST_LINKS]
-        self.shared = {node for pair in self.links for node in pair.through}
+        through = [name for pair in self.links for name in pair.through]
+        self.shared = {name for name in through if not isinstance(name, SharedConstant)}
+        self.shared_constants = {name for name in through if isinstance(name, SharedConstant)}
         steps = list(dict.fromkeys(step for pair in self.links for step in (pair.a, pair.b)))
         chain = result.decomposition
         excerpt = excerpt_of_result(chain, whole, steps, sorted(self.shared), any_order=True)

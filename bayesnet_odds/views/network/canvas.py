@@ -81,6 +81,15 @@ class Canvas:
         if name in self.shared:
             self.used.add("shared")
 
+    def constant(self, card: str, users: Sequence[str], is_shared: bool) -> None:
+        """Add a constant from counts, with an arrow to each of the nodes that use it."""
+        name = f"c{len(self.body.body)}"
+        self.used.update(["shared"] if is_shared else [])
+        colour, width = (PLUM, "3.5") if is_shared else (MUTED, "1")
+        self.body.node(name, f"<{card}>", shape="note", color=colour, penwidth=width)
+        for user in users:
+            self.body.edge(name, self.ids[user], color=theme.ARROW, penwidth="1.5")
+
     def link(self, a: str, b: str, words: str) -> None:
         """Join two findings that interact, with no say in the layout."""
         self.used.add("link")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from bayesnet_odds.formats.native.document import case_document, case_fields
 from bayesnet_odds.formats.native.yaml_text import dump_yaml
-from bayesnet_odds.inference.active_paths import hypothesis_nodes
+from bayesnet_odds.inference.active_paths import hypothesis_nodes, unknowns_by_node
 from bayesnet_odds.inference.d_separation import ancestors
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import listing
@@ -15,6 +15,7 @@ from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.rows.conditions import is_word
 from bayesnet_odds.model.variables import Variable
 from bayesnet_odds.views import formatting, wording
+from bayesnet_odds.views.tables.double_counting import constant_words
 from bayesnet_odds.views.tables.sheet import Cell, Column, Sheet, cells
 
 MOST_NODES, _MOST_ROWS, _MOST_STATES = 80, 24, 12
@@ -26,10 +27,12 @@ def tables(case: Case) -> Iterator[Sheet]:
     network = case.network
     near = ancestors(network, [*hypothesis_nodes(case), *case.evidence, *case.given])
     places = range(len(network)) if len(network) <= MOST_NODES else sorted(near[:MOST_NODES])
+    unknowns = unknowns_by_node(network)
     for node in map(network.nodes.__getitem__, places):
         notes = [node.note] if node.note else []
         if isinstance(node.sample_size, float):
             notes.append(f"Each row rests on {node.sample_size:,g} observations.")
+        notes += [_unknown_note(network, name) for name in unknowns.get(node.name, ())]
         if node.name in network.without_prior:
             yield Sheet([], [], notes=[*notes, "It has no prior."], title=wording.node_words(node))
             continue
@@ -42,6 +45,14 @@ def tables(case: Case) -> Iterator[Sheet]:
             notes.append(node.definition.rows_note)
         columns = [Column("If" if node.parents else "", "left"), *map(Column, headings)]
         yield Sheet(columns, rows[:_MOST_ROWS], notes=notes, title=wording.node_words(node))
+
+
+def _unknown_note(network: Network, name: str) -> str:
+    size = sum(network.unknowns[name].parameters)
+    return (
+        f"These numbers have {constant_words(network, name)} at its mean. It rests on counts worth "
+        f"{size:,g} observations, and every factor is averaged over what they leave open."
+    )
 
 
 def _rows(network: Network, node: Node) -> Iterator[list[Cell]]:

@@ -1,11 +1,14 @@
 """A diagnosis in plain sentences, and as a sheet."""
 
 import math
+from collections.abc import Callable
 
 from bayesnet_odds.analyses.diagnose import Diagnosis, Pair
 from bayesnet_odds.analyses.shapley import Shares
-from bayesnet_odds.inference.d_separation import ancestors
+from bayesnet_odds.inference.d_separation import SharedConstant, are_common_causes
 from bayesnet_odds.model.names import counted, listing
+from bayesnet_odds.model.network import Network
+from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.numbers import direction
 from bayesnet_odds.views import formatting, wording
 from bayesnet_odds.views.tables.sheet import (
@@ -44,8 +47,9 @@ def pair_sentence(pair: Pair) -> str:
     case = pair.case
     a, b = wording.step_name(case, pair.a), wording.step_name(case, pair.b)
     lead, nodes = f"{a} and {b} are {pair.kind}", pair.through
-    through = listing([wording.subject_words(case.network[node]) for node in nodes], most=4)
-    if pair.kind == "redundant" and nodes and _are_common_causes(pair, nodes):
+    named = [_through_words(case.network, name, wording.subject_words) for name in nodes]
+    through, ends = listing(named, most=4), (case.steps[pair.a], case.steps[pair.b])
+    if pair.kind == "redundant" and nodes and are_common_causes(case.network, nodes, *ends):
         return f"{lead}: both come through {through}."
     # Of opposing steps, the interaction adds to the one whose side it is on.
     other, stronger = (b, a) if pair.interaction * pair.a_alone > 0 else (a, b)
@@ -60,10 +64,17 @@ def pair_sentence(pair: Pair) -> str:
     return f"{lead}: {effect}. They are linked through {through or _link(pair)}."
 
 
-def _are_common_causes(pair: Pair, nodes: list[str]) -> bool:
-    network, steps = pair.case.network, pair.case.steps
-    causes = set(ancestors(network, steps[pair.a])).intersection(ancestors(network, steps[pair.b]))
-    return all(network.names[node] in causes for node in nodes)
+def _through_words(network: Network, name: str, node_words: Callable[[Node], str]) -> str:
+    """Name a node, or a constant by its label."""
+    if isinstance(name, SharedConstant):
+        return constant_words(network, name)
+    return node_words(network[name])
+
+
+def constant_words(network: Network, name: str) -> str:
+    """Name a constant in a sentence, by its label if it has one."""
+    label = network.constants.definitions[name].label
+    return f"the constant “{label}”" if label else f"the constant {name}"
 
 
 def _link(pair: Pair) -> str:
@@ -172,7 +183,10 @@ def pairs(result: Diagnosis) -> Sheet:
     case, visible = result.case, visible_pairs(result)
 
     def words(nodes: list[str]) -> str:
-        named = [n if n in case.groups else wording.node_words(case.network[n]) for n in nodes]
+        named = [
+            n if n in case.groups else _through_words(case.network, n, wording.node_words)
+            for n in nodes
+        ]
         return listing(named, most=3)
 
     rows = []

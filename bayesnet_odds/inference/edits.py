@@ -1,0 +1,134 @@
+"""The total weight as a function of one number: an entry of a table, or a constant."""
+
+import contextlib
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bayesnet_odds.engine.allowance import paced, spend
+from bayesnet_odds.errors import CaseError, ModelError
+from bayesnet_odds.inference.joint import ends, joint
+from bayesnet_odds.inference.versions import Versions
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.frozen import Array
+from bayesnet_odds.model.network import Network
+
+_SECONDS_PER_NODE = 1e-4  # to build a network
+
+
+def with_share(rows: Array, place: ArrayLike, x: Array) -> Array:
+    """Return versions of a row, with one place at each x and the rest scaled in proportion.
+
+    If the rest is all 0, it shares equally.
+    """
+    is_set = np.arange(rows.shape[-1]) == np.asarray(place)[..., None]
+    rest = np.where(is_set, 0, rows)
+    rest = np.where(rest.any(axis=-1, keepdims=True), rest, ~is_set)
+    rest /= np.maximum(rest.sum(axis=-1, keepdims=True), 1e-300)
+    return np.where(is_set, x[:, None], rest * (1 - x[:, None]))
+
+
+def row_of(network: Network, name: str) -> Array:
+    """Return a constant as a row. That of a number is the number and 1 less it."""
+    value = network.constants[name]
+    if isinstance(value, float):
+        return np.array([value, 1 - value])
+    return np.array(list(value if isinstance(value, tuple) else value.values()))
+
+
+def _in_chunks(weigh: Callable[[Array], Array], values: Array, size: int) -> Array:
+    starts = range(0, len(values), size)
+    return np.concatenate([weigh(values[i : i + size]) for i in paced(starts, len(starts))])
+
+
+@dataclass(frozen=True)
+class EntryEdit:
+    """Weighs a case with one entry of a variable's lines at other values."""
+
+    case: Case
+    position: int
+    line: int
+    state: int
+    memory: float | None
+
+    def __call__(self, x: Array) -> Array:
+        network = self.case.network
+        variable = network.variables[self.position]
+        versions = Versions(self.case, [self.position], ends(self.case), self.memory)
+
+        def weigh(x: Array) -> Array:
+            lines = np.repeat(variable.lines()[None], len(x), axis=0)
+            if network.nodes[variable.node].definition.is_ratio:
+                lines[:, self.line, self.state] = x
+            else:
+                lines[:, self.line] = with_share(lines[0, self.line], self.state, x)
+            return np.asarray(versions.weights({self.position: lines}, len(x))[1])
+
+        return _in_chunks(weigh, x, versions.at_once)
+
+
+@dataclass(frozen=True)
+class ConstantEdit:
+    """Weighs a case with other rows for a constant, which the variables in `users` depend on.
+
+    For a constant from counts, a row is its mean, and the size of its sample stays. The weight is
+    NaN where some formula then gives no probability.
+    """
+
+    case: Case
+    name: str
+    users: list[int]
+    memory: float | None
+
+    @cached_property
+    def is_rebuilt(self) -> bool:
+        """Whether each value needs a network of its own, as versions of tables will not do."""
+        network = self.case.network
+        nodes = [network.nodes[network.variables[i].node] for i in self.users]
+        degrees = [network.unknown_degrees.get(i, {}).get(self.name) for i in self.users]
+        return math.inf in degrees or any(node.definition.is_continuous for node in nodes)
+
+    @cached_property
+    def versions(self) -> Versions:
+        return Versions(self.case, self.users, ends(self.case), self.memory)
+
+    def __call__(self, rows: Array) -> Array:
+        if self.is_rebuilt:
+            return _in_chunks(self._rebuilt, rows, 1)
+        # A state of an unknown must be possible in all the versions of one run, or in none.
+        is_apart = (rows > 0) != (row_of(self.case.network, self.name) > 0)
+        is_apart = is_apart.any(axis=1) & (self.name in self.case.network.unknowns)
+        weights = np.empty(len(rows))
+        for chosen, size in ((is_apart, 1), (~is_apart, self.versions.at_once)):
+            if chosen.any():
+                weights[chosen] = _in_chunks(self._weigh, rows[chosen], size)
+        return weights
+
+    def _weigh(self, rows: Array) -> Array:
+        network, name = self.case.network, self.name
+        values = {name: rows[:, 0] if isinstance(network.constants[name], float) else rows}
+        lines = {i: network.lines_at(i, values) for i in self.users}
+        unknown = network.unknowns.get(name)
+        parameters = {name: rows * sum(unknown.parameters)} if unknown else {}
+        return np.asarray(self.versions.weights(lines, len(rows), values, parameters)[1])
+
+    def _rebuilt(self, rows: Array) -> Array:
+        network, (row,) = self.case.network, rows
+        spend(_SECONDS_PER_NODE * len(network))
+        constant = network.constants.definitions[self.name]
+        if constant.parameters:
+            counts = zip(constant.states, (row * sum(constant.parameters)).tolist(), strict=True)
+            written: object = {"counts": dict(counts), "pseudo_count": 0}
+        elif constant.is_row and constant.states:
+            written = {"value": dict(zip(constant.states, row.tolist(), strict=True))}
+        else:
+            written = row.tolist() if constant.is_row else row.item(0)
+        with contextlib.suppress(ModelError, CaseError), np.errstate(invalid="ignore"):
+            case = self.case.replace(network=network.with_constants({self.name: written}))
+            found = joint(case, ends(case), self.memory)
+            return found.weights(found)[1:]
+        return np.full(1, np.nan)
