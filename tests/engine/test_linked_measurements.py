@@ -313,7 +313,7 @@ def test_validation_weighs_rows_as_score_does():
     data = pd.DataFrame({"Ill": ["yes", "no"], "Area": [7.8, 5.0], "Rim": [2.6, None]})
     ill, well = 1.461104174824166, bo.decompose(case.observe("Area", 5.0)).weight
     cost = (math.log2(1 + 10**-ill) + math.log2(1 + 10**well)) / 2
-    assert bo.validate(case, data, truth="Ill").cllr == close(cost)
+    assert bo.validate(case, data, truth="Ill").network.cllr == close(cost)
 
 
 def test_check_doubts_only_the_arrow_with_no_slope():
