@@ -21,7 +21,7 @@ from bayesnet_odds.model.case import Case
 TOTALS = 6
 """The other rows may cost this many times the total, by the engine's estimates."""
 
-LEAST_SECONDS = 0.7
+LEAST_SECONDS = 0.6
 """They may always cost this much, however cheap the total is."""
 
 
@@ -66,16 +66,18 @@ class _End:
 
 
 def _from_both_ends(case: Case, batch: Prefixes, memory: float | None) -> tuple[_End, _End]:
-    """Go on at whichever end is cheaper, in strides that grow as long as they stay cheap."""
+    """Go on at the start, then at the cheaper end, in strides that grow while they are cheap."""
     early, late, total = _End(stride=8), _End(stride=8), Allowance()
     late.extend(case, replace(batch, start=batch.stop - 1), memory, total)
     early.extend(case, replace(batch, stop=1), memory, Allowance())
     late.price /= late.stride  # at best, as rows that are close share most of their work
     left = max(TOTALS * total.spent, LEAST_SECONDS)
-    per_stride = left / 4
+    per_stride, half = left / 3, left / 2
     with counting("steps") as advance:
         while (missing := len(batch) - early.count - late.count) and (early.stride or late.stride):
             end = min([end for end in (early, late) if end.stride], key=lambda end: end.price)
+            if early.stride and left > half:  # the first steps are the ones that people read
+                end = early
             size, before = min(end.stride, missing), end.count
             start = early.count if end is early else batch.stop - late.count - size
             limit = Allowance(min(left, per_stride) if size > 1 else left)

@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 
 import bayesnet_odds as bo
 from bayesnet_odds.engine import Prefixes, pruning
+from bayesnet_odds.engine.cache import PLANS
 from bayesnet_odds.engine.problem import Subproblem
 from bayesnet_odds.inference.joint import problem_of
 from tests.benchmarks.harness import machine, milliseconds, print_row, summary, times
@@ -51,14 +52,20 @@ def by_cotengra(pruned, seed):
 
 
 def timed(cores, work, *arguments):
-    """Return the seconds that some work takes on some cores, and its result."""
+    """Return the seconds that some work takes on some cores, and its result.
+
+    On one core, that is the processor's time, which other programs hardly change. On two, it has to
+    be the clock's, so that figure needs a machine with nothing else to do.
+    """
+    clock = time.process_time if cores == 1 else time.perf_counter
+    PLANS.clear()
     every_core = os.sched_getaffinity(0)
     os.sched_setaffinity(0, sorted(every_core)[:cores])
     try:
         with threadpool_limits(cores):
-            start = time.perf_counter()
+            start = clock()
             result = work(*arguments)
-            return time.perf_counter() - start, result
+            return clock() - start, result
     finally:
         os.sched_setaffinity(0, every_core)
 
@@ -94,8 +101,8 @@ def totals(cases, answers):
 def chains(cases, answers):
     print_row("Chain", "Findings", "Steps", "Total, ms", "Chain, ms", "Cost", header=True)
     for name, case in cases.items():
-        total = min(timed(2, bo.decompose, as_one_step(case))[0] for _ in range(2))
-        seconds, result = timed(2, bo.decompose, case)
+        total = min(timed(1, bo.decompose, as_one_step(case))[0] for _ in range(2))
+        seconds, result = timed(1, bo.decompose, case)
         assert_matches(result, answers[name])
         counts = f"{len(case.evidence):,}", f"{len(result.steps):,}"
         print_row(name, *counts, milliseconds(total), milliseconds(seconds), times(seconds / total))
