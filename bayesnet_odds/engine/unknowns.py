@@ -305,9 +305,9 @@ def _ancestors(problem: Problem, wanted: Iterable[int]) -> set[int]:
     """Return the variables that the findings, the outputs and the wanted ones depend on."""
     found = [*problem.outputs, *problem.conditions, *wanted]
     found += [observation.variable for observation in problem.observations]
-    seen = set(found)
+    seen, linked = set(found), problem.network.linked_measurements
     for variable in found:  # grows as it goes
-        parents = set(problem.families[variable]) - seen
+        parents = {*problem.families[variable], *linked.get(variable, ())} - seen
         seen |= parents
         found += parents
     return seen

@@ -473,3 +473,25 @@ def test_what_is_not_linear_and_gaussian_is_refused(parent, child, words):
     ]
     with pytest.raises(bo.ModelError, match=words):
         bo.Network(nodes)
+
+
+def counted(*nodes):
+    """Return a case in which A and B share a rate that is Beta(1, 21), unless H holds."""
+    rows = {"H=yes": 1, "else": "rate"}
+    causes = [bo.Node(name, parents="H", table=rows, sample_size=22) for name in "AB"]
+    y = bo.Node("Y", parents="X", measurement="normal(X, 4)")
+    network = bo.Network([bo.Node("H"), *causes, *nodes, y], {"rate": "1/22"})
+    return bo.Case(network, "H=yes", evidence={"Y": 20})
+
+
+def test_a_counted_rate_above_an_unread_measurement_is_averaged_over():
+    rows = {"A=yes, B=yes": "normal(20, 3)", "else": "normal(0, 3)"}
+    case = counted(bo.Node("X", parents=["A", "B"], measurement=rows))
+    both = (1 * 2) / (22 * 23)
+    assert bo.decompose(case).weight == close(-math.log10(both + (1 - both) * math.exp(-8)))
+
+
+def test_a_counted_rate_within_an_unread_measurement_is_refused():
+    case = counted(bo.Node("X", parents="H", measurement="normal(H * rate, 3)"))
+    with pytest.raises(bo.CaseError, match="cannot be averaged over"):
+        bo.decompose(case)
