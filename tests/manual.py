@@ -51,6 +51,7 @@ def pictures():
     results = {
         "compare": bo.compare(trial, defence, names=("Prosecution", "Defence")),
         "chest_pain": bo.decompose(example("chest_pain")),
+        "instances": bo.decompose(example("machine")),
         "shared_source": bo.diagnose(source),
         "tornado": bo.sensitivity(example("swabs"), threshold=10),
         "widths": bo.occam(example("coin")),

@@ -196,3 +196,36 @@ def test_names_stay_text_on_the_page():
     page = bo.report(bo.compare(TRIAL, DEFENCE, names=["<i>Crown</i>", "Defence"])).html
     assert "&lt;i&gt;Crown" in page
     assert all(words in page for words in ("×4,830", "×401", "1/1000 in A, 1/50 in B"))
+
+
+def swabs(table, constants=None, **with_):
+    item = bo.Template("Item", [bo.Node("Found", parents="H", table=table)], constants)
+    items = [bo.Instance("Day", item, with_, times=3)]
+    network = bo.Network([bo.Node("H", table=0.5), *items], {"low": 0.1, "high": 0.4})
+    return bo.Case(network, "H=yes", evidence={"*.Found": "yes"})
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "name"),
+    [
+        (swabs(rates(0.8, 0.1)), swabs(rates(0.4, 0.2)), "Item.Found"),
+        (swabs(rates(0.8, "low")), swabs(rates("high", "2 * low")), "Item.Found"),
+        (swabs(rates(0.8, "p"), p=0.1), swabs(rates(0.8, "p"), p=0.4), "Day.p"),
+        (swabs(rates(0.8, "p"), p="low"), swabs(rates(0.8, "p"), p="high"), "Day.Found"),
+        (
+            swabs(rates(0.8, "q"), {"q": "p / 2"}, p=0.2),
+            swabs(rates(0.8, "q"), {"q": "p * 2"}, p=0.2),
+            "Item.q",
+        ),
+    ],
+)
+def test_what_is_written_once_is_one_difference(a, b, name):
+    nodes = [
+        node.replace(table=0.2) if node.name == "H" else node for node in b.network.template.nodes
+    ]
+    found = bo.compare(a, bo.Network(b.network.template.replace(nodes=nodes)))
+    effect = close(3 * math.log10(2 / 8))
+    assert [each[:3] for each in found.differences] == [
+        (name, effect, effect),
+        ("H", close(0), close(0)),
+    ]

@@ -19,6 +19,7 @@ RUNS = {
     "rank chest_pain.yaml -o a.svg": "The most probable is",
     "sensitivity swabs.yaml -o a.svg --curve b.svg": "90% interval",
     "compare trial.yaml --set lab_error=1/50 -o a.svg -o a.html": "8.49 times weaker",
+    "compare trial.yaml defence.yaml": "from ×4,830 to ×401",
     "occam coin.yaml -o a.svg": "ratio of best fits is ×6.08",
     "next car.yaml": "Observe",
     "ask car.yaml -o monday.yaml": "Does the engine turn over?",

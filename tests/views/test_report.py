@@ -213,3 +213,14 @@ def test_whiskers_are_the_intervals():
 def test_users_text_stays_text_in_a_chart(name):
     svg = bo.waterfall(bo.decompose(hostile(name)))._repr_svg_()
     assert name in map(html.unescape, re.findall(r">([^<]+)</text>", svg))
+
+
+def test_a_fold_follows_the_steps_inside_it(visit):
+    case = bo.read_case(EXAMPLES / "machine.yaml")
+    page = visit(case)
+    row(page, 4).locator("input").uncheck()
+    changed = bo.decompose(case.without("Day5.Loud"))
+    same_as_written(page, visit, changed.case)
+    folded = sum(step.weight for step in changed.steps[2:-1])
+    drawn = page.locator("#network .fold [data-part=weight-rest] text").text_content()
+    assert drawn == f"{formatting.factor(folded)} for H1"

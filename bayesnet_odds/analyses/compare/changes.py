@@ -9,18 +9,25 @@ import numpy as np
 from bayesnet_odds.model.constants import Constant, Constants
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
+from bayesnet_odds.model.templates.origins import origin_of, template_nodes
+from bayesnet_odds.model.templates.template import template_names
 
 _WORDING = ("label", "note", "role", "cost", "states")
 
 
 class Change(NamedTuple):
-    """A constant or node that both networks have, with what each wrote for it."""
+    """A constant or node that both networks have, with what each wrote for it.
+
+    Written in a template, it stands for some `constants` and `nodes` of the whole network.
+    """
 
     kind: str
     name: str
     label: str | None
     before: Any
     after: Any
+    constants: tuple[str, ...] = ()
+    nodes: tuple[str, ...] = ()
 
 
 class Mixer:
@@ -33,20 +40,24 @@ class Mixer:
         self.a, self.b = a, b
         constants = list(_changed_constants(a.constants.definitions, b.constants.definitions))
         unsettled = {*(change.name for change in constants), *a.unknowns, *b.unknowns}
-        self.changes = [*constants, *_changed_nodes(a, b, unsettled)]
+        self.changes = _as_written([*constants, *_changed_nodes(a, b, unsettled)], a, b)
 
     def unshared(self) -> list[str]:
         """Return the constants and nodes that only one of the networks has."""
-        a, b = ([*network.constants, *network] for network in (self.a, self.b))
+        a, b = (
+            [*network.template.constants, *(member.name for member in network.template.nodes)]
+            for network in (self.a, self.b)
+        )
         only_one = set(a).symmetric_difference(b)
+        only_one -= {name for change in self.changes for name in (*change.constants, *change.nodes)}
         return [name for name in (*a, *b) if name in only_one]
 
     def obstacle(self) -> str | None:
         """Say why the networks cannot be mixed, if they cannot."""
         a, b = self.a, self.b
-        for change in self.changes if len(self.changes) > 1 else ():
-            family = (change.name, *a[change.name].parents) if change.kind == "node" else ()
-            for name in family:
+        changed = [name for change in self.changes for name in change.nodes]
+        for child in changed if len(self.changes) > 1 else ():
+            for name in (child, *a[child].parents):
                 if name in b and a.states(name) != b.states(name):
                     return f"{name} has other states in B than in A"
         arrows = graphlib.TopologicalSorter[str]()
@@ -62,11 +73,63 @@ class Mixer:
         constants = {**self.b.constants.definitions, **self.a.constants.definitions}
         nodes = {node.name: node for node in (*self.b.nodes, *self.a.nodes)}
         for change in taken:
-            if change.kind == "constant":
-                constants[change.name] = self.b.constants.definitions[change.name]
-            else:
-                nodes[change.name] = self.b[change.name]
+            constants |= {name: self.b.constants.definitions[name] for name in change.constants}
+            nodes |= {name: self.b[name] for name in change.nodes}
         return Network(nodes.values(), Constants(constants))
+
+
+def _as_written(changes: list[Change], a: Network, b: Network) -> list[Change]:
+    """Gather into one the changes that one edit of a template, or of a run, made."""
+    ours, theirs = template_nodes(a), template_nodes(b)
+    edits = {
+        origin: Change("node", ".".join(origin), node.label, node.written, theirs[origin].written)
+        for origin, node in ours.items()
+        if origin in theirs and not _are_written_alike(node, theirs[origin])
+    }
+    by_name = {edit.name: edit for edit in edits.values()}
+    formulas = _edited_formulas(a, b)
+    gathered: dict[tuple[str, str], tuple[Change, list[Change]]] = {}
+    for change in changes:
+        name, edit = change.name, None
+        if change.kind == "constant":  # a template's number is named Template.Node[row]
+            edit = by_name.get(name.partition("[")[0]) or formulas.get(name)
+        elif (origin := origin_of(a, name)) and origin == origin_of(b, name):
+            edit = edits.get(origin) or _in_run(change, a, ours[origin])
+        edit = edit or change
+        gathered.setdefault((edit.kind, edit.name), (edit, []))[1].append(change)
+    return [
+        edit._replace(
+            constants=tuple([part.name for part in parts if part.kind == "constant"]),
+            nodes=tuple([part.name for part in parts if part.kind == "node"]),
+        )
+        for edit, parts in gathered.values()
+    ]
+
+
+def _in_run(change: Change, network: Network, written: Node) -> Change | None:
+    """Name a node for all the instances of its run, which share one ``with``."""
+    for instance in network.instances[change.name]:
+        if instance.run:
+            name = instance.run + change.name[len(instance.path) :]
+            return change._replace(name=name, label=written.label)
+    return None
+
+
+def _edited_formulas(a: Network, b: Network) -> dict[str, Change]:
+    """Trace to its template each constant that is worked out anew for every instance."""
+    ours, theirs = (
+        {name: template.constants for template, name in template_names(network.template).items()}
+        for network in (a, b)
+    )
+    edits = {}
+    for path, template, *_ in {inner for around in a.instances.values() for inner in around}:
+        for key, before in ours[template].items():
+            after = theirs.get(template, ours[template]).get(key, before)
+            constant = a.constants.definitions.get(f"{path}.{key}")
+            if before != after and constant and constant.formulas:
+                name = f"{template}.{key}"
+                edits[f"{path}.{key}"] = Change("constant", name, constant.label, before, after)
+    return edits
 
 
 def _changed_constants(a: Mapping[str, Constant], b: Mapping[str, Constant]) -> Iterator[Change]:

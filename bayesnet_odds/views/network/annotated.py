@@ -31,7 +31,7 @@ class Annotated:
 
     def __init__(self, result: Decomposition, excerpt: Excerpt) -> None:
         self.result, self.case, self.excerpt = result, result.case, excerpt
-        self.canvas = Canvas(excerpt)
+        self.canvas = Canvas(excerpt, {n for group in self.case.groups.values() for n in group})
         shown = set(excerpt.nodes)
         self.numbers = {step.name: number for number, step in enumerate(result.steps, 1)}
         self.steps = {n: s for s in result.steps for n in self.case.steps[s.name] if n in shown}
@@ -58,7 +58,7 @@ class Annotated:
                 canvas.node(node.name, "finding", self.finding_card(node), sign)
             elif node.name in case.given:
                 value = wording.value_words(node, case.given[node.name])
-                canvas.node(node.name, "given", cards.known(node, f"given: {value}"))
+                canvas.node(node.name, "given", cards.known(canvas.words(node), f"given: {value}"))
             else:
                 canvas.node(node.name, "unobserved", self.unobserved_card(node, posteriors))
         for step in self.result.steps:
@@ -72,16 +72,29 @@ class Annotated:
         canvas.arrows(self.excerpt.arrows)
         for name, users in shared_unknowns(case.network, canvas.ids).items():
             canvas.constant(self.constant_card(name), users, name in self.shared_constants)
-        if self.others:
-            canvas.aside(self.others_card(), leaning(self.rest))
+        self.draw_the_rest()
         return canvas.picture(self.title(), self.caption())
+
+    def draw_the_rest(self) -> None:
+        """Draw the folds, and the steps that are not shown: on their fold, if one has them all."""
+        hidden = {node for step in self.others for node in self.case.steps[step.name]}
+        is_placed = not hidden
+        for fold in self.excerpt.folds:
+            if not is_placed and hidden <= fold.nodes:
+                self.canvas.fold(fold, self.others_card(), leaning(self.rest))
+                is_placed = True
+            else:
+                self.canvas.fold(fold)
+        if not is_placed:
+            self.canvas.aside(self.others_card(), leaning(self.rest))
 
     def part(self, name: str, content: str) -> str:
         """Mark a part of a card for the report's script. A still picture needs no mark."""
         return content
 
     def unobserved_card(self, node: Node, posteriors: Posteriors | None) -> str:
-        return cards.unobserved(node, posteriors, lambda bars: self.part("stale", bars))
+        words = self.canvas.words(node)
+        return cards.unobserved(node, words, posteriors, lambda bars: self.part("stale", bars))
 
     def constant_card(self, name: str) -> str:
         constants = self.case.network.constants
@@ -99,16 +112,16 @@ class Annotated:
         return [cards.factor_text(weight, self.case.scale), drawn]
 
     def finding_card(self, node: Node) -> str:
-        step, words = self.steps[node.name], wording.node_words(node)
+        step, words = self.steps[node.name], self.canvas.words(node)
         value = wording.value_words(node, self.case.evidence[node.name])
         if step.name in self.case.groups:
-            return cards.known(node, value)
+            return cards.known(words, value)
         heading = self.heading(step.name, words)
         return stack(heading, text(value), *self.weighing(step.weight, step.name))
 
     def hypothesis_card(self, node: Node) -> str:
         case, result = self.case, self.result
-        lines = [text(wording.node_words(node), 14, WHITE, True)]
+        lines = [text(self.canvas.words(node), 14, WHITE, True)]
         for name, event in zip(("H1", "H2"), case.hypotheses, strict=True):
             if node.name in event.conditions and not event.negated:
                 part = f"part of {name}" if len(event.conditions) > 1 else name

@@ -2,13 +2,18 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import Any
 
 from bayesnet_odds.model.names import counted
 from bayesnet_odds.model.network import Network
-from bayesnet_odds.views import theme
+from bayesnet_odds.model.node import Node
+from bayesnet_odds.model.templates.origins import origin_of, template_nodes
+from bayesnet_odds.model.templates.scope import Membership
+from bayesnet_odds.views import theme, wording
 from bayesnet_odds.views.network.cards import cell, stack, table, text
 from bayesnet_odds.views.network.excerpt import Arrow, Excerpt
+from bayesnet_odds.views.network.folding import Fold
 from bayesnet_odds.views.network.graph import Graph
 from bayesnet_odds.views.theme import COLOURS, FAINT, MUTED, PLUM, SIDES, TINTS, WHITE
 
@@ -34,18 +39,28 @@ _ARROWS = {
 
 
 class Canvas:
-    """A graph under construction. Ids are generated, as Graphviz reads a colon as a port."""
+    """A graph under construction. Ids are generated, as Graphviz reads a colon as a port.
 
-    def __init__(self, excerpt: Excerpt) -> None:
+    A node lies in the box of its instance, unless it is `framed` with its group of findings.
+    """
+
+    def __init__(self, excerpt: Excerpt, framed: Collection[str] = ()) -> None:
         import graphviz
 
         self.ids = {name: f"n{number}" for number, name in enumerate(excerpt.nodes)}
+        self.network, self.folds = excerpt.network, excerpt.folds
+        self.ends = self.ids | {fold.name: f"f{i}" for i, fold in enumerate(self.folds)}
+        instances = self.network.instances
+        self.boxed = {n: instances[n] for n in self.ids if n in instances and n not in framed}
+        self.boxed |= {fold.name: fold.around for fold in self.folds}
+        self.written = template_nodes(self.network)
         self.used: set[str] = set()
         self.hypotheses: set[str] = set()
         self.classes: dict[str, str] = {}  # by which a page finds nodes and groups in the SVG
         self.shared: set[str] = set()  # the nodes through which linked findings interact
         self.body = graphviz.Digraph("cluster_all")
         self.degrees = Counter(node for arrow in excerpt.arrows for node in arrow[:2])
+        self.tails = {arrow.tail for arrow in excerpt.arrows}
         self.staggered = _staggered(excerpt, self.degrees)
         self.direction, width = _orientation(excerpt)
         self.measure = max(62, min(110, round(width / 8)))  # characters in a line of the title
@@ -63,6 +78,11 @@ class Canvas:
             node_attr={"shape": "box", "fontname": theme.FONT, "margin": "0.1,0.06"},
             edge_attr={"fontname": theme.FONT, "arrowsize": "0.75"},
         )
+
+    def words(self, node: Node) -> str:
+        """Word a node. Inside the box of its instance, it need not name that again."""
+        origin = origin_of(self.network, node.name) if node.name in self.boxed else None
+        return wording.node_words(self.written[origin] if origin else node)
 
     def node(self, name: str, kind: str, card: str, sign: int = 1) -> None:
         kind = SIDES[sign] if kind == "finding" else kind
@@ -99,6 +119,12 @@ class Canvas:
 
     def omissions(self, network: Network, rest: str) -> list[str]:
         """Say what an excerpt leaves out."""
+        if self.folds:
+            return [
+                f"Folded into one box: {fold.words} "
+                f"({len(fold.instances):,} like parts, with {len(fold.nodes):,} nodes)."
+                for fold in self.folds
+            ]
         if len(self.ids) == len(network):
             return []
         return [f"This shows {len(self.ids)} of the {len(network):,} nodes; {rest}."]
@@ -107,6 +133,39 @@ class Canvas:
         """Add a card that stands for what is not drawn."""
         style = {"style": "dashed,rounded", "color": COLOURS[sign]}
         self.body.node("rest", f"<{card}>", _attributes={"class": "step-rest"}, **style)
+
+    def fold(self, fold: Fold, card: str = "", sign: int = 0) -> None:
+        """Add a stack that stands for like instances. A `card` gives the factor of their steps."""
+        heading = text(fold.words, 12, bold=True, width=26)
+        count = text(f"{len(fold.instances):,} more of the same form", 10, MUTED, width=30)
+        self.body.node(
+            self.ends[fold.name],
+            f"<{stack(heading, count, card)}>",
+            _attributes={"class": "fold step-rest" if card else "fold"},
+            shape="box3d",
+            style="filled",
+            fillcolor=theme.WASH,
+            color=COLOURS[sign],
+            margin="0.16,0.12",
+        )
+
+    def _box_instances(self, graph: Any, names: Sequence[str], depth: int) -> None:
+        """Put a box round each instance that some of the nodes lie in, and boxes within it."""
+        inside: dict[Membership, list[str]] = defaultdict(list)
+        for name in names:
+            if self.boxed[name][depth:]:
+                inside[self.boxed[name][depth]].append(name)
+            elif depth:
+                graph.node(self.ends[name])
+        for instance, members in inside.items():
+            with graph.subgraph(name=f"cluster_{depth}_{self.ends[members[0]]}") as box:
+                label = stack(text(instance.words, 12, MUTED, bold=True, width=30))
+                # The label goes to the side that arrows are less likely to cross.
+                side = "t" if self.tails.issuperset(members) else "b"
+                box.attr(label=f"<{label}>", labelloc=side, labeljust="l", margin="8")
+                box.attr(_attributes={"class": "instance"}, style="filled,rounded", peripheries="1")
+                box.attr(pencolor=FAINT, fillcolor=WHITE if depth % 2 else theme.WASH)
+                self._box_instances(box, members, depth + 1)
 
     def group(self, name: str, members: Sequence[str], card: str, sign: int) -> None:
         with self.body.subgraph(name=f"cluster_{self.ids[members[0]]}") as box:
@@ -130,7 +189,7 @@ class Canvas:
             if arrow.folded:
                 count = text(f"via {counted(arrow.folded, 'node')}", 9.5, MUTED)
                 style |= {"style": "dashed", "label": _edge_label(count)}
-            ends = [self.ids[arrow.tail], self.ids[arrow.head]]
+            ends = [self.ends[arrow.tail], self.ends[arrow.head]]
             if arrow.head in verdicts:
                 ends, style["dir"] = ends[::-1], "back"
             self.body.edge(*ends, **style)
@@ -139,6 +198,7 @@ class Canvas:
         """Finish with a title above, and the legend and a caption below."""
         lines = [text(line, 9.5, MUTED, width=self.measure * 4 // 3) for line in caption]
         gap = table([cell(height=4)], 0)
+        self._box_instances(self.body, list(self.boxed), 0)
         self.body.attr(label=f"<{stack(*title, gap, padding=2)}>", labelloc="t", peripheries="0")
         self.graph.subgraph(self.body)
         self.graph.attr(label=f"<{stack(gap, *self._legend(), *lines)}>", labelloc="b")
@@ -183,7 +243,8 @@ def _orientation(excerpt: Excerpt) -> tuple[str, float]:
 
     graph = nx.DiGraph([arrow[:2] for arrow in excerpt.arrows])
     graph.add_nodes_from(excerpt.nodes)
-    layers = Counter({i: len(nodes) for i, nodes in enumerate(nx.topological_generations(graph))})
+    acyclic: Any = nx.condensation(graph) if excerpt.folds else graph  # folds can make cycles
+    layers = Counter({i: len(nodes) for i, nodes in enumerate(nx.topological_generations(acyclic))})
     depth, breadth = len(layers), max(layers.values())
     sizes = {"TB": (165 * breadth, 130 * depth), "LR": (200 * depth, 110 * breadth)}
     fit = {way: max(width, 0.9 * height, 900) for way, (width, height) in sizes.items()}

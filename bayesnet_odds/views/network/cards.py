@@ -110,16 +110,16 @@ def step_heading(badge: str, words: str) -> str:
     return table([cell(badge) + name], 0, 3)
 
 
-def known(node: Node, value: str) -> str:
-    return stack(text(wording.node_words(node), 11, bold=True), text(value))
+def known(words: str, value: str) -> str:
+    return stack(text(words, 11, bold=True), text(value))
 
 
-def unobserved(node: Node, posteriors: Posteriors | None, wrap: Callable[[str], str] = str) -> str:
+def unobserved(
+    node: Node, words: str, posteriors: Posteriors | None, wrap: Callable[[str], str] = str
+) -> str:
     logits = posteriors.logits(node.name) if posteriors and node.name in posteriors else None
     detail = "" if node.is_discrete else text(node.definition.values_words(3), 9, MUTED)
-    return stack(
-        text(wording.node_words(node)), wrap(_state_bars(node, logits)) if logits else detail
-    )
+    return stack(text(words), wrap(_state_bars(node, logits)) if logits else detail)
 
 
 def _state_bars(node: Node, logits: Sequence[float]) -> str:

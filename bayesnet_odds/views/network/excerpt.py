@@ -1,7 +1,7 @@
 """The part of a network that bears on a case: small enough to draw, and honest about the rest."""
 
 import itertools
-from collections.abc import Collection, Container, Iterable
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from bayesnet_odds.analyses.decomposition import Decomposition, Step
@@ -9,6 +9,7 @@ from bayesnet_odds.inference.active_paths import Paths, Visit, bearing_tables, h
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.numbers import NEGLIGIBLE_WEIGHT
+from bayesnet_odds.views.network.folding import Fold, folds_of
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -17,6 +18,7 @@ WHOLE_UP_TO = 20
 """Nodes in a network that is always shown whole."""
 
 MOST_NODES = 26
+MOST_BESIDE_FOLDS = 45
 MOST_STEPS = 10
 MOST_PLAIN_NODES = 80
 NEGLIGIBLE = 0.02
@@ -41,18 +43,22 @@ class Arrow(NamedTuple):
 
 
 class Excerpt(NamedTuple):
-    """Some nodes of a network, in its own order, with the arrows between them."""
+    """Some nodes of a network, in its own order, with the arrows between them and any folds."""
 
+    network: Network
     nodes: list[str]
     arrows: list[Arrow]
+    folds: Sequence[Fold] = ()
 
 
 def excerpt_of_network(network: Network, centre: Iterable[str], whole: bool) -> Excerpt:
     """Return a network or, if it is large, the nodes nearest `centre` or its busiest node."""
-    graph = network.graph
+    graph, centre = network.graph, list(centre)
+    if not whole and (folded := _with_folds(network, {}, set(centre), network)):
+        return folded
     shown = dict.fromkeys(network)
     if not whole and len(network) > MOST_PLAIN_NODES:
-        queue = list(centre) or [max(network, key=lambda node: len(graph.succ[node]))]
+        queue = centre or [max(network, key=lambda node: len(graph.succ[node]))]
         shown = dict.fromkeys(queue)
         for node in queue:
             near = [other for other in (*graph.pred[node], *graph.succ[node]) if other not in shown]
@@ -60,7 +66,7 @@ def excerpt_of_network(network: Network, centre: Iterable[str], whole: bool) -> 
             queue += near
         shown = dict.fromkeys(queue[: MOST_PLAIN_NODES // 2])
     arrows = [Arrow(tail, head) for tail, head in graph.edges if tail in shown and head in shown]
-    return Excerpt([node for node in network if node in shown], arrows)
+    return Excerpt(network, [node for node in network if node in shown], arrows)
 
 
 def excerpt_of_result(
@@ -77,6 +83,13 @@ def excerpt_of_result(
     """
     case, graph = result.case, result.case.network.graph
     is_whole = whole or len(graph) <= WHOLE_UP_TO
+    bearing = _bearing(case, any_order)
+    weights = {
+        node: abs(step.weight or 0) for step in result.steps for node in case.steps[step.name]
+    }
+    needed = {*hypothesis_nodes(case), *nodes, *(case.steps[step][0] for step in steps)}
+    if not whole and (short := _with_folds(case.network, weights, needed, bearing)):
+        return short
     shown = set(graph if is_whole else hypothesis_nodes(case))
     chosen = [step.name for step in _steps_that_matter(result.steps)]
     wanted = [] if is_whole else [*steps, *(chosen[:2] if steps else chosen)]
@@ -96,7 +109,24 @@ def excerpt_of_result(
     if len(shown) <= WHOLE_UP_TO // 2:  # there is room for the nodes that stand alone
         folded = {n for n in folded if not folded.isdisjoint([*graph.pred[n], *graph.succ[n]])}
     drawn = [node for node in graph if node in shown and node not in folded]
-    return Excerpt(drawn, _arrows(graph, drawn, shown, folded, _bearing(case, any_order)))
+    return Excerpt(case.network, drawn, _arrows(graph, drawn, shown, folded, bearing))
+
+
+def _with_folds(
+    network: Network, weights: Mapping[str, float], needed: set[str], bearing: Container[str]
+) -> Excerpt | None:
+    """Return the whole network with its like instances folded, if that makes it small enough."""
+    folds = folds_of(network, weights, needed) if len(network) > WHOLE_UP_TO else []
+    drawn_as = {node: fold.name for fold in folds for node in fold.nodes}
+    if not folds or len(network) - len(drawn_as) > MOST_BESIDE_FOLDS:
+        return None
+    edges: dict[Edge, bool] = {}
+    for node in network.nodes:
+        for parent in node.parents:
+            edge = drawn_as.get(parent, parent), drawn_as.get(node.name, node.name)
+            edges[edge] = edges.get(edge, False) or node.name in bearing
+    arrows = [Arrow(*edge, is_active) for edge, is_active in edges.items() if edge[0] != edge[1]]
+    return Excerpt(network, [node for node in network if node not in drawn_as], arrows, folds)
 
 
 def _steps_that_matter(steps: tuple[Step, ...]) -> list[Step]:

@@ -1,10 +1,13 @@
 """A network without factors: by itself, with posterior probabilities, or with a ranking."""
 
+from collections.abc import Callable
+
 from bayesnet_odds.analyses.query import Posteriors
 from bayesnet_odds.analyses.rank.ranking import Ranking
 from bayesnet_odds.inference.active_paths import hypothesis_nodes
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.network import Network
+from bayesnet_odds.model.node import Node
 from bayesnet_odds.views import formatting, wording
 from bayesnet_odds.views.network import cards
 from bayesnet_odds.views.network.canvas import Canvas
@@ -16,16 +19,19 @@ from bayesnet_odds.views.theme import INK, MUTED, PALE, WHITE
 
 _MOST_RANKED = 5  # in one node
 
+Mark = tuple[str, str]
+"""The kind of a node, and its card."""
+
 
 @picture_of.register
 def _network(network: Network, whole: bool) -> Picture:
-    roles, marks = [node.name for node in network.nodes if node.role == "hypothesis"], {}
-    for node in network.nodes:
+    def mark(node: Node, words: str) -> Mark:
         states = node.definition.values_words(3)
         ink, lesser = (WHITE, PALE) if node.role == "hypothesis" else (INK, MUTED)
-        card = stack(text(wording.node_words(node), 12, ink, True), text(states, 9, lesser))
-        marks[node.name] = node.role or "node", card
-    return _plain(Case(network), roles, marks, whole)
+        return node.role or "node", stack(text(words, 12, ink, True), text(states, 9, lesser))
+
+    roles = [node.name for node in network.nodes if node.role == "hypothesis"]
+    return _plain(Case(network), roles, mark, whole)
 
 
 @picture_of.register
@@ -34,8 +40,11 @@ def _posteriors(result: Posteriors, whole: bool) -> Picture:
     roles = [node.name for node in network.nodes if node.role == "hypothesis"]
     count = sum(node.is_discrete for node in network.nodes)
     centre = list(result) if len(result) < count else hypothesis_nodes(case) or roles
-    marks = {name: ("unobserved", cards.unobserved(network[name], result)) for name in result}
-    return _plain(case, centre, marks, whole, " ".join(result.notes))
+
+    def mark(node: Node, words: str) -> Mark:
+        return "unobserved", cards.unobserved(node, words, result)
+
+    return _plain(case, centre, mark, whole, " ".join(result.notes))
 
 
 @picture_of.register
@@ -50,26 +59,30 @@ def _ranking(result: Ranking, whole: bool) -> Picture:
             share = "" if logit is None else f": {formatting.percent(logit)}"
             if len(lines.setdefault(name, [])) < _MOST_RANKED:
                 lines[name].append(text(f"#{place} {value}{share}", 12, WHITE, place == 1, 36))
-    marks = {
-        name: ("hypothesis", stack(text(wording.node_words(network[name]), 14, WHITE, True), *rows))
-        for name, rows in lines.items()
-    }
-    return _plain(result.case, list(lines), marks, whole, ranking.sentences(result)[0])
+
+    def mark(node: Node, words: str) -> Mark:
+        if node.name not in lines:
+            return "unobserved", cards.unobserved(node, words, None)
+        return "hypothesis", stack(text(words, 14, WHITE, True), *lines[node.name])
+
+    return _plain(result.case, list(lines), mark, whole, ranking.sentences(result)[0])
 
 
 def _plain(
-    case: Case, centre: list[str], marks: dict[str, tuple[str, str]], whole: bool, lead: str = ""
+    case: Case, centre: list[str], mark: Callable[[Node, str], Mark], whole: bool, lead: str = ""
 ) -> Picture:
-    """Draw the nodes around `centre`. `marks` has the kind and the card of unobserved ones."""
+    """Draw the nodes around `centre`. `mark` makes the mark of an unobserved one from its words."""
     network, known = case.network, {**case.given, **case.evidence}
     excerpt = excerpt_of_network(network, centre, whole)
     canvas = Canvas(excerpt)
     for node in map(network.__getitem__, excerpt.nodes):
         if node.name in known:
-            mark = "known", cards.known(node, wording.value_words(node, known[node.name]))
+            value = wording.value_words(node, known[node.name])
+            canvas.node(node.name, "known", cards.known(canvas.words(node), value))
         else:
-            mark = marks.get(node.name) or ("unobserved", cards.unobserved(node, None))
-        canvas.node(node.name, *mark)
+            canvas.node(node.name, *mark(node, canvas.words(node)))
+    for fold in excerpt.folds:
+        canvas.fold(fold)
     canvas.arrows(excerpt.arrows)
     title = [text(case.title, 18, bold=True, width=60)] if case.title else []
     title += [text(lead, 13, bold=True, width=canvas.measure)] if lead else []

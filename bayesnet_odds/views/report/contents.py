@@ -17,7 +17,7 @@ from bayesnet_odds.model.numbers import NEGLIGIBLE_WEIGHT, NOISE
 from bayesnet_odds.model.scales import bands_of
 from bayesnet_odds.views import formatting, theme, wording
 from bayesnet_odds.views.charts.waterfall import Stretch, WaterfallLayout
-from bayesnet_odds.views.report import model
+from bayesnet_odds.views.report import model, written
 from bayesnet_odds.views.report.network import Live
 from bayesnet_odds.views.tables import attribution, double_counting, next_evidence, sensitivity
 from bayesnet_odds.views.tables.intervals import interval_table
@@ -52,6 +52,7 @@ def contents(analyses: ReportAnalyses, drawing: Live) -> dict[str, Any]:
         "ledger": sheet_of(result),
         "sheets": _sheets(analyses),
         "heat": _heat(analyses.diagnosis) if analyses.diagnosis else None,
+        "shared_parts": list(written.shared_parts(case.network)),
         "tables": list(model.tables(case)),
         "case_file": case_file,
         "has_network": has_network,

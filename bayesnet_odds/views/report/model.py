@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Iterator
 
 from bayesnet_odds.formats.native.document import case_document, case_fields
@@ -13,8 +14,10 @@ from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.rows.conditions import is_word
+from bayesnet_odds.model.templates.origins import origin_of
 from bayesnet_odds.model.variables import Variable
 from bayesnet_odds.views import formatting, wording
+from bayesnet_odds.views.report import written
 from bayesnet_odds.views.tables.double_counting import constant_words
 from bayesnet_odds.views.tables.sheet import Cell, Column, Sheet, cells
 
@@ -23,11 +26,13 @@ _MOST_COPIED = 30_000  # numbers
 
 
 def tables(case: Case) -> Iterator[Sheet]:
-    """Yield a sheet for each node or, in a large network, for those nearest the case."""
+    """Yield a sheet for each node outside the templates or, of many, for those nearest the case."""
     network = case.network
     near = ancestors(network, [*hypothesis_nodes(case), *case.evidence, *case.given])
-    places = range(len(network)) if len(network) <= MOST_NODES else sorted(near[:MOST_NODES])
     unknowns = unknowns_by_node(network)
+    places = [i for i, name in enumerate(network) if name not in network.instances]
+    if len(places) > MOST_NODES:
+        places = sorted(itertools.islice(filter(set(places).__contains__, near), MOST_NODES))
     for node in map(network.nodes.__getitem__, places):
         notes = [node.note] if node.note else []
         if isinstance(node.sample_size, float):
@@ -36,11 +41,17 @@ def tables(case: Case) -> Iterator[Sheet]:
         if node.name in network.without_prior:
             yield Sheet([], [], notes=[*notes, "It has no prior."], title=wording.node_words(node))
             continue
+        if node.parents and isinstance(node.written, str):  # one formula says it all
+            notes.insert(0, written.formula_sentence(node))
+            yield Sheet([], [], notes=notes, title=wording.node_words(node))
+            continue
         headings = [wording.state_words(node, state) for state in node.states[:_MOST_STATES]]
         headings = headings if node.is_discrete else [node.kind.capitalize()]
         rows = list(itertools.islice(_rows(network, node), _MOST_ROWS + 1))
         if rows[_MOST_ROWS:] or node.states[_MOST_STATES:]:
             notes.append("This is the start of a larger table.")
+        if written.has_names(node.written) and not node.definition.is_continuous:
+            notes.append(f"As written: {written.words(node.written)}")
         if node.definition.rows_note:
             notes.append(node.definition.rows_note)
         columns = [Column("If" if node.parents else "", "left"), *map(Column, headings)]
@@ -78,6 +89,15 @@ def _condition_words(network: Network, variable: Variable, line: int) -> str:
 
 def case_file(case: Case) -> tuple[str, bool]:
     """Return the case as YAML, and whether its network was small enough to go in."""
-    is_whole = sum(variable.table.size for variable in case.network.variables) <= _MOST_COPIED
+    is_whole = _numbers_written(case.network) <= _MOST_COPIED
     document = case_document(case) if is_whole else {"network": "NETWORK", **case_fields(case)}
     return dump_yaml(document), is_whole
+
+
+def _numbers_written(network: Network) -> int:
+    """Count the entries of the tables, except those of formulas, and a template's only once."""
+    sizes: Counter[Node] = Counter()
+    for variable in network.variables:
+        node = network.nodes[variable.node]
+        sizes[node] += 1 if isinstance(node.written, str) else variable.table.size
+    return sum({origin_of(network, n.name) or n.name: size for n, size in sizes.items()}.values())
