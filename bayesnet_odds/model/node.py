@@ -1,7 +1,7 @@
 """A node as its author wrote it, checked as far as it can be without the other nodes."""
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -220,8 +220,7 @@ class Node(Frozen):
     @property
     def yes(self) -> str | None:
         """The state that means yes, if the states are yes/no or true/false."""
-        yes, no = candidates(True, self.states), candidates(False, self.states)
-        return yes[0] if len(self.states) == 2 and yes and no else None
+        return _yes_of(self.states) if len(self.states) == 2 else None
 
     def replace(self, **changes: Any) -> "Node":
         """Return a node with some arguments changed.
@@ -309,6 +308,12 @@ def optional_text(value: object, error: type[Error] = ModelError) -> str | None:
     if value is None or (isinstance(value, str) and not value.strip()):
         return None
     return as_name(value, "this", error)
+
+
+@lru_cache(maxsize=256)
+def _yes_of(states: tuple[str, ...]) -> str | None:
+    yes, no = candidates(True, states), candidates(False, states)
+    return yes[0] if yes and no else None
 
 
 def _are_names(values: Any) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from bayesnet_odds.errors import Error, ModelError
 from bayesnet_odds.model.constants import Constants
 from bayesnet_odds.model.names import counted, listing, match, shown
-from bayesnet_odds.model.numbers import EXACT, parse_number
+from bayesnet_odds.model.numbers import EXACT, is_number_text, parse_number
 from bayesnet_odds.model.rows.entries import EntryReader
 from bayesnet_odds.model.rows.values import ROUNDING, RowValues
 
@@ -32,6 +32,8 @@ def read_numbers(
         return RowValues(values)
     if isinstance(written, np.ndarray) and written.ndim:
         return RowValues(parse_row(written, node))
+    if node.yes and isinstance(written, str | float) and is_number_text(str(written)):
+        return RowValues(_by_state({node.yes: written}, node), node.states.index(node.yes))
     entries = EntryReader(node, constants, parents)
     if isinstance(written, str) and (whole := entries.whole_row(written)):
         return whole

@@ -67,29 +67,30 @@ class Stencil(Renaming):
         """Return the node of one instance, from the full names of what it mentions."""
         names = [*parents, name, *constants]
 
-        def spelled(blank: re.Match[str]) -> str:
-            return quoted(names[int(blank[2])]) if blank[1] else names[int(blank[2])]
-
-        def filled(value: Any) -> Any:
-            if isinstance(value, str):
-                return _BLANK.sub(spelled, value)
-            if isinstance(value, Mapping):
-                return FrozenDict({filled(key): filled(item) for key, item in value.items()})
-            return tuple(map(filled, value)) if isinstance(value, tuple) else value
-
         node = object.__new__(Node)
         vars(node).update(
             {key: value for key, value in vars(self.node).items() if key not in _COMPILED},
             name=name,
             parents=tuple(parents),
-            written=filled(self.written),
-            sample_size=filled(self.sample_size),
-            states_from=filled(self.states_from),
+            written=_filled(self.written, names),
+            sample_size=_filled(self.sample_size, names),
+            states_from=_filled(self.states_from, names),
         )
         return node
 
 
 _COMPILED = ("table", "expansion")
+
+
+def _filled(value: Any, names: Sequence[str]) -> Any:
+    def spelled(blank: re.Match[str]) -> str:
+        return quoted(names[int(blank[2])]) if blank[1] else names[int(blank[2])]
+
+    if isinstance(value, str):
+        return _BLANK.sub(spelled, value) if "\ue000" in value else value
+    if isinstance(value, Mapping):
+        return FrozenDict({_filled(k, names): _filled(item, names) for k, item in value.items()})
+    return tuple([_filled(item, names) for item in value]) if isinstance(value, tuple) else value
 
 
 def _blank(number: int) -> str:
