@@ -15,7 +15,7 @@ from bayesnet_odds.cli.settings import set_option, with_settings
 from bayesnet_odds.errors import Faults
 from bayesnet_odds.formats.all_errors import errors_in
 from bayesnet_odds.formats.native.schema import schema_text
-from bayesnet_odds.formats.reading import lines_in, read_case_on
+from bayesnet_odds.formats.reading import read_case_on, with_places
 from bayesnet_odds.formats.registry import writable_format
 from bayesnet_odds.model.names import counted, match
 from bayesnet_odds.views.wording import printable
@@ -64,10 +64,10 @@ def check(file: str, settings: tuple[str, ...], encoding: str | None) -> None:
         click.echo(f"{counted(len(errors), 'error')}{more}.")
         sys.exit(2)
     case, _ = with_settings(bo.read_case(file, encoding=encoding), settings)
-    doubts = find_doubts(case)
-    lines = lines_in(file, [doubt.keys for doubt in doubts], encoding)
-    for doubt, line in zip(doubts, lines, strict=True):
-        click.echo(printable(f"Doubt: {bo.Error(doubt.message).at(file, line)}"))
+    remarks = [bo.Error(doubt.message, *doubt.keys) for doubt in find_doubts(case)]
+    doubts = with_places(remarks, case.network, file, encoding)
+    for doubt in doubts:
+        click.echo(printable(f"Doubt: {doubt}"))
     click.echo(
         f"No errors in {counted(len(case.network), 'node')}; {counted(len(doubts), 'doubt')}."
     )

@@ -15,6 +15,7 @@ from bayesnet_odds.formats.safe_io import read_text
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import as_name
 from bayesnet_odds.model.network import Network
+from bayesnet_odds.model.templates.expansion import Expanded
 from bayesnet_odds.model.templates.template import Template
 
 MOST_LINKS = 10
@@ -140,6 +141,21 @@ def located(path: PathLike, encoding: str | None = None) -> Iterator[None]:
             for fault, line in zip(lost, lines, strict=True):
                 fault.line = line
         raise error from None
+
+
+def with_places(
+    remarks: Sequence[Error], network: Network, path: PathLike, encoding: str | None = None
+) -> list[Error]:
+    """Give remarks on a network their file and line. Of those on a template's node, keep one."""
+    if not remarks:
+        return []
+    first, *first.others = remarks
+    template = network.template
+    try:
+        with located(path, encoding):
+            raise (Expanded(template) if template.levels else template).locate(first)
+    except Error as error:
+        return error.all
 
 
 def lines_in(

@@ -173,3 +173,25 @@ def test_cuts_pass_through_hugin_and_come_from_netica(tmp_path):
     assert case.evidence == {"Age": "40 to INFINITY"}
     (tmp_path / "age.dne").write_text(text % "90, 40, 0")
     assert bo.read_network(tmp_path / "age.dne")["Age"].cuts is None
+
+
+def test_check_puts_a_doubt_about_all_instances_once_on_its_line(files):
+    files(model=STEP.replace("wear * Load", "wear"))
+    output = CliRunner().invoke(main, ["check", "model.yaml"]).output
+    assert "model.yaml, line 6: the arrow from Day1.Load to Day1.Worn changes nothing" in output
+    assert "1 doubt." in output
+
+
+def test_a_wildcard_on_the_command_line(files):
+    files(swab=SWAB, two=TWO)
+    arguments = ["explain", "two.yaml", "--h1", "H=yes", "-e", "*.Found=yes", "--format", "json"]
+    result = json.loads(CliRunner().invoke(main, arguments).stdout)
+    assert result["bayes_factor"] == pytest.approx(8 * 2)
+
+
+def test_fit_writes_the_template_back(files):
+    files(swab="nodes: {Found: {parents: [H]}}", two=TWO.replace(", with: {rate: 0.4}", ""))
+    Path("data.csv").write_text("H,A.Found,B.Found\n" + "yes,yes,no\nno,no,no\n" * 10)
+    CliRunner().invoke(main, ["fit", "two.yaml", "data.csv", "-o", "out.yaml"])
+    assert load_yaml(Path("out.yaml").read_text())["nodes"]["B"] == {"use": "swab"}
+    assert bo.read_network("out.yaml")["B.Found"].table[:, 0] == pytest.approx([1 / 2, 1 / 22])

@@ -89,7 +89,7 @@ class Expanded:
             elif section == "constants" and name in self._written_at:
                 template, fault.keys = self._written_at[str(name)]
             template.locate(fault)
-            is_own = template is self.outermost
+            is_own = template is self.outermost  # and so not repeated
             kept.setdefault(id(fault) if is_own else (fault.file, fault.keys), fault)
         first, *others = kept.values()
         first.others = others
