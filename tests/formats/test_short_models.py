@@ -39,10 +39,12 @@ def test_each_form_is_written_back_as_it_was(name, suffix, tmp_path):
     jsonschema.validate(original, json.loads(schema_text()))
 
 
-@pytest.mark.parametrize("name", ["dose.yaml", "labs.yaml", "machine.yaml", "paternity.yaml"])
-def test_each_form_gives_its_answer(name):
-    totals = [step.total_weight for step in bo.decompose(bo.read_case(FOLDER / name)).steps]
-    assert totals == pytest.approx(EXPECTED[name]["total_weights"], abs=1e-9)
+@pytest.mark.parametrize("name", EXPECTED)
+def test_each_form_gives_its_answer_before_and_after_a_write(name, tmp_path):
+    bo.write_case(bo.read_case(FOLDER / name), tmp_path / name)
+    for folder in (FOLDER, tmp_path):
+        totals = [step.total_weight for step in bo.decompose(bo.read_case(folder / name)).steps]
+        assert totals == pytest.approx(EXPECTED[name]["total_weights"], abs=1e-9)
 
 
 SWAB = "constants: {rate: 0.1}\nnodes:\n  Found: {parents: [H], table: {H=yes: 0.8, else: rate}}\n"
@@ -70,6 +72,9 @@ def test_a_file_amends_another(files):
     assert last == {"H": 0.1, "A.Found": 0.2, "B.Found": 1, "New": 0}
     bo.write_network(network, "copy.yaml")
     assert bo.read_network("copy.yaml") == network
+    files(mine="network: swab.yaml\nconstants: {Rate: 0.2}")
+    with pytest.raises(bo.ModelError, match="line 2: the file that this one amends has rate"):
+        bo.read_network("mine.yaml")
 
 
 @pytest.mark.parametrize("target", ["swab.yaml", "two.yaml"])
@@ -130,6 +135,7 @@ DOUBLING = "".join(
         ("previous.Worn: Start", "wear: 0.2", 6, "say in 'with' what it is at first"),
         ("Worn: Start", "Worn: Start\n      waer: 0.2", 18, "'waer' is given, but Step never uses"),
         ("Worn: Start", "Worn: Start\n      Load: Start", 18, "has its own node of that name"),
+        ("Worn: Start", "Worn: Start\n      wear: Start", 18, "does not use it as a node"),
         ("Worn: Start", "Worn: Strat", 17, "'Strat'"),
         ("Worn: Start", "Worn: Start\n      wear: 1 / (1 - 1)", 18, "divides by zero"),
         ("use: Step", "use: Stpe", 14, "did you mean 'Step'?"),

@@ -1,6 +1,6 @@
 """The nodes, constants and templates of our own format, before they are built into a network."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from bayesnet_odds.errors import Error, Faults, ModelError
@@ -11,7 +11,7 @@ from bayesnet_odds.formats.native.document import (
     is_instance,
     node_from,
 )
-from bayesnet_odds.model.names import as_name, candidates, match, shown
+from bayesnet_odds.model.names import Names, as_name, candidates, match, shown
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.templates.template import (
     MOST_LEVELS,
@@ -54,6 +54,8 @@ class OutlineReader:
         inherited = {}
         if base := self.base:
             own = _mapping(self.fields, "constants", "constant")
+            _refuse_near_names("nodes", members, [node.name for node in base.nodes])
+            _refuse_near_names("constants", own, base.constants)
             parts = [("nodes", node.name) for node in base.nodes if node.name not in members]
             parts += [("constants", key) for key in base.constants if key not in own]
             inherited = {part: base.inherited.get(part, base.location) for part in parts}
@@ -116,6 +118,18 @@ class OutlineReader:
                 raise error from None
             self.templates[self.open.pop()] = template.replace(location=location)
         return self.templates[name]
+
+
+def _refuse_near_names(key: str, own: Iterable[str], amended: Iterable[str]) -> None:
+    """A name that differs only in letter case may be meant to replace, or to add."""
+    names = Names(amended)
+    for name in own:
+        if name not in names and (near := candidates(name, names)):
+            raise ModelError(
+                f"the file that this one amends has {near[0]}; spell {name} so to replace that, "
+                "or choose another name",
+                *(key, name),
+            )
 
 
 def _mapping(fields: Mapping[str, Any], key: str, noun: str) -> dict[str, Any]:

@@ -121,17 +121,18 @@ class Expanded:
             path = outer.prefix + copy
             name, place = self.template_names[template], number if run else None
             memberships = (*outer.memberships, Membership(path, name, instance.label, run, place))
-            self._add(
-                Scope(
-                    template, self._define, outer, instance, f"{path}.", before, memberships, used
-                )
+            scope = Scope(
+                template, self._define, outer, instance, f"{path}.", before, memberships, used
             )
+            self._add(scope)
             before = f"{path}."
         for key in [key for key in instance.with_ if key not in used]:
             cause = "has its own node of that name" if key in template.names else "never uses it"
+            if key not in template.names and (given := scope.defined.get((key, True))):
+                cause = f"does not use it as a {'node' if given.is_node else 'constant'}"
             message = (
                 f"in the with of {outer.prefix}{instance.name}, {shown(key)} is given, but "
-                f"{template.name} {cause}; remove it, or mend its spelling"
+                f"{template.name} {cause}; remove it, or mend it"
             )
             raise outer.template.locate(ModelError(message, "nodes", instance.name, "with", key))
 
@@ -208,6 +209,12 @@ class Expanded:
             return found
         own_name = f"{scope.instance.name}.{key}" if is_given else key
         keys = ("nodes", scope.instance.name, "with", key) if is_given else ("constants", key)
+        if may_be_name and not looks_like_formula(value) and NAME.fullmatch(value):
+            message = (
+                f"in the with of {home.prefix}{scope.instance.name}, {shown(value)} is not a node "
+                "or a constant; mend its spelling, or write a state as in \"'high'\""
+            )
+            raise home.template.locate(ModelError(message, *keys))
         if (scope, key) in self._being_defined or len(self._being_defined) > _MOST_CHAINED:
             cycle = " -> ".join([*[name for _, name in self._being_defined[-10:]], key])
             message = f"the constants {cycle} form a cycle, or too long a chain; give one a number"

@@ -89,8 +89,10 @@ class Scope:
             if self.previous_prefix and (node := self._own_previous(name, spell)):
                 return Meaning(self.previous_prefix + node, True)
         if self.instance and (key := spell(name, self.instance.with_)):
-            self.used.add(key)
-            return self._defined(key, True)._replace(is_given=True)
+            given = self._defined(key, True)._replace(is_given=True)
+            if is_node in (None, given.is_node):
+                self.used.add(key)
+            return given
         if not is_node and (key := spell(name, self.template.constants)):
             return self._defined(key, False)
         return None

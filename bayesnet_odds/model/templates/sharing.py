@@ -30,7 +30,8 @@ def with_shared_numbers(node: Node, parents: Parents, written: Any, share: Share
 
     def in_rows(rows: Any, index: tuple[int, ...]) -> Any:
         if len(index) == len(parents.names):
-            return _shared_row(rows, parents.combination(index), node, share)
+            is_row = not index or isinstance(rows, tuple | np.ndarray | Mapping)
+            return _shared_row(rows, parents.combination(index), node, share) if is_row else rows
         if not isinstance(rows, tuple | np.ndarray) or len(rows) != parents.shape[len(index)]:
             return rows
         return tuple([in_rows(row, (*index, i)) for i, row in enumerate(rows)])
