@@ -41,8 +41,9 @@ def occam_table(result: Occam) -> Sheet:
             for name, value in result.best_fit[side].items()
             if value is not None
         ]
-        fit = [formatting.chance(best), formatting.factor(penalty)]
-        fit = fit if best < math.inf else ["no bound", formatting.UNDEFINED]
+        fit = ["no bound", formatting.UNDEFINED]
+        if best < math.inf:
+            fit = [formatting.chance(best), formatting.factor(penalty)]
         rows.append(cells(side.upper(), formatting.chance(average), *fit, listing(values, most=3)))
     headings = ("", "Average likelihood", "Best", "Penalty")
     columns = [*map(Column, headings), Column("Best fit at", "left")]
