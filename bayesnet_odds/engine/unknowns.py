@@ -190,10 +190,11 @@ class Unknowns:
             name: Values((axis,), np.eye(count))
             for (axis, name), count in zip(labels.items(), counts, strict=True)
         }
-        family, table = self._table(variable, corners)
+        axes, table = self._table(variable, corners)
         if np.isnan(table).any():
             return [*parents, *names], None
-        return [labels.get(parent, parent) for parent in family[:-1]], table
+        own = problem.network.variables[variable].family[:-1]
+        return [*(labels.get(axis, axis) for axis in axes), *own], table
 
     def _rows(self, name: str) -> Values:
         """Return an unknown's row at each combination of the points of its sticks."""
@@ -210,7 +211,7 @@ class Unknowns:
 
     def _check_room(self, users: Collection[int], memory: float | None) -> None:
         entries, names = 0, {}
-        for variable in users:
+        for variable, *_ in self._like_users(users):
             names.update(dict.fromkeys(self.users[variable]))
             sticks = [s.variable for name in self.users[variable] for s in self._sticks[name]]
             points = math.prod(self.problem.sizes[stick] for stick in sticks)
@@ -219,28 +220,39 @@ class Unknowns:
         if entries:
             room_left(memory, min(_BYTES_PER_ENTRY * entries, 10**300), work, _ADVICE)
 
+    def _like_users(self, users: Iterable[int]) -> Iterable[list[int]]:
+        """Group the variables that have the same table, as the instances of a template do."""
+        groups: dict[tuple[int, int], list[int]] = {}
+        for variable in users:
+            recipe = self.problem.network.variables[variable].recipe
+            groups.setdefault((id(recipe), id(self._at_means[variable][1])), []).append(variable)
+        return groups.values()
+
     def _put_tables(self, users: Iterable[int], values: Mapping[str, Values]) -> None:
         problem, network = self.problem, self.problem.network
-        for variable in users:
-            own = {name: values[name] for name in self.users[variable]}
-            problem.families[variable], table = self._table(variable, own)
+        for group in self._like_users(users):
+            first, names = group[0], self.users[group[0]]
+            axes, table = self._table(first, {name: values[name] for name in names})
             spend(_SECONDS_PER_ENTRY * table.size)
-            node = network.nodes[network.variables[variable].node]
+            node = network.nodes[network.variables[first].node]
             if (is_invalid := np.isnan(table)).any():
-                if len(self._at_means[variable][0]) == len(network.variables[variable].family):
+                if self._at_means[first][0] == network.variables[first].family:
                     raise CaseError(
                         f"a formula of {node.name} is out of range for some values of "
-                        f"{listing(list(own))}; bound it with min or max",
+                        f"{listing(names)}; bound it with min or max",
                         *("nodes", node.name, node.kind),
                     )
                 table[is_invalid.reshape(len(table), -1).any(axis=1)] = 0  # in those versions
             if node.definition.is_measured:
-                problem.put(variable, table, LOGARITHMS)
+                dynamic_range = LOGARITHMS
             else:
-                problem.put(variable, table, dynamic_range_of(table) if table.any() else 0.0)
+                dynamic_range = dynamic_range_of(table) if table.any() else 0.0
+            for variable in group:
+                problem.families[variable] = (*axes, *network.variables[variable].family)
+                problem.put(variable, table, dynamic_range)
 
     def _table(self, variable: int, values: Mapping[str, Values]) -> tuple[tuple[int, ...], Array]:
-        """Return a variable's family and table, with an axis for all that the values vary with."""
+        """Return all that some values vary with, and a variable's table with those axes first."""
         problem, (family, at_means) = self.problem, self._at_means[variable]
         own = problem.network.variables[variable].family
         version = family[: len(family) - len(own)]
@@ -255,7 +267,7 @@ class Unknowns:
         if version:  # which may have edited the rows that use no unknown
             varies = np.ptp(table, tuple(range(1, len(axes))), keepdims=True).any(axis=-1)
             table = np.where(varies[..., None], table, Values(version, at_means).along(axes))
-        return (*axes, *own), table if axes else table[0]
+        return tuple(axes), table if axes else table[0]
 
 
 def derivative_at_means(logs: Array, table: Array, at_means: Array) -> Array:

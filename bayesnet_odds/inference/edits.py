@@ -11,12 +11,15 @@ from numpy.typing import ArrayLike
 
 from bayesnet_odds.engine.allowance import paced, spend
 from bayesnet_odds.errors import CaseError, ModelError
+from bayesnet_odds.inference.active_paths import hypothesis_nodes
+from bayesnet_odds.inference.d_separation import ancestors, clusters
 from bayesnet_odds.inference.joint import ends, joint
 from bayesnet_odds.inference.versions import Versions
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.network import Network
 
+_FEW_NODES = 30  # up to which a case is not split into parts
 _SECONDS_PER_NODE = 1e-4  # to build a network
 
 
@@ -71,6 +74,40 @@ class EntryEdit:
         return _in_chunks(weigh, x, versions.at_once)
 
 
+class Parts:
+    """A case's findings, in parts that are independent under both hypotheses.
+
+    A constant of one genetic marker is then weighed on that marker alone, and not on all of them.
+    """
+
+    def __init__(self, case: Case, weight: float, memory: float | None) -> None:
+        self.case, self.weight, self.memory = case, weight, memory
+
+    @cached_property
+    def _parts(self) -> list[tuple[list[str], set[int]]]:
+        """The findings of each part, with all the nodes that their likelihoods depend on."""
+        case, findings = self.case, {**self.case.given, **self.case.evidence}
+        names = list(findings)
+        parts = clusters(case.replace(given=None, evidence=findings, groups=None))
+        named = [[names[i] for i in part] for part in parts]
+        claimed = hypothesis_nodes(case)
+        return [(part, set(ancestors(case.network, [*part, *claimed]))) for part in named]
+
+    def edit(self, name: str, users: list[int]) -> "ConstantEdit":
+        """Return the edit of a constant, on only the parts that depend on it if that may pay."""
+        case, network = self.case, self.case.network
+        if len(network) <= _FEW_NODES or math.isinf(self.weight):
+            return ConstantEdit(case, name, users, self.memory)
+        nodes = {network.variables[position].node for position in users}
+        apart = {node for part, above in self._parts if nodes.isdisjoint(above) for node in part}
+        if not apart:
+            return ConstantEdit(case, name, users, self.memory)
+        part = case.without_findings(apart)
+        found = joint(part, ends(part), self.memory)
+        rest = self.weight - found.weights(found).item(1)
+        return ConstantEdit(part, name, users, self.memory, rest)
+
+
 @dataclass(frozen=True)
 class ConstantEdit:
     """Weighs a case with other rows for a constant, which the variables in `users` depend on.
@@ -83,6 +120,7 @@ class ConstantEdit:
     name: str
     users: list[int]
     memory: float | None
+    rest: float = 0.0  # the weight of any findings that were left out of the case, as unaffected
 
     @cached_property
     def is_rebuilt(self) -> bool:
@@ -98,7 +136,7 @@ class ConstantEdit:
 
     def __call__(self, rows: Array) -> Array:
         if self.is_rebuilt:
-            return _in_chunks(self._rebuilt, rows, 1)
+            return self.rest + _in_chunks(self._rebuilt, rows, 1)
         # A state of an unknown must be possible in all the versions of one run, or in none.
         is_apart = (rows > 0) != (row_of(self.case.network, self.name) > 0)
         is_apart = is_apart.any(axis=1) & (self.name in self.case.network.unknowns)
@@ -106,12 +144,15 @@ class ConstantEdit:
         for chosen, size in ((is_apart, 1), (~is_apart, self.versions.at_once)):
             if chosen.any():
                 weights[chosen] = _in_chunks(self._weigh, rows[chosen], size)
-        return weights
+        return self.rest + weights
 
     def _weigh(self, rows: Array) -> Array:
         network, name = self.case.network, self.name
         values = {name: rows[:, 0] if isinstance(network.constants[name], float) else rows}
-        lines = {i: network.lines_at(i, values) for i in self.users}
+        recipes = {i: id(network.variables[i].recipe) for i in self.users}  # instances share theirs
+        one_of_each = {recipe: i for i, recipe in recipes.items()}
+        made = {recipe: network.lines_at(i, values) for recipe, i in one_of_each.items()}
+        lines = {i: made[recipe] for i, recipe in recipes.items()}
         unknown = network.unknowns.get(name)
         parameters = {name: rows * sum(unknown.parameters)} if unknown else {}
         return np.asarray(self.versions.weights(lines, len(rows), values, parameters)[1])

@@ -124,14 +124,16 @@ class Versions:
         `parameters` those of any unknown's Dirichlet. A version with NaN in a line weighs NaN.
         """
         case, network = self.case, self.case.network
-        is_invalid = np.zeros(count, dtype=bool)
-        for versions in lines.values() if constants else ():
-            is_invalid |= np.isnan(versions).any(axis=(1, 2))
-        if is_invalid.any():
-            lines = {i: np.nan_to_num(versions, nan=0.5) for i, versions in lines.items()}
-        tables = {i: network.variables[i].spread(versions) for i, versions in lines.items()}
+        is_invalid, spread = np.zeros(count, dtype=bool), {}
+        for i, versions in lines.items():
+            if (key := id(versions)) not in spread:  # as the instances of a template share theirs
+                if constants and (is_nan := np.isnan(versions)).any():
+                    is_invalid |= is_nan.any(axis=(1, 2))
+                    versions = np.where(is_nan, 0.5, versions)
+                spread[key] = network.variables[i].spread(versions)
+        tables = {i: spread[id(versions)] for i, versions in lines.items()}
         spend(_SECONDS_PER_ENTRY * sum(table.size for table in tables.values()))
-        held = sum(array.nbytes for array in (*lines.values(), *tables.values()))
+        held = sum(array.nbytes for array in (*lines.values(), *spread.values()))
         room = room_left(self.memory, held, "varying these tables")
 
         def solve(problem: Problem) -> Array:

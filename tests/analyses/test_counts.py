@@ -1,9 +1,11 @@
 """Constants from counts are integrated out in every analysis. The answers are exact fractions."""
 
 import itertools
+import json
 import math
 import random
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ import pytest
 import bayesnet_odds as bo
 from bayesnet_odds.analyses import decompose, query
 from bayesnet_odds.analyses.check import find_doubts
+from bayesnet_odds.analyses.sensitivity import constants
 from bayesnet_odds.analyses.verify.second_engine import pgmpy_weight
 from bayesnet_odds.engine import unknowns
 from tests.analyses import (
@@ -41,6 +44,32 @@ def test_three_findings_that_share_1_in_22(case):
     assert 10**found.naive_weight == pytest.approx(0.8**3 * 22**3)
     assert (found.clusters, found.pairs[0].through) == ([["S0", "S1", "S2"]], ["rate"])
     assert "No findings interact" not in str(found)
+
+
+@pytest.mark.parametrize("name", ["shared_rate.yaml", "transfer.yaml"])
+def test_the_worked_cases(name):
+    folder = Path(__file__).parents[1] / "cases" / "language"
+    wanted = json.loads((folder / "expected.json").read_text("utf-8"))[name]["total_weights"]
+    steps = bo.decompose(bo.read_case(folder / name)).steps
+    assert [step.total_weight for step in steps] == close(wanted)
+
+
+def test_a_number_written_once_under_a_sample_size():
+    found = bo.Node("Found", parents="H", table={"H=yes": 0.8, "else": "1/22"}, sample_size=22)
+    swab = bo.Template("Swab", [found])
+    items = [bo.Instance(name, swab) for name in "ABC"]
+    case = bo.Case(bo.Network([bo.Node("H"), *items]), "H=yes", evidence={"*.Found": "yes"})
+    wanted = moment([Fraction(88, 5), Fraction(22, 5)], [3, 0]) / moment([1, 21], [3, 0])
+    assert bo.decompose(case).weight == close(log10(wanted))
+
+
+def test_a_coarse_search_finds_the_same_ends_and_tipping_point(monkeypatch):
+    fine = bo.sensitivity(swabs(), threshold=10).entries[0]
+    monkeypatch.setattr(constants, "_MANY_AT_ONCE", math.inf)
+    coarse = bo.sensitivity(swabs(), threshold=10).entries[0]
+    assert [coarse.low, coarse.high, coarse.tipping] == close([fine.low, fine.high, fine.tipping])
+    size = 22 * coarse.tipping
+    assert 0.8**3 * 22 * 23 * 24 / (size * (size + 1) * (size + 2)) == pytest.approx(10)
 
 
 def test_a_plain_value_gives_the_plug_in_figure():
@@ -81,12 +110,12 @@ def test_every_step_matches_the_moments_with_or_without_lumps(monkeypatch, setti
 def test_panels_match_the_moments(monkeypatch):
     monkeypatch.setattr(unknowns, "MOST_DEGREE", 1)
     for puzzle in PUZZLES[:12]:
-        constants = {"q": 0.5, "r": {"a": 0.25, "b": 0.25, "c": 0.5}}
+        fixed = {"q": 0.5, "r": {"a": 0.25, "b": 0.25, "c": 0.5}}
         huge = Fraction(10**30)  # so that only p is unknown
         sizes = {"q": [huge, huge], "r": [huge, huge, 2 * huge]}
         puzzle = puzzle.changed(parameters=puzzle.parameters | sizes)
         case = puzzle.case()
-        found = bo.decompose(case.replace(network=case.network.with_constants(constants)))
+        found = bo.decompose(case.replace(network=case.network.with_constants(fixed)))
         assert found.weight == pytest.approx(puzzle.weight(puzzle.steps), abs=1e-6)
 
 
@@ -132,10 +161,10 @@ def test_each_entry_of_a_sensitivity_analysis_is_what_editing_gives():
     rng, compared = random.Random(0), 0
     for puzzle in PUZZLES[:16]:
         entries = list(bo.sensitivity(puzzle.case()).entries)
-        constants = [entry for entry in entries if entry.node in puzzle.parameters]
-        assert sorted(entry.node for entry in constants) == ["p", "q", "r"]
-        others = [entry for entry in entries if entry not in constants][:4]
-        for entry in (*constants, *others):
+        counted = [entry for entry in entries if entry.node in puzzle.parameters]
+        assert sorted(entry.node for entry in counted) == ["p", "q", "r"]
+        others = [entry for entry in entries if entry not in counted][:4]
+        for entry in (*counted, *others):
             for x in (Fraction(3, 10), Fraction(rng.randint(0, 1))):
                 if (other := edited(puzzle, entry, x)).is_possible:
                     assert entry.weight_at(float(x)) == close(other.weight(other.steps))

@@ -72,6 +72,13 @@ def test_the_mutation_rate_and_each_row_are_one_entry():
     ]
     wanted = sum(paternity([10, 12], Fraction(1, 10))[1])
     assert constants["mutation"].weight_at(0.1) == close(wanted)
+    row, network = constants["alleles1"], found.case.network
+    counts = np.array(network.unknowns["alleles1"].parameters)
+    moved = counts * 0.5 / (1 - row.value)
+    moved[2] = 0.5 * counts.sum()
+    study = {"counts": {str(i): n for i, n in enumerate(moved.tolist())}, "pseudo_count": 0}
+    edited = found.case.replace(network=network.with_constants({"alleles1": study}))
+    assert row.weight_at(0.5) == close(bo.decompose(edited).weight)
 
 
 def crowd(size=30, counts=5, seen=(0, 1, 0), rows=1):
@@ -111,9 +118,9 @@ def test_the_urn_is_the_sum_of_the_moments():
     assert exact_weight(likelihoods, 5) == close(log10(under_h1 / under_h2))
 
 
-@pytest.mark.parametrize(("counts", "rows"), [(5, 1), (Fraction(1, 4), 1)])
+@pytest.mark.parametrize(("counts", "rows"), [(5, 1), (Fraction(1, 4), 3)])
 def test_an_estimate_says_so_and_its_error_covers(counts, rows):
-    case, likelihoods = crowd(counts=float(counts), rows=rows)
+    case, likelihoods = crowd(size=24, counts=float(counts), rows=rows)
     wanted, scores = rows * exact_weight(likelihoods, counts), []
     for seed in range(8):
         found = bo.decompose(case, seed=seed)

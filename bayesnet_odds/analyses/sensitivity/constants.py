@@ -2,7 +2,8 @@
 
 The weight is searched on ever finer grids, as one run of the engine weighs a whole grid at about
 the cost of one point. The searches of ``scipy.optimize`` take about as many runs, and importing
-them takes a hundred times as long as a small analysis.
+them takes a hundred times as long as a small analysis. So they serve only where each value is
+costly, and the scans are then coarser too.
 """
 
 import math
@@ -20,7 +21,7 @@ from bayesnet_odds.analyses.sensitivity.entry import (
     swings,
     to_log_odds,
 )
-from bayesnet_odds.inference.edits import ConstantEdit, row_of, with_share
+from bayesnet_odds.inference.edits import ConstantEdit, Parts, row_of, with_share
 from bayesnet_odds.inference.versions import constant_users
 from bayesnet_odds.model.frozen import Array, FrozenDict
 from bayesnet_odds.model.names import listing
@@ -29,10 +30,9 @@ from bayesnet_odds.model.numbers import NOISE
 
 _POINTS, _ZOOMS = 65, 8
 _LOG_ODDS = np.concatenate([-(2.0 ** np.arange(9.25, 4, -0.25)), np.linspace(-16, 32, 385)])
-# Where each value is costly, the grids are coarser, and the scan is centred on the constant.
 _FEW_POINTS, _MORE_ZOOMS = 5, 16
-_STEPS = np.array([0.35, 0.7, 1.4, 2.1, 3, 4.5, 7, 12, 24])
-_COSTLY_SECONDS = 5e-3
+_STEPS = np.array([0.35, 0.7, 1.4, 2.1, 3, 4.5, 7, 12, 24])  # in log odds, from the constant
+_MANY_AT_ONCE = 400  # versions that fit in one run, if each is cheap
 
 
 @dataclass(frozen=True)
@@ -47,16 +47,13 @@ class _Curve:
 
     @cached_property
     def _is_costly(self) -> bool:
-        return self.edit.is_rebuilt or self.edit.versions.seconds > _COSTLY_SECONDS
-
-    @property
-    def _grids(self) -> tuple[int, int]:
-        """How many points each grid has, and how many grids close in on a crossing."""
-        return (_FEW_POINTS, _MORE_ZOOMS) if self._is_costly else (_POINTS, _ZOOMS)
+        if self.edit.is_rebuilt:
+            return True
+        return self.edit.versions.at_once < _MANY_AT_ONCE
 
     def extremes(self, low: float, high: float, stated: float) -> tuple[float, float]:
         """Scan a range, and look ever more closely at any turn inside it."""
-        points, zooms = self._grids
+        points, zooms = (_FEW_POINTS, _MORE_ZOOMS) if self._is_costly else (_POINTS, _ZOOMS)
         scan = np.linspace(low, high, points)
         scanned, found = self(scan), []
         for sign in (-1, 1):
@@ -72,20 +69,30 @@ class _Curve:
 
     def tipping(self, value: float, most: float, goal: float) -> float | None:
         """Scan for the nearest change of side, each way, and close in on it."""
-        (points, zooms), is_ratio = self._grids, math.isinf(most)
+        is_ratio = math.isinf(most)
         near, scale = _LOG_ODDS, 1.0 if is_ratio else most
         if self._is_costly:
             centre = np.clip(to_log_odds(np.array(min(value / scale, most)), is_ratio), -30, 30)
             near = centre + np.concatenate([-_STEPS, _STEPS])
         scan = np.union1d(scale * from_log_odds(near, is_ratio), value)
-        crossings = []
-        for x in _brackets(scan, self(scan) - goal, value):
-            for _ in range(zooms):
-                x = np.linspace(x[0], x[1], points)
-                sides = self(x) > goal
-                x = x[max(1, int((sides != sides[0]).argmax())) - 1 :][:2]
-            crossings.append(float(x.mean()))
+        crossings = [self._crossing(x, goal) for x in _brackets(scan, self(scan) - goal, value)]
         return min(crossings, key=lambda x: abs(x - value), default=None)
+
+    def _crossing(self, x: Array, goal: float) -> float:
+        """Find where the weight reaches a goal, between two values on either side of it."""
+        if self._is_costly:
+            from scipy.optimize import brentq
+
+            def height(log: float) -> float:
+                weight = self(np.exp([log]).clip(*x)).item()
+                return float(np.nan_to_num(weight - goal, posinf=1e6, neginf=-1e6))
+
+            return math.exp(brentq(height, *np.log(np.maximum(x, math.ulp(0))), xtol=1e-10))
+        for _ in range(_ZOOMS):
+            x = np.linspace(x[0], x[1], _POINTS)
+            sides = self(x) > goal
+            x = x[max(1, int((sides != sides[0]).argmax())) - 1 :][:2]
+        return float(x.mean())
 
 
 def _brackets(x: Array, heights: Array, value: float) -> list[Array]:
@@ -99,10 +106,11 @@ def _brackets(x: Array, heights: Array, value: float) -> list[Array]:
 def constant_entries(result: Decomposition, spread: float, threshold: float) -> list[Entry]:
     """Return one entry for each constant that can be varied."""
     case, network, entries = result.case, result.case.network, []
+    parts = Parts(case, result.weight, result.memory)
     for name, users in constant_users(case).items():
         if not _can_vary(network, name):
             continue
-        edit, row = ConstantEdit(case, name, users, result.memory), row_of(network, name)
+        edit, row = parts.edit(name, users), row_of(network, name)
         is_row = not isinstance(network.constants[name], float)
         place = _widest_place(edit, row, spread) if is_row else 0
         curve, value = _Curve(edit, place), row.item(place)
