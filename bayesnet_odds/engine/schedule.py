@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesnet_odds.engine.absorption import Absorbed
-from bayesnet_odds.engine.batch import Batch, Prefixes
+from bayesnet_odds.engine.batch import Batch, Cases, Prefixes
 from bayesnet_odds.engine.memory import budget, too_large
 from bayesnet_odds.engine.plan import HUGE_ARRAY, PER_HUGE_ENTRY, Plan
 from bayesnet_odds.engine.problem import Problem, Subproblem
@@ -33,6 +33,7 @@ _SWEEP_AT = 100
 _WHOLE_CAREFUL_AT = 700  # for a batch of several rows, where a split usually gains more
 _SWEEP_FINDINGS = 64  # that switch within a batch, for a sweep to be worth trying
 _ABSORB_BELOW = 2.0  # seconds, past which a plan needs all the freedom that it can get
+_CASES_BELOW = 1.0  # seconds, below which a chunk of a table is not worth pruning or a search
 _SLICE_CANDIDATES = 3
 _ROWS_TRIED = (0, 0.5, 0.75, 0.9, 0.25)  # as shares of the way back from the end of a chain
 _LONG_SECONDS = 60.0  # for a first plan, past which planning may itself take long enough to show
@@ -178,6 +179,8 @@ def improved(plan: Plan, memory: float) -> Plan:
     subproblem = plan.subproblem
     if not is_costly(plan, _CAREFUL_AT) or is_settled(plan):
         return plan
+    if isinstance(subproblem.batch, Cases) and plan.seconds < _CASES_BELOW and fits(plan, memory):
+        return _faster(plan, Plan(subproblem, careful=True))  # which is kept for the next chunk
     if isinstance(subproblem, Absorbed):
         subproblem = subproblem.source  # where pruning can read each table apart
     if not isinstance(subproblem, Pruned):
