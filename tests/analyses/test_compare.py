@@ -99,6 +99,16 @@ def test_many_differences_give_estimates_that_say_so(seed, monkeypatch):
         assert abs(each.share - expected[each.name]) < 4 * each.standard_error < abs(found.gap)
 
 
+def test_the_error_bars_hold_where_only_all_the_differences_together_matter():
+    names = [f"p{i}" for i in range(14)]
+    rows = rates(f"0.1 + 0.8 * {' * '.join(names)}", 0.1)
+    nodes = [bo.Node("H", table=0.5), bo.Node("E", parents="H", table=rows)]
+    a, b = (bo.Network(nodes, dict.fromkeys(names, value)) for value in (0, 1))
+    found = bo.compare(bo.Case(a, "H=yes", evidence={"E": "yes"}), b)
+    share = math.log10(9) / 14  # by symmetry
+    assert all(abs(each.share - share) < 3 * each.standard_error for each in found.differences)
+
+
 def test_too_many_differences_are_only_given_alone(monkeypatch):
     monkeypatch.setattr(analysis, "SAMPLED_UP_TO", 4)
     found = bo.compare(*map(chain, two_sides(0)))
@@ -229,3 +239,10 @@ def test_what_is_written_once_is_one_difference(a, b, name):
         (name, effect, effect),
         ("H", close(0), close(0)),
     ]
+
+
+def test_a_long_chain():
+    a, b = (plain(**{f"E{i}": rates(h1, 0.1) for i in range(2500)}) for h1 in (0.2, 0.1))
+    found = bo.compare(a, b.replace(h1="H=no"))
+    assert found.model_weight == close(2499 * math.log10(2))
+    assert "2,500 steps together" in str(found)

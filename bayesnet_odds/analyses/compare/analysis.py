@@ -203,7 +203,7 @@ def _log10_evidence(case: Case, result: Decomposition) -> float | None:
     if result.prior_logit is None or has_lost_findings:
         return None
     if result.case.prior_odds is None:
-        totals = result.weigher().rows.total.tolist()
+        totals = result._rows.total.tolist()
         return float(totals[-1] - totals[0])
     priors = -np.logaddexp(0, np.array([-1, 1]) * result.prior_logit * LN10)
     likelihoods = np.array([result.log10_likelihood_h1, result.log10_likelihood_h2]) * LN10

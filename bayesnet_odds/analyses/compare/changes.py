@@ -55,8 +55,7 @@ class Mixer:
     def obstacle(self) -> str | None:
         """Say why the networks cannot be mixed, if they cannot."""
         a, b = self.a, self.b
-        changed = [name for change in self.changes for name in change.nodes]
-        for child in changed if len(self.changes) > 1 else ():
+        for child in [name for change in self.changes for name in change.nodes]:
             for name in (child, *a[child].parents):
                 if name in b and a.states(name) != b.states(name):
                     return f"{name} has other states in B than in A"

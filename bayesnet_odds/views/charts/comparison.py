@@ -1,5 +1,6 @@
 """Two ledgers side by side, and below them each difference's share of the gap."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -52,11 +53,15 @@ def _paint(result: Comparison, steps: list[PairedStep], heights: list[float], fi
         ([each.alone for each in differences], "Each difference alone"),
         ([each.share for each in differences], "Its share of the gap"),
     ]
-    limits = padded([0.0, *(weight for weights, _ in columns for weight in weights)], 0.04)
+    drawn = [weight for weights, _ in columns for weight in weights]
+    limits = padded([0.0, *drawn], 0.3 if {-math.inf, math.inf}.intersection(drawn) else 0.04)
+    room = 0.65 if any("e+" in formatting.factor(weight) for weight in drawn) else 0.4
     for axes, (weights, heading) in zip(panels.flat, columns, strict=False):
-        _bars(axes, weights, limits)
+        _bars(axes, weights, limits, room)
         axes.set_title(label(heading, 28), loc="left", size=10, weight="bold")
-    names = [label(f"{s.number}. {s.words}" if s.number else s.words, 34, 2) for s in steps]
+    names = [
+        label(f"{s.number}. {s.words}" if s.number.isdigit() else s.words, 34, 2) for s in steps
+    ]
     panels[0, 0].set_yticks(range(len(steps)), names, size=9.5)
     panels[0, 0].get_yticklabels()[-1].set_weight("bold")
     for axes in panels[0]:
@@ -72,17 +77,22 @@ def _change_label(change: Change) -> str:
     return f"{name}\n({label(values, 40, 1)})" if len(values) <= 40 else name
 
 
-def _bars(axes: Any, weights: Sequence[float | None], limits: tuple[float, float]) -> None:
-    """Draw a bar from 1 for each factor, with its figure in a column on the right."""
+def _bars(
+    axes: Any, weights: Sequence[float | None], limits: tuple[float, float], room: float
+) -> None:
+    """Draw a bar from 1 for each factor, with its figure in some `room` on the right."""
     low, high = limits
-    axes.set(xlim=(low, high + 0.4 * (high - low)), ylim=(len(weights) - 0.5, -0.5))
+    axes.set(xlim=(low, high + room * (high - low)), ylim=(len(weights) - 0.5, -0.5))
     axes.set(xticks=[], facecolor=WASH)
     axes.spines[:].set_visible(False)
     axes.tick_params(axis="y", length=0, pad=8)
     axes.axvline(0, color=FAINT, linewidth=1, zorder=1)
     for row, weight in enumerate(weights):
         colour = MUTED if weight is None else COLOURS[leaning(weight)]
-        axes.barh(row, min(max(weight or 0, low), high), 0.5, color=colour)
+        end = min(max(weight or 0, low), high)
+        axes.barh(row, end, 0.5, color=colour)
+        if weight and math.isinf(weight):  # it runs off the scale
+            axes.plot(end, row, "<" if weight < 0 else ">", color=colour, ms=18, clip_on=False)
         axes.text(
             0.98,
             row,

@@ -98,7 +98,7 @@ def _value(constant: Any) -> tuple[str, dict[str, Any]]:
 
 
 def _node(node: Node) -> Sheet:
-    title = f"{node.label} ({node.name})" if node.label else node.name
+    title = f"{node.label} ({node.name})" if node.label and node.label != node.name else node.name
     notes = [node.note] if node.note else []
     if node.sample_size is not None:
         notes.append(f"Observations behind each row: {words(node.sample_size)}.")

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from bayesnet_odds.analyses.compare.changes import Change
 from bayesnet_odds.analyses.compare.comparison import Comparison
+from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.inference.logarithms import nan_to_none
 from bayesnet_odds.model.numbers import direction
 from bayesnet_odds.views import formatting, wording
@@ -154,9 +155,11 @@ def gap_sentence(result: Comparison) -> str:
         return f"Both models rule out {'H1' if a.weight < 0 else 'H2'}."
     if not direction(gap):
         return "The evidence weighs the same under both models."
+    if math.isinf(gap):
+        return " ".join([_total_sentence("A", a), _total_sentence("B", b)])
     ends = (formatting.factor(side.weight, side.case.scale) for side in (a, b))
     figures = "from {} to {}".format(*ends)
-    if math.isinf(gap) or a.favours is None or b.favours is None:
+    if a.favours is None or b.favours is None:
         return f"From A to B, the factor goes {figures}."
     if a.favours != b.favours:
         return f"From A to B, the evidence changes sides: {figures}."
@@ -165,6 +168,12 @@ def gap_sentence(result: Comparison) -> str:
     return (
         f"Under B, the evidence for {side} is {formatting.times(gap)} times {strength}: {figures}."
     )
+
+
+def _total_sentence(letter: str, side: Decomposition) -> str:
+    factor = formatting.factor(side.weight, side.case.scale)
+    subject = "the evidence" if math.isinf(side.weight) else "the factor is"
+    return f"Under {letter}, {subject} {factor}."
 
 
 def model_sentences(result: Comparison) -> list[str]:
