@@ -206,7 +206,7 @@ def test_whiskers_are_the_intervals():
     ranges = bo.uncertainty(bo.read_case(EXAMPLES / "swabs.yaml"))
     layout = bo.waterfall(ranges.decomposition).paint.args[0]
     assert layout.whisker == (ranges.low, ranges.high)
-    assert layout.bars[1].whisker[1] == pytest.approx(math.log10(16) + ranges.steps[1].high)
+    assert layout.bars[1].whisker[1] == pytest.approx(math.log10(0.8 * 22) + ranges.steps[1].high)
 
 
 @pytest.mark.parametrize("name", HOSTILE)
