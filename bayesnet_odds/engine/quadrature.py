@@ -46,9 +46,10 @@ def log_joint(problem: Problem, batch: Batch, memory: float | None = None) -> Ar
 def cost(problem: Problem, batch: Batch, memory: float | None) -> tuple[float, int]:
     """Estimate the seconds and bound the bytes that a batch would take, without running it."""
     if problem.unknowns:
-        problem = problem.copy()
-        for grid in _stick_grids(problem, memory, (), ()):
-            grid.place(memory)
+        unknowns = Unknowns(problem := problem.copy())
+        for stick in unknowns.place_rules(memory):
+            StickGrid(unknowns, stick, False).place(memory)
+        unknowns.check_time(memory)
     return cost_as_placed(problem, batch, memory)
 
 
@@ -71,15 +72,6 @@ def integrated(
     return problem
 
 
-def _stick_grids(
-    problem: Problem, memory: float | None, wanted: Collection[int], varied: Collection[int]
-) -> list["Grid"]:
-    """Place the unknowns, and return a grid for each stick that has no exact rule."""
-    unknowns = Unknowns(problem, wanted, set(varied))
-    has_wanted = bool(wanted or varied)
-    return [StickGrid(unknowns, stick, has_wanted) for stick in unknowns.place_rules(memory)]
-
-
 def refined_grids(
     problem: Problem,
     batch: Batch,
@@ -91,11 +83,15 @@ def refined_grids(
     parameters = sorted({problem.parameter_of(variable) or 0 for variable in problem.readings})
     nodes, any_tables = problem.network.nodes, bool(varied)
     grids = [Grid(problem, i, nodes[i].name, nodes[i].rows) for i in parameters]
-    if problem.unknowns:
-        grids += _stick_grids(problem, memory, wanted, varied)
+    unknowns = Unknowns(problem, wanted, set(varied)) if problem.unknowns else None
+    if unknowns:
+        has_wanted = bool(wanted or varied)
+        grids += [StickGrid(unknowns, stick, has_wanted) for stick in unknowns.place_rules(memory)]
     for round_ in range(_MOST_ROUNDS + 1):
         for grid in grids:
             grid.place(memory)
+        if unknowns:
+            unknowns.check_time(memory)
         errors = [grid.errors(batch, memory, any_tables) for grid in grids]
         has_split = False
         for grid, (total, by_panel) in zip(grids, errors, strict=True):

@@ -15,13 +15,15 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesnet_odds.engine.allowance import spend
-from bayesnet_odds.engine.batch import Key
+from bayesnet_odds.engine.batch import Key, Prefixes
 from bayesnet_odds.engine.jacobi import beta_rule, dirichlet_draws
 from bayesnet_odds.engine.lumping import Family, Lumps
-from bayesnet_odds.engine.memory import room_left
+from bayesnet_odds.engine.memory import DEFAULT_MEMORY, budget, too_large
+from bayesnet_odds.engine.plan import Plan
 from bayesnet_odds.engine.potential import LOGARITHMS, MOST_DYNAMIC_RANGE
-from bayesnet_odds.engine.problem import Problem
-from bayesnet_odds.errors import CaseError
+from bayesnet_odds.engine.problem import Problem, Subproblem
+from bayesnet_odds.engine.schedule import pruned_plan
+from bayesnet_odds.errors import CaseError, TooLargeError
 from bayesnet_odds.model.distributions import Distribution
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.kinds.arguments import DistributionRecipe
@@ -31,10 +33,18 @@ from bayesnet_odds.model.variables import dynamic_range_of
 MOST_DEGREE = 255
 """Past this, the points are placed where the findings need them, as for a parameter."""
 
+MOST_SECONDS = 1.0
+"""The estimate for one row of a batch past which many unknowns are refused, in the default budget."""
+
+_FEW_COMBINATIONS = 4096  # of all the points, up to which draws would be no faster
 _FEW_POINTS = 64  # of one unknown, up to which no lumps are looked for
 _MOST_COMPARED = 2**22  # entries of a table with an axis for the states of each unknown
 _BYTES_PER_ENTRY, _SECONDS_PER_ENTRY = 48, 2e-8  # of a table, with the copies made to build it
 _ADVICE = ", or use explain or query, which estimate from draws"
+
+
+class TooManyUnknownsError(TooLargeError):
+    """It is the points of the unknowns that do not fit, so draws of them may."""
 
 
 class Values(NamedTuple):
@@ -104,6 +114,11 @@ class Unknowns:
         self._lumps: dict[str, Key] = {}
         self._shares: dict[int, tuple[Values, Values]] = {}  # of each stick: taken, and left
 
+    @property
+    def entries(self) -> int:
+        """How many numbers the tables of the `users` take for one value of the unknowns."""
+        return sum(self._at_means[first][1].size for first, *_ in self._like_users(self.users))
+
     def place_rules(self, memory: float | None) -> list[Stick]:
         """Give the sticks their exact rules, and return those that have none."""
         problem, rough = self.problem, []
@@ -118,6 +133,20 @@ class Unknowns:
                 self.set_points(stick, *beta_rule(stick.a, stick.b, problem.sizes[stick.variable]))
         self.place(self.degrees, memory)
         return rough
+
+    def check_time(self, memory: float | None) -> None:
+        """Refuse points so many that their combinations would take far longer than draws."""
+        problem, limit = self.problem, MOST_SECONDS * max(1, budget(memory) / DEFAULT_MEMORY)
+        sticks = [stick.variable for sticks in self._sticks.values() for stick in sticks]
+        if math.prod(problem.sizes[stick] for stick in sticks) <= _FEW_COMBINATIONS:
+            return
+        row = Subproblem(problem, Prefixes([0] * len(problem.observations), 0, 1), self._wanted)
+        # A quick plan settles most cases. Pruning may still rescue the others.
+        if Plan(row).seconds > limit and pruned_plan(row, budget(memory)).seconds > limit:
+            raise TooManyUnknownsError(
+                f"{_work(self.degrees)} would take too long; "
+                f"raise the budget (--memory), which allows more time too{_ADVICE}"
+            )
 
     def set_points(self, stick: Stick, x: Array, rest: Array, logs: Array) -> None:
         """Set a stick's points, their complements and ln of their weights, perhaps by version."""
@@ -216,9 +245,9 @@ class Unknowns:
             sticks = [s.variable for name in self.users[variable] for s in self._sticks[name]]
             points = math.prod(self.problem.sizes[stick] for stick in sticks)
             entries += points * self._at_means[variable][1].size
-        work = f"averaging exactly over the counts of {listing(list(names), most=3)}"
-        if entries:
-            room_left(memory, min(_BYTES_PER_ENTRY * entries, 10**300), work, _ADVICE)
+        if (need := min(_BYTES_PER_ENTRY * entries, 10**300)) > budget(memory):
+            message = too_large(budget(memory), need, _work(names), _ADVICE).message
+            raise TooManyUnknownsError(message, estimate=need)
 
     def _like_users(self, users: Iterable[int]) -> Iterable[list[int]]:
         """Group the variables that have the same table, as the instances of a template do."""
@@ -268,6 +297,10 @@ class Unknowns:
             varies = np.ptp(table, tuple(range(1, len(axes))), keepdims=True).any(axis=-1)
             table = np.where(varies[..., None], table, Values(version, at_means).along(axes))
         return tuple(axes), table if axes else table[0]
+
+
+def _work(names: Iterable[str]) -> str:
+    return f"averaging exactly over the counts of {listing(list(names), most=3)}"
 
 
 def derivative_at_means(logs: Array, table: Array, at_means: Array) -> Array:

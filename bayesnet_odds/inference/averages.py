@@ -10,9 +10,12 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from bayesnet_odds.engine import Batch, Prefixes, Problem, cost, log_joint, log_marginals
+from bayesnet_odds.engine import Prefixes, Problem, log_joint, log_marginals
 from bayesnet_odds.engine.memory import room_left
+from bayesnet_odds.engine.plan import Plan
+from bayesnet_odds.engine.problem import Subproblem
 from bayesnet_odds.engine.progress import track
+from bayesnet_odds.engine.schedule import fits
 from bayesnet_odds.engine.unknowns import Unknowns
 from bayesnet_odds.errors import TooLargeError
 from bayesnet_odds.inference.active_paths import hypothesis_nodes
@@ -28,7 +31,8 @@ LEAST_WORTH = 200
 
 # Whether the unknowns get draws of their own, and how many in a round: from best to cheapest.
 _DESIGNS = ((True, 2048), (True, 512), (False, 2048), (False, 512), (True, 128), (False, 128))
-_ROUND_SECONDS = 0.1
+_ROUND_SECONDS = 0.05  # that a round may take for its tables, and for one row
+_OVERHEADS = 3  # or so many times what Python takes anyway
 _BYTES_PER_ENTRY, _SECONDS_PER_ENTRY = 48, 1e-8
 
 
@@ -43,7 +47,7 @@ class Averager(Estimator):
     def chain(self, case: Case) -> tuple[Joint, list[float], float]:
         batch, problem = chain(case), problem_of(case)
         problem.outputs = [problem.add_event(event) for event in case.hypotheses]
-        self._design(problem, batch)
+        self._design(problem)
 
         def solve(problem: Problem) -> Array:
             rounds = [log_joint(each, batch, self.memory) for each in self._rounds(problem)]
@@ -56,7 +60,7 @@ class Averager(Estimator):
         return Joint._make(part[0] for part in rows), steps.tolist(), total.item()
 
     def marginals(self, problem: Problem, variables: Sequence[int]) -> list[Array]:
-        self._design(problem, Prefixes([0] * len(problem.observations), 0, 1), variables)
+        self._design(problem, variables)
         rounds = [
             log_marginals(p, variables, self.memory) for p in self._rounds(problem, variables)
         ]
@@ -67,28 +71,28 @@ class Averager(Estimator):
             self.error = max(self.error, _error(shares[1:]).max())
         return [logs[0] for logs in means]
 
-    def _design(self, problem: Problem, batch: Batch, wanted: Collection[int] = ()) -> None:
+    def _design(self, problem: Problem, wanted: Collection[int] = ()) -> None:
         """Choose the best design that is affordable, or else the cheapest."""
         unknowns = Unknowns(problem.copy(), wanted)
-        entries = sum(problem.tables[variable].size for variable in unknowns.users)
+        entries = unknowns.entries
         names = listing(list(unknowns.degrees), most=3)
         self.drawn = f"of the counted constants ({names}), too many to integrate exactly"
         for is_apart, count in _DESIGNS:
             self._groups = _sharing(unknowns) if is_apart else [list(unknowns.degrees)]
             self._count, self.draws, self.has_drawn = count, count * ROUNDS, True
-            seconds = _SECONDS_PER_ENTRY * entries * count
-            if seconds < _ROUND_SECONDS:
+            if _SECONDS_PER_ENTRY * entries * count < _ROUND_SECONDS:
                 with contextlib.suppress(TooLargeError):
                     drawn, _ = self._drawn(problem, wanted)
-                    for variable in wanted:  # so that its ancestors are counted
-                        probe = np.ones((drawn.sizes[variable], 1))
-                        drawn.conditions.append(drawn.add((variable,), probe))
-                    if seconds + cost(drawn, batch, self.memory)[0] < _ROUND_SECONDS:
+                    plan = Plan(
+                        Subproblem(drawn, Prefixes([0] * len(drawn.observations), 0, 1), wanted)
+                    )
+                    is_quick = plan.seconds < max(_ROUND_SECONDS, _OVERHEADS * plan.overhead)
+                    if is_quick and fits(plan, self.memory, backward=True):
                         return
 
     def _drawn(self, problem: Problem, wanted: Collection[int]) -> tuple[Problem, list[int]]:
         unknowns = Unknowns(problem.copy(), wanted)
-        entries = self._count * sum(problem.tables[variable].size for variable in unknowns.users)
+        entries = self._count * unknowns.entries
         room_left(self.memory, _BYTES_PER_ENTRY * entries, "averaging over draws of the counts")
         return unknowns.problem, unknowns.place_draws(self._groups, self._count, self.rng)
 

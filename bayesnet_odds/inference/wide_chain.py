@@ -14,6 +14,7 @@ from bayesnet_odds.engine import Prefixes
 from bayesnet_odds.engine.allowance import Allowance
 from bayesnet_odds.engine.progress import counting
 from bayesnet_odds.engine.schedule import NarrowPrefixes
+from bayesnet_odds.engine.unknowns import TooManyUnknownsError
 from bayesnet_odds.errors import TooLargeError
 from bayesnet_odds.inference.joint import Joint, chain, joint
 from bayesnet_odds.model.case import Case
@@ -32,6 +33,8 @@ def affordable_chain(case: Case, memory: float | None) -> tuple[Case, Joint, str
         return case, joint(case, batch, memory), None
     try:
         return case, joint(case, NarrowPrefixes(batch.first_rows, 0, len(batch)), memory), None
+    except TooManyUnknownsError:
+        raise  # as draws of them keep every step
     except TooLargeError:
         pass  # and is raised again below, if even the total is too large
     early, late = _from_both_ends(case, batch, memory)

@@ -10,7 +10,6 @@ from bayesnet_odds.analyses.sensitivity.entry import ROW_CONSTANT, Entry
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.views import formatting, wording
-from bayesnet_odds.views.tables.double_counting import constant_words
 from bayesnet_odds.views.tables.intervals import interval_table
 from bayesnet_odds.views.tables.sheet import (
     Column,
@@ -29,10 +28,10 @@ MOST_ENTRIES = 10
 
 def entry_words(network: Network, entry: Entry) -> str:
     """Say which number an entry is."""
-    if entry.state is None:
-        return constant_words(network, entry.node)
-    if entry.row == ROW_CONSTANT:
-        return f"{entry.state} in {constant_words(network, entry.node)}"
+    if entry.state is None or entry.row == ROW_CONSTANT:
+        label = network.constants.definitions[entry.node].label
+        constant = f"{label} ({entry.node})" if label else f"the constant {entry.node}"
+        return constant if entry.state is None else f"{entry.state} in {constant}"
     node = network[entry.node]
     subject = wording.finding_words(node, entry.state)
     condition = listing(wording.findings_words(network, entry.condition), most=3)
