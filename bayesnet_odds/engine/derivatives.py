@@ -20,7 +20,6 @@ from bayesnet_odds.engine.progress import PATIENCE, counting
 from bayesnet_odds.engine.pruning import Pruned
 from bayesnet_odds.engine.quadrature import integrated
 from bayesnet_odds.engine.schedule import first_plan, fits, improved, is_costly, plan_like, schedule
-from bayesnet_odds.engine.unknowns import derivative_at_means
 from bayesnet_odds.model.frozen import Array
 
 _WORTH_SEARCHING = 1e8  # seconds that a quick plan may cost, for a search to bring it within reach
@@ -47,8 +46,21 @@ def log_derivatives(
     total, found = _derivatives(plan)
     for variable in at_means.network.unknown_degrees.keys() & found.keys():
         tables = problem.tables[variable], at_means.tables[variable]
-        found[variable] = derivative_at_means(found[variable], *tables)
+        found[variable] = _at_means(found[variable], *tables)
     return total, found
+
+
+def _at_means(logs: Array, table: Array, at_means: Array) -> Array:
+    """Turn ln of a derivative by a table over the points of unknowns into that at their means.
+
+    An entry moves at all the points at once, in proportion to its value at each.
+    """
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratios = np.where(at_means > 0, np.log(table) - np.log(at_means), 0.0)
+    logs = logs + ratios.reshape(*table.shape, *[1] * (logs.ndim - table.ndim))
+    return np.asarray(
+        np.logaddexp.reduce(logs.reshape(-1, *logs.shape[table.ndim - at_means.ndim :]))
+    )
 
 
 def log_marginals(

@@ -34,7 +34,7 @@ MOST_DEGREE = 255
 """Past this, the points are placed where the findings need them, as for a parameter."""
 
 MOST_SECONDS = 1.0
-"""The estimate for one row of a batch past which many unknowns are refused, in the default budget."""
+"""The estimate for one row past which many unknowns are refused, in the default budget."""
 
 _FEW_COMBINATIONS = 4096  # of all the points, up to which draws would be no faster
 _FEW_POINTS = 64  # of one unknown, up to which no lumps are looked for
@@ -301,19 +301,6 @@ class Unknowns:
 
 def _work(names: Iterable[str]) -> str:
     return f"averaging exactly over the counts of {listing(list(names), most=3)}"
-
-
-def derivative_at_means(logs: Array, table: Array, at_means: Array) -> Array:
-    """Turn ln of a derivative by a table over points into that by the table without them.
-
-    An entry moves at all the points at once, in proportion to its value at each.
-    """
-    with np.errstate(divide="ignore", invalid="ignore"):
-        ratios = np.where(at_means > 0, np.log(table) - np.log(at_means), 0.0)
-    logs = logs + ratios.reshape(*table.shape, *[1] * (logs.ndim - table.ndim))
-    return np.asarray(
-        np.logaddexp.reduce(logs.reshape(-1, *logs.shape[table.ndim - at_means.ndim :]))
-    )
 
 
 def _table_at(problem: Problem, position: int, values: Mapping[str, Array]) -> Array:

@@ -72,6 +72,23 @@ def test_a_coarse_search_finds_the_same_ends_and_tipping_point(monkeypatch):
     assert 0.8**3 * 22 * 23 * 24 / (size * (size + 1) * (size + 2)) == pytest.approx(10)
 
 
+def test_a_kept_plan_holds_no_points_of_an_earlier_network():
+    for no, count in itertools.product((20, 200, 20), (30, 31)):
+        found = bo.decompose(swabs({"counts": {"yes": 0, "no": no}}, count))
+        assert found.weight == close(
+            count * math.log10(0.8) - log10(moment([1, no + 1], [count, 0]))
+        )
+
+
+def test_validation_sets_the_average_against_independence():
+    import pandas as pd
+
+    data = pd.DataFrame({"H": ["yes", "no"], **{f"S{i}": ["yes", "yes"] for i in range(3)}})
+    found = bo.validate(swabs(), data, "H")
+    for scores, factor in ((found.network, 1036.288), (found.independence, 5451.776)):
+        assert scores.cllr == pytest.approx((math.log2(1 + 1 / factor) + math.log2(1 + factor)) / 2)
+
+
 def test_a_plain_value_gives_the_plug_in_figure():
     case = swabs()
     plain = case.replace(network=case.network.with_constants({"rate": "1/22"}))

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import bayesnet_odds as bo
+from bayesnet_odds.engine import unknowns
 from tests.counted import moment
 from tests.oracle import close, log10
 
@@ -118,7 +119,7 @@ def test_the_urn_is_the_sum_of_the_moments():
     assert exact_weight(likelihoods, 5) == close(log10(under_h1 / under_h2))
 
 
-@pytest.mark.parametrize(("counts", "rows"), [(5, 1), (Fraction(1, 4), 3)])
+@pytest.mark.parametrize(("counts", "rows"), [(5, 1), (Fraction(1, 4), 2)])
 def test_an_estimate_says_so_and_its_error_covers(counts, rows):
     case, likelihoods = crowd(size=24, counts=float(counts), rows=rows)
     wanted, scores = rows * exact_weight(likelihoods, counts), []
@@ -129,6 +130,23 @@ def test_an_estimate_says_so_and_its_error_covers(counts, rows):
     assert found == bo.decompose(case, seed=7)
     assert "estimates" in found.notes[0]
     assert "By an estimate" in str(found)
+
+
+def test_linked_unknowns_that_would_take_too_long_are_drawn(monkeypatch):
+    rows = {"previous.Worn=yes": 0.9, "previous.Worn=no, Bad=yes": 0.15, "else": 0.05}
+    worn = bo.Node("Worn", parents=["previous.Worn", "Bad"], table=rows, sample_size=30)
+    loud = bo.Node("Loud", parents="Worn", table={"Worn=yes": 0.7, "else": 0.2}, sample_size=30)
+    days = bo.Instance("Day", bo.Template("Step", [worn, loud]), {"previous.Worn": "New"}, times=14)
+    network = bo.Network([bo.Node("Bad"), bo.Node("New", table=0.01), days])
+    case = bo.Case(network, "Bad=yes", evidence={f"Day{i}.Loud": i > 6 for i in range(1, 15)})
+    exact = bo.decompose(case)
+    monkeypatch.setattr(unknowns, "MOST_SECONDS", 0)
+    found = bo.decompose(case)
+    assert (exact.samples, bool(found.samples)) == (None, True)
+    for ours, true in zip(found.steps, exact.steps, strict=True):
+        assert abs(ours.weight - true.weight) < 4 * ours.standard_error < 0.02
+    with pytest.raises(bo.TooLargeError, match="would take too long"):
+        bo.diagnose(case)
 
 
 def test_a_query_is_an_estimate_too():

@@ -81,7 +81,7 @@ def _dirichlet_rule(name: str, parameters: Sequence[float], degree: float) -> tu
 
     *places, last = np.flatnonzero(parameters).tolist()
     if degree == np.inf or (degree // 2 + 1) ** len(places) > _MOST_POINTS:
-        sys.exit(f"it cannot integrate the constant {name}")
+        sys.exit(f"no small set of points integrates the constant {name} exactly")
     rules, n = [], np.arange(1, int(degree) // 2 + 1)
     for place in places:  # by the recurrence of the Jacobi polynomials on (0, 1)
         a, b = parameters[place], sum(parameters[place + 1 :])
