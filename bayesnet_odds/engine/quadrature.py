@@ -236,7 +236,7 @@ class Grid:
         # In a smooth panel, the two highest Legendre coefficients vanish.
         nodes, _ = np.polynomial.legendre.leggauss(_ORDER)
         highest = np.polynomial.legendre.legvander(nodes, _ORDER - 1)[:, -2:]
-        errors = np.abs(terms @ highest).sum(axis=2)
+        errors = np.abs(terms @ highest).sum(axis=2) + self._hidden_jumps(terms)
         errors[:, self.is_lump] = _ORDER * np.ptp(terms[:, self.is_lump], axis=2)
         is_too_short = self.lengths < 256 * np.spacing(
             np.abs(self.points[: count * _ORDER : _ORDER])
@@ -245,6 +245,10 @@ class Grid:
             axis=2
         )  # doubles cannot resolve these
         return float(errors.sum(axis=1).max()), errors.max(axis=0)
+
+    def _hidden_jumps(self, terms: Array) -> Array | float:
+        """Estimate each panel's error from jumps past its outer points. A parameter's are cuts."""
+        return 0.0
 
     def split(self, errors: Array) -> bool:
         """Cut the rough panels, and tell whether that was possible."""
@@ -275,6 +279,19 @@ class StickGrid(Grid):
         )
         self.unknowns.set_points(self.stick, self.points, 1 - self.points, logs)
         self.unknowns.place([self.name], memory)
+
+    def _hidden_jumps(self, terms: Array) -> Array:
+        """A formula may jump anywhere, so see that the curves of neighbouring panels meet."""
+        legendre = np.polynomial.legendre
+        nodes, weights = legendre.leggauss(_ORDER)
+        to_ends = legendre.legvander(np.array([-1.0, 1.0]), _ORDER - 1) @ np.linalg.inv(
+            legendre.legvander(nodes, _ORDER - 1)
+        )
+        ends = (terms / weights) @ to_ends.T * (1 - nodes[-1])  # as masses past the outer points
+        growth = self.lengths[1:] / self.lengths[:-1]
+        gaps = np.abs(ends[:, :-1, 1] - ends[:, 1:, 0] / growth)
+        gaps[:, self.is_lump[:-1] | self.is_lump[1:]] = 0
+        return np.pad(gaps, ((0, 0), (0, 1))) + np.pad(gaps * growth, ((0, 0), (1, 0)))
 
     def errors(self, batch: Batch, memory: float | None, any_tables: bool) -> tuple[float, Array]:
         found = [self._errors(self.problem, batch, memory)]
