@@ -1,6 +1,6 @@
 """The instances of a template's node are one table, so they pool their counts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
 from bayesnet_odds.errors import Error
@@ -45,17 +45,16 @@ class Pools:
         return [self.by_name[member].states for member in (*self.uses[name].parents, name)]
 
     def is_learnable(self, node: Node) -> bool:
-        """Counts replace no formula, and no table whose instances differ, as through ``with``."""
+        """Data replace no formula, no constant's counts, and no table whose instances differ."""
         if not node.definition.is_learnable or self.first[node.name] in self._unpoolable:
             return False
-        return not self._has_formula(node.written)
+        return not any(map(self._is_kept, _texts(node.written)))
 
-    def _has_formula(self, written: object) -> bool:
-        if isinstance(written, Mapping):
-            return any(map(self._has_formula, written.values()))
-        if isinstance(written, tuple):
-            return any(map(self._has_formula, written))
-        return looks_like_formula(written) and not candidates(written, self.constants.names)
+    def _is_kept(self, entry: str) -> bool:
+        if not (names := candidates(entry, self.constants.names)):
+            return looks_like_formula(entry)
+        bases = self.constants.degrees[names[0]]
+        return any(self.constants.definitions[base].parameters for base in bases)
 
     def pooled(
         self, families: Families, counts: Mapping[str, Array]
@@ -97,3 +96,12 @@ class Pools:
             return new[template]
 
         return changed(self.outline)
+
+
+def _texts(written: object) -> Iterator[str]:
+    """Yield the entries of a written table that are text."""
+    if isinstance(written, Mapping | tuple):
+        for part in written.values() if isinstance(written, Mapping) else written:
+            yield from _texts(part)
+    elif isinstance(written, str):
+        yield written
