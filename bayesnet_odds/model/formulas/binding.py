@@ -1,8 +1,12 @@
 """Match the names in a formula to a node's parents, the node itself and the constants."""
 
-from collections.abc import Collection, Iterable, Mapping
+import ast
+from collections.abc import Collection, Iterable, Iterator, Mapping
+
+import numpy as np
 
 from bayesnet_odds.errors import ModelError
+from bayesnet_odds.model.formulas.evaluation import is_text, state_positions, state_values
 from bayesnet_odds.model.formulas.parsing import Formula, parse_formula
 from bayesnet_odds.model.names import candidates, listing, shown, suggestion
 from bayesnet_odds.model.values import matching_states
@@ -43,4 +47,27 @@ def bound_formula(
                 raise ModelError(
                     f"{shown(state)}, in the formula {shown(text)}, is not a state; {advice}"
                 )
+    for name, value in _compared_with_literals(formula):
+        own = nodes.get(name)
+        if not own or not (isinstance(value, str) or is_text(state_values(own))):
+            continue  # numbers may be compared with any number
+        if state_positions(np.array([value]), own)[0] < 0:
+            raise ModelError(
+                f"{value!r}, in the formula {shown(text)}, is not a state of {name}; "
+                f"{suggestion(str(value), own)}"
+            )
     return formula
+
+
+def _compared_with_literals(formula: Formula) -> Iterator[tuple[str, object]]:
+    """Yield each name and literal that are tested for equality, as in ``X in {'a', 'b'}``."""
+    for part in ast.walk(formula.tree):
+        if not isinstance(part, ast.Compare):
+            continue
+        sides = [part.left, *part.comparators]
+        for operator, left, right in zip(part.ops, sides, sides[1:], strict=False):
+            if isinstance(operator, ast.Eq | ast.NotEq | ast.In | ast.NotIn):
+                name, other = (left, right) if isinstance(left, ast.Name) else (right, left)
+                for item in getattr(other, "elts", [other]):
+                    if isinstance(name, ast.Name) and isinstance(item, ast.Constant):
+                        yield name.id, item.value

@@ -194,7 +194,10 @@ class Evaluation:
             raise self.fault(f"gives {name} more than one argument", "give it one")
         (argument,) = arguments
         if name in _OF_ONE_NUMBER:
-            return np.asarray(_OF_ONE_NUMBER[name](self._numeric(argument)))
+            number = self._numeric(argument)
+            if (name == "log" and (number <= 0).any()) or (name == "sqrt" and (number < 0).any()):
+                self.cause = f"takes the {name} of a number that has none"
+            return np.asarray(_OF_ONE_NUMBER[name](number))
         if isinstance(argument, RowValue):
             if name == "len":
                 return np.asarray(float(argument.numbers.shape[-1]))

@@ -159,6 +159,8 @@ def _checked(part: ast.AST, text: str, in_backticks: dict[str, str], depth: int)
             return part
         case ast.Call(ast.Name(name), [_, *_], []) if name in FUNCTIONS:
             return _rebuilt(part, check)
+        case ast.Call(ast.Name("normal" | "lognormal")):
+            raise refuse("has a distribution", "write one only as a row of a node's measurement")
         case ast.Call():
             raise refuse("has a call that is not allowed", f"use {listing(FUNCTIONS, 'or')}")
         case ast.BitXor():
