@@ -1,10 +1,11 @@
 """Convert networks from and to pgmpy, which is imported only to make one of its models."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 
-from bayesnet_odds.errors import ModelError
+from bayesnet_odds.errors import LossWarning, ModelError
 from bayesnet_odds.model.inputs import text_of
 from bayesnet_odds.model.names import as_name, listing, shown
 from bayesnet_odds.model.network import Network
@@ -91,6 +92,14 @@ def _text(name: object) -> str:
     )
 
 
+def fixed_at_means(network: Network) -> str:
+    """Say which unknowns a copy in plain tables would no longer average over, if any."""
+    names = list(dict.fromkeys(n for used in network.unknown_degrees.values() for n in used))
+    if not names:
+        return ""
+    return f"takes {listing(names, most=3)} as known exactly, which can change the Bayes factor"
+
+
 def to_pgmpy(network: Network) -> Any:
     """Convert a network to a pgmpy model, which holds no labels, roles or notes.
 
@@ -107,6 +116,11 @@ def to_pgmpy(network: Network) -> Any:
     ------
     ModelError
         If a node is not discrete, or is a root without a prior.
+
+    Warns
+    -----
+    LossWarning
+        If a constant rests on counts. pgmpy gets its mean, and so may give other answers.
 
     References
     ----------
@@ -129,6 +143,11 @@ def to_pgmpy(network: Network) -> Any:
     model.add_edges_from(list(network.graph.edges))
     cpds = []
     for node in network.nodes:
+        if not node.is_discrete:
+            raise ModelError(
+                f"{node.name} is a {node.kind} node, which pgmpy cannot hold; give it states "
+                "and a table"
+            )
         if node.table is None:
             raise ModelError(f"{node.name} has no table, which pgmpy needs; give it one")
         cpds.append(
@@ -142,4 +161,6 @@ def to_pgmpy(network: Network) -> Any:
             )
         )
     model.add_cpds(*cpds)
+    if loss := fixed_at_means(network):
+        warnings.warn(f"the pgmpy model {loss}", LossWarning, stacklevel=2)
     return model

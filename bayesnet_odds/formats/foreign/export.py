@@ -9,6 +9,7 @@ from bayesnet_odds.errors import LossWarning, ModelError
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import listing, shown
 from bayesnet_odds.model.network import Network
+from bayesnet_odds.model.pgmpy_bridge import fixed_at_means
 
 _EXTRAS = {
     "label": "labels",
@@ -139,6 +140,8 @@ def _losses(network: Network, form: Capabilities, factored: Collection[str]) -> 
     if any(row.formulas for row in rows) or any(node.kind == "equals" for node in network.nodes):
         lost.append("formulas behind the tables")
     said = [f"drops the {listing(lost)}"] if lost else []
+    if fixed := fixed_at_means(network):
+        said.append(fixed)
     if noisy:
         names = listing([node.name for node in noisy], most=3)
         said.append(f"has the whole tables of {names}, not their causes")

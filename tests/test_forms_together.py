@@ -1,0 +1,76 @@
+"""The forms of a short model, used together with the other parts of the library."""
+
+import math
+import warnings
+
+import pandas as pd
+import pytest
+from scipy import stats
+
+import bayesnet_odds as bo
+
+STUDY = {"rate": {"counts": {"yes": 1, "no": 3}}, "twice": "1 - (1 - rate) ** 2"}
+
+
+def finding(name, otherwise):
+    return bo.Node(name, parents="H", table={"H=yes": 0.9, "else": otherwise})
+
+
+@pytest.mark.parametrize("edge", [0.4, 0.3334, 0.6665, 0.5])
+def test_a_jump_in_a_counted_constant_is_found_beside_the_end_of_a_panel(edge):
+    network = bo.Network([bo.Node("H"), finding("X", f"0.9 if rate > {edge} else 0.1")], STUDY)
+    expected = math.log10(0.9 / (0.1 + 0.8 * stats.beta(2, 4).sf(edge)))
+    found = bo.decompose(bo.Case(network, "H=yes", evidence={"X": "yes"}))
+    assert found.weight == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    "test", ["Age == 71", "Age != 'yes' and H", "Age == 'old' == H", "Age in {'old', 40}"]
+)
+def test_a_comparison_with_a_state_that_the_parent_lacks_is_refused(test):
+    age = bo.Node("Age", ["young", "old"], cuts=[65], table=[0.5, 0.5])
+    with pytest.raises(bo.ModelError, match=r"is not a state of (Age|H);"):
+        bo.Network([bo.Node("H"), age, bo.Node("X", parents=["H", "Age"], equals=test)])
+
+
+def test_a_number_may_name_one_of_mixed_states():
+    allele = bo.Node("Allele", [9, 9.3, "other"], table=[0.2, 0.3, 0.5])
+    network = bo.Network([allele, bo.Node("X", parents="Allele", equals="Allele == 9.3")])
+    assert network["X"].table[:, 0].tolist() == [0, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("formula", "words"),
+    [("normal(0, 1)", "measurement"), ("log(0)", "the log of"), ("sqrt(-1)", "the sqrt of")],
+)
+def test_a_formula_without_a_value_says_why(formula, words):
+    with pytest.raises(bo.ModelError, match=words):
+        bo.Network([bo.Node("X", table=formula)])
+
+
+def test_fit_keeps_the_tables_that_share_a_study():
+    nodes = [bo.Node("H"), finding("X", "rate"), finding("Y", "twice"), finding("Z", 0.5)]
+    data = pd.DataFrame({name: ["yes"] * 10 for name in "HXYZ"})
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        fitted = bo.fit(bo.Network(nodes, STUDY), data)
+    assert any("plain table: X and Y" in str(warning.message) for warning in caught)
+    assert fitted["Z"].table[0, 0] == pytest.approx(11 / 12)
+    both = stats.beta(2, 4).expect(lambda rate: rate * (1 - (1 - rate) ** 2))
+    found = bo.decompose(bo.Case(fitted, "H=yes", evidence={"X": "yes", "Y": "yes"}))
+    assert found.bayes_factor == pytest.approx(0.81 / both)
+
+
+def test_plain_tables_say_that_they_fix_an_unknown(tmp_path):
+    item = bo.Template("Item", [finding("X", 0.2).replace(sample_size=10)])
+    sampled = bo.Network([bo.Node("H", table=0.5), bo.Instance("Swab", item, times=2)])
+    with pytest.warns(bo.LossWarning, match="as known exactly"):
+        bo.write_network(sampled, tmp_path / "sampled.net")
+    counted = bo.Network([bo.Node("H", table=0.5), finding("X", "twice")], STUDY)
+    with pytest.warns(bo.LossWarning, match="takes rate as known exactly"):
+        bo.to_pgmpy(counted)
+
+
+def test_pgmpy_is_refused_a_measurement():
+    with pytest.raises(bo.ModelError, match="X is a measurement node"):
+        bo.to_pgmpy(bo.Network([bo.Node("X", measurement="normal(0, 1)")]))
