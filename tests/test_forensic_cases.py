@@ -61,13 +61,7 @@ def paternity(sizes, counted=False):
 def mixture(sizes, counted=False):
     """Return the example with a marker of each size, and its weight."""
     file = yaml.safe_load((EXAMPLES / "mixture.yaml").read_text())
-    nodes = file["nodes"]
-    file["nodes"] = {"Source": nodes.pop("Source")}
-    for letter in "abc":
-        nodes["Stain"]["equals"] = nodes["Stain"]["equals"].replace(f"'{letter}'", letter)
-    file["templates"]["Marker"] = {"nodes": nodes}
-    file["evidence"] = {"*.Stain": "yes"}
-    del file["constants"]
+    del file["nodes"]["vWA"]
     weight = 0.0
     for i, size in enumerate(sizes):
         row, counts = frequencies(size, counted)
@@ -83,7 +77,7 @@ def mixture(sizes, counted=False):
 
 
 @pytest.mark.parametrize("counted", [False, True])
-@pytest.mark.parametrize(("model", "sizes"), [(paternity, [8, 20]), (mixture, [5, 8])])
+@pytest.mark.parametrize(("model", "sizes"), [(paternity, [8, 20]), (mixture, [8, 50])])
 def test_the_total_is_the_closed_form(model, sizes, counted, tmp_path):
     file, weight = model(sizes, counted)
     (tmp_path / "case.yaml").write_text(yaml.safe_dump(file, sort_keys=False))
@@ -95,3 +89,11 @@ def test_the_total_is_the_closed_form(model, sizes, counted, tmp_path):
         rates = ["mutation"] if model is paternity else []
         entries = sorted(entry.node for entry in bo.sensitivity(case).entries)
         assert entries == ["M0.alleles", "M1.alleles", *rates]
+
+
+def test_what_is_given_in_every_instance_is_said_once(tmp_path):
+    (tmp_path / "case.yaml").write_text(yaml.safe_dump(paternity([5] * 4)[0], sort_keys=False))
+    case = bo.read_case(tmp_path / "case.yaml")
+    assert "Given Typed: yes in all 8 instances of Adult\n" in str(bo.decompose(case))
+    for given in ({**case.given, "M0.Man.Typed": "no"}, dict(list(case.given.items())[1:])):
+        assert "in all" not in str(bo.decompose(case.replace(given=given)))
