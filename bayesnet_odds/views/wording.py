@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from bayesnet_odds.analyses.decomposition import Decomposition
@@ -13,8 +14,10 @@ from bayesnet_odds.model.inputs import is_list, text_of
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
+from bayesnet_odds.model.templates.origins import origin_of, template_nodes
 from bayesnet_odds.views import formatting
 
+_MOST_GIVEN = 6
 _BREAKS = re.compile(r"[\t-\r\x85\u2028\u2029]+")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -63,9 +66,13 @@ def value_words(node: Node, finding: Finding) -> str:
 
 def finding_words(node: Node, finding: Finding) -> str:
     """Word a finding: ``Fever = yes`` or, with a label, ``Has a fever: yes``."""
+    return _joined(node, value_words(node, finding))
+
+
+def _joined(node: Node, value: str) -> str:
     subject = node_words(node)
     link = " = " if not node.label else " " if subject[-1] in "?:" else ": "
-    return subject + link + value_words(node, finding)
+    return subject + link + value
 
 
 def findings_words(network: Network, findings: Mapping[str, Finding]) -> list[str]:
@@ -133,7 +140,28 @@ def sides(case: Case) -> list[str]:
 
 def background(case: Case) -> list[str]:
     given = findings_words(case.network, case.given)
-    return [f"Given {listing(given, most=6)}"] if given else []
+    if len(given) > _MOST_GIVEN:
+        given = _folded_words(case.network, case.given)
+    return [f"Given {listing(given, most=_MOST_GIVEN)}"] if given else []
+
+
+def _folded_words(network: Network, findings: Mapping[str, Finding]) -> list[str]:
+    """Word findings, and only once those that are the same in every instance of a template."""
+    if not network.instances:
+        return findings_words(network, findings)
+    written, instances = template_nodes(network), defaultdict(list)
+    for name in network.instances:
+        instances[origin_of(network, name)].append(name)
+    folded = {}
+    for origin, names in instances.items():
+        values = {value_words(network[n], findings[n]) if n in findings else None for n in names}
+        if origin in written and len(names) > 1 and len(values) == 1 and None not in values:
+            words = _joined(written[origin], value_words(network[names[0]], findings[names[0]]))
+            folded |= dict.fromkeys(
+                names, f"{words} in all {len(names):,} instances of {origin[0]}"
+            )
+    others = {name: finding for name, finding in findings.items() if name not in folded}
+    return [*findings_words(network, others), *dict.fromkeys(folded.values())]
 
 
 def verdict(result: Decomposition, names: Sequence[str] = ("H1", "H2")) -> str:
