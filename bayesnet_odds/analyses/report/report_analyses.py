@@ -25,6 +25,7 @@ from bayesnet_odds.inference.arguments import has_parameters
 from bayesnet_odds.inference.joint import Joint, chain, joint
 from bayesnet_odds.inference.logarithms import nan_to_none
 from bayesnet_odds.inference.order import strongest_first
+from bayesnet_odds.inference.subsets import MOST_STEPS
 
 T = TypeVar("T")
 SECONDS = 0.6
@@ -34,6 +35,7 @@ FREE_UP_TO = 12
 """Steps, of which every subset is worked out."""
 
 REPLAYED_UP_TO = 120
+_BY_SUBSETS = ("diagnose", "shapley", "decisive")
 
 
 class ReportAnalyses:
@@ -49,6 +51,9 @@ class ReportAnalyses:
 
         def part(command: str, words: str, applies: object, analyse: Callable[..., T]) -> T | None:
             if not applies:
+                return None
+            if command in _BY_SUBSETS and count > MOST_STEPS:  # it would refuse, but not at once
+                self.left_out[words] = command
                 return None
             try:
                 found = within(seconds, lambda: analyse(case, memory=memory))
