@@ -74,3 +74,51 @@ def test_plain_tables_say_that_they_fix_an_unknown(tmp_path):
 def test_pgmpy_is_refused_a_measurement():
     with pytest.raises(bo.ModelError, match="X is a measurement node"):
         bo.to_pgmpy(bo.Network([bo.Node("X", measurement="normal(0, 1)")]))
+
+
+BASE = """
+constants: {row: {counts: {a: 1, b: 7}}, rate: 0.2}
+templates:
+  Item:
+    constants: {error: 0.1}
+    nodes:
+      Kind: {states: own, parents: [H], table: {H=yes: [0.9, 0.1], else: own}}
+      Seen: {parents: [H], table: {H=yes: 0.8, else: error}}
+nodes:
+  H: {}
+  A: {use: Item, with: {own: row}}
+  B: {use: Item, with: {own: {a: 0.3, b: 0.7}}}
+  C: {parents: [H], table: {H=yes: 0.5, else: rate}}
+"""
+
+
+def amended(folder, text):
+    (folder / "base.yaml").write_text(BASE)
+    (folder / "other.yaml").write_text(f"network: base.yaml\n{text}")
+    return bo.read_network(folder / "other.yaml")
+
+
+@pytest.mark.parametrize("name", ["rates", "error", "A.error", "A.own", "Item.Seen[H=no]"])
+def test_an_amendment_that_would_change_nothing_is_refused(name, tmp_path):
+    with pytest.raises(bo.ModelError, match=r"other.yaml, line 2: .* nothing uses it"):
+        amended(tmp_path, f"constants: {{'{name}': 0.5}}")
+
+
+def test_an_amendment_may_add_what_it_uses(tmp_path):
+    network = amended(
+        tmp_path,
+        "constants: {x: 0.8, rate: x/2, Item.error: 0.3, 'Item.Seen[H=yes]': 0.6, sd: 2,"
+        " my k: 0.1}\n"
+        "nodes: {M: {measurement: 'normal(0,sd)'}, N: {table: '2*`my k`'}}",
+    )
+    assert network["C"].table[:, 0].tolist() == [0.5, 0.4]
+    assert network["A.Seen"].table[:, 0].tolist() == [0.6, 0.3]
+
+
+@pytest.mark.parametrize(("name", "node"), [("row", "A.Kind"), ("B.own", "B.Kind")])
+@pytest.mark.parametrize("row", [{"b": 0.6, "a": 0.4}, {"counts": {"b": 5, "a": 3}}])
+def test_a_replaced_row_keeps_the_order_of_its_states(name, node, row, tmp_path):
+    from_file = amended(tmp_path, f"constants: {{{name}: {row}}}")
+    for network in (from_file, amended(tmp_path, "").with_constants({name: row})):
+        case = bo.Case(network, "H=yes", evidence={node: "a"})
+        assert bo.decompose(case).bayes_factor == pytest.approx(0.9 / 0.4)

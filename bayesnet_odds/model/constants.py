@@ -165,6 +165,20 @@ def is_described(written: object) -> bool:
     return isinstance(written, Mapping) and ("value" in written or "counts" in written)
 
 
+def in_order_of(new: Any, old: Any) -> Any:
+    """List a replaced row's states as the old one did, as tables may go by their places."""
+    if is_described(old):
+        old = old.get("counts", old.get("value"))
+    if is_described(new):
+        return {key: in_order_of(part, old) for key, part in new.items()}
+    if not isinstance(new, Mapping) or not isinstance(old, Mapping):
+        return new
+    keys, order = {str(key): key for key in new}, list(map(str, old))
+    if sorted(map(str, new)) != sorted(order):
+        return new
+    return {keys[state]: new[keys[state]] for state in order}
+
+
 def parse_constant(written: Any, names: Collection[str]) -> Constant:
     """Read one constant, whose formulas may use `names`."""
     written = freeze(written.tolist() if isinstance(written, np.ndarray) else written)

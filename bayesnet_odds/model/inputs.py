@@ -1,6 +1,6 @@
 """The Python values that may stand for text, a list or a mapping."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum
 from typing import Any, TypeGuard
 
@@ -37,3 +37,12 @@ def from_series(value: Any, error: type[Error]) -> Any:
             raise error(f"the label {label} comes twice in the series; keep one")
         mapping[label] = item
     return mapping
+
+
+def texts_in(written: object) -> Iterator[str]:
+    """Yield the entries of a written table that are text."""
+    if isinstance(written, Mapping | tuple | list):
+        for part in written.values() if isinstance(written, Mapping) else written:
+            yield from texts_in(part)
+    elif isinstance(written, str):
+        yield written

@@ -11,7 +11,13 @@ from numpy.typing import ArrayLike
 from bayesnet_odds.errors import Error, ModelError
 from bayesnet_odds.model.building import A_NODE as A_NODE
 from bayesnet_odds.model.building import compile_nodes
-from bayesnet_odds.model.constants import Constants, is_described, parse_constant, parse_constants
+from bayesnet_odds.model.constants import (
+    Constants,
+    in_order_of,
+    is_described,
+    parse_constant,
+    parse_constants,
+)
 from bayesnet_odds.model.display import Displayed
 from bayesnet_odds.model.frozen import Array, Frozen, FrozenDict
 from bayesnet_odds.model.names import Names, counted, listing, match
@@ -214,6 +220,7 @@ class Network(Frozen, Displayed):
             name = match(key, definitions, "a constant", ModelError)
             if (label := definitions[name].label) and not is_described(value):
                 value = {"label": label, "value": value}
+            value = in_order_of(value, definitions[name].written)
             try:
                 written[name] = parse_constant(value, self.constants.names).written
             except Error as error:

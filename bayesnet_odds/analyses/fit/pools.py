@@ -1,6 +1,6 @@
 """The instances of a template's node are one table, so they pool their counts."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import cast
 
 from bayesnet_odds.errors import Error
@@ -8,6 +8,7 @@ from bayesnet_odds.model.compiled import with_states_of_row
 from bayesnet_odds.model.constants import parse_constants
 from bayesnet_odds.model.formulas.parsing import looks_like_formula
 from bayesnet_odds.model.frozen import Array
+from bayesnet_odds.model.inputs import texts_in
 from bayesnet_odds.model.names import candidates
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.templates.expansion import Expanded
@@ -48,7 +49,7 @@ class Pools:
         """Data replace no formula, no constant's counts, and no table whose instances differ."""
         if not node.definition.is_learnable or self.first[node.name] in self._unpoolable:
             return False
-        return not any(map(self._is_kept, _texts(node.written)))
+        return not any(map(self._is_kept, texts_in(node.written)))
 
     def _is_kept(self, entry: str) -> bool:
         if not (names := candidates(entry, self.constants.names)):
@@ -96,12 +97,3 @@ class Pools:
             return new[template]
 
         return changed(self.outline)
-
-
-def _texts(written: object) -> Iterator[str]:
-    """Yield the entries of a written table that are text."""
-    if isinstance(written, Mapping | tuple):
-        for part in written.values() if isinstance(written, Mapping) else written:
-            yield from _texts(part)
-    elif isinstance(written, str):
-        yield written

@@ -1,5 +1,6 @@
 """The nodes, constants and templates of our own format, before they are built into a network."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -11,8 +12,11 @@ from bayesnet_odds.formats.native.document import (
     is_instance,
     node_from,
 )
-from bayesnet_odds.model.names import Names, as_name, candidates, match, shown
+from bayesnet_odds.model.constants import in_order_of
+from bayesnet_odds.model.inputs import texts_in
+from bayesnet_odds.model.names import Names, as_name, candidates, fold, match, shown, suggestion
 from bayesnet_odds.model.node import Node
+from bayesnet_odds.model.templates.expansion import Expanded
 from bayesnet_odds.model.templates.template import (
     MOST_LEVELS,
     Instance,
@@ -51,7 +55,7 @@ class OutlineReader:
             )
         declared = (*self.templates.values(), *map(self._template, self.written))
         members, constants = self._members(self.fields), self.fields.get("constants")
-        inherited = {}
+        inherited, added = {}, []
         if base := self.base:
             own = _mapping(self.fields, "constants", "constant")
             _refuse_near_names("nodes", members, [node.name for node in base.nodes])
@@ -60,10 +64,15 @@ class OutlineReader:
             parts += [("constants", key) for key in base.constants if key not in own]
             inherited = {part: base.inherited.get(part, base.location) for part in parts}
             members = {node.name: node for node in base.nodes} | members
+            added = [key for key in own if key not in base.constants]
+            own = {key: in_order_of(value, base.constants.get(key)) for key, value in own.items()}
             constants = {**base.constants, **own}
-        return Template(name, members.values(), constants).replace(
+        template = Template(name, members.values(), constants).replace(
             location=Location(self.file), inherited=inherited, declared=declared
         )
+        if added:
+            _refuse_unused(added, template)
+        return template
 
     def _members(self, fields: Mapping[str, Any]) -> dict[str, Node | Instance]:
         members: dict[str, Node | Instance] = {}
@@ -129,6 +138,27 @@ def _refuse_near_names(key: str, own: Iterable[str], amended: Iterable[str]) -> 
                 f"the file that this one amends has {near[0]}; spell {name} so to replace that, "
                 "or choose another name",
                 *(key, name),
+            )
+
+
+def _refuse_unused(added: list[str], template: Template) -> None:
+    """A constant that an amendment adds, and that nothing uses, was meant to replace another."""
+    try:
+        expanded = Expanded(template)
+    except Error:
+        return  # it is reported when the network is built
+    definitions = expanded.constants.definitions
+    texts = {text for node in expanded.nodes for text in texts_in((node.written, node.states_from))}
+    texts |= {formula.text for constant in definitions.values() for formula in constant.formulas}
+    mentions = fold("|".join(texts))
+    for name in added:
+        if not re.search(rf"(?<![\w.]){re.escape(fold(name))}(?![\w.])", mentions):
+            others = [other for other in definitions if other not in added]
+            advice = suggestion(name, others) if others else "remove it"
+            raise ModelError(
+                f"the constant {name} replaces none in the file that this one amends, and nothing "
+                f"uses it; {advice}",
+                *("constants", name),
             )
 
 
