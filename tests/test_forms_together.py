@@ -122,3 +122,21 @@ def test_a_replaced_row_keeps_the_order_of_its_states(name, node, row, tmp_path)
     for network in (from_file, amended(tmp_path, "").with_constants({name: row})):
         case = bo.Case(network, "H=yes", evidence={node: "a"})
         assert bo.decompose(case).bayes_factor == pytest.approx(0.9 / 0.4)
+
+
+def test_fit_names_a_constant_that_its_rows_no_longer_share():
+    network = bo.Network([bo.Node("H"), finding("X", "p"), finding("Y", "p")], {"p": 0.1, "q": 0.2})
+    data = pd.DataFrame({name: ["yes", "no"] * 10 for name in "HXY"})
+    with pytest.warns(bo.DataWarning, match="its own number in place of p$"):
+        bo.fit(network, data)
+
+
+def test_a_formula_that_a_counted_constant_can_take_past_1_names_the_parents_states():
+    dose = bo.Node("Dose", [0, 1, 2], table=[0.5, 0.3, 0.2])
+    with pytest.raises(bo.ModelError, match="of X, where Dose=2, a formula is out of range"):
+        bo.Network([dose, bo.Node("X", parents="Dose", table="rate * Dose")], STUDY)
+    with pytest.raises(bo.ModelError, match="of X, a formula is out of range"):
+        bo.Network([bo.Node("X", table="rate * 2")], STUDY)
+    for causes in ({"Dose=2": "rate * 2"}, {"Dose=2": 0.5, "leak": "rate * 2"}):
+        with pytest.raises(bo.ModelError, match="a formula is out of range"):
+            bo.Network([dose, bo.Node("X", parents="Dose", noisy_or=causes)], STUDY)

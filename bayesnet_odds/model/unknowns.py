@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bayesnet_odds.errors import ModelError
 from bayesnet_odds.model.constants import Constants
@@ -54,7 +55,7 @@ def find_unknowns(nodes: Sequence[Node], builder: VariableBuilder) -> FrozenDict
         )
     recipes = {id(v.recipe): v for v in builder.variables if isinstance(v.recipe, Recipe)}
     for variable in recipes.values() if found else ():
-        _probe(nodes[variable.node], variable, found)
+        _probe(nodes, variable, found)
     return FrozenDict(found)
 
 
@@ -78,9 +79,9 @@ def _sampled(node: Node, variable: Variable, constants: Constants) -> Iterator[t
                 yield name, float(own.min())
 
 
-def _probe(node: Node, variable: Variable, unknowns: Mapping[str, Unknown]) -> None:
+def _probe(nodes: Sequence[Node], variable: Variable, unknowns: Mapping[str, Unknown]) -> None:
     """Try values from all over each unknown's range, to see that the rows stay probabilities."""
-    recipe = variable.recipe
+    node, recipe = nodes[variable.node], variable.recipe
     if not isinstance(recipe, Recipe) or not (used := [n for n in recipe.degrees if n in unknowns]):
         return
     rng, values = np.random.default_rng(0), {}
@@ -91,10 +92,23 @@ def _probe(node: Node, variable: Variable, unknowns: Mapping[str, Unknown]) -> N
         values[name] = unknowns[name].value(weights / weights.sum(axis=1, keepdims=True))
     lines, is_polynomial = recipe.lines_at(variable.lines()[None], values)
     if np.isnan(lines).any():
+        where = _first_cell(nodes, variable, np.isnan(lines).any(axis=(0, 2)))
         raise ModelError(
-            f"in the {node.kind} of {node.name}, a formula is out of range for some values of "
-            f"{listing(used)}, which may be anywhere from 0 to 1; bound it with min or max",
+            f"in the {node.kind} of {node.name}{where}, a formula is out of range for some values "
+            f"of {listing(used)}, which may be anywhere from 0 to 1; bound it with min or max",
             *("nodes", node.name, node.kind),
         )
     if not is_polynomial:
         recipe.degrees = {**recipe.degrees, **dict.fromkeys(used)}
+
+
+def _first_cell(nodes: Sequence[Node], variable: Variable, is_faulty: NDArray[np.bool_]) -> str:
+    """Name the first combination of the parents' states whose line is faulty."""
+    cells = np.argwhere(is_faulty[variable.owners])
+    states = [
+        f"{nodes[parent].name}={nodes[parent].states[place]}"
+        for cell in cells[:1]
+        for parent, place in zip(variable.family[:-1], cell, strict=True)
+        if parent < len(nodes) and nodes[parent].is_discrete
+    ]
+    return f", where {', '.join(states)}" if states else ""

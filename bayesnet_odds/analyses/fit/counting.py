@@ -106,6 +106,8 @@ def fit(
     network = Network(pools.outline_with(fitted))
     if kept := [node.name for node in nodes if pools.first[node.name] not in fitted]:
         notes.append(f"Not learned, for lack of data or of a plain table: {listing(kept, most=30)}")
+    if replaced := pools.constants_replaced(fitted):
+        notes.append(f"Each learned row has its own number in place of {listing(replaced, most=5)}")
     warn(notes)
     if thin := thin_rows(network):
         warnings.warn(thin, FewObservationsWarning, stacklevel=2)

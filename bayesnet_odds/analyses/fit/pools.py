@@ -1,6 +1,6 @@
 """The instances of a template's node are one table, so they pool their counts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import cast
 
 from bayesnet_odds.errors import Error
@@ -56,6 +56,12 @@ class Pools:
             return looks_like_formula(entry)
         bases = self.constants.degrees[names[0]]
         return any(self.constants.definitions[base].parameters for base in bases)
+
+    def constants_replaced(self, fitted: Iterable[str]) -> list[str]:
+        """List the file's own constants that the tables of these nodes name."""
+        entries = (entry for name in fitted for entry in texts_in(self.by_name[name].written))
+        named = {name for entry in entries for name in candidates(entry, self.constants.names)}
+        return [name for name in self.outline.constants if name in named]
 
     def pooled(
         self, families: Families, counts: Mapping[str, Array]
