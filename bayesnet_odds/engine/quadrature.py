@@ -291,7 +291,9 @@ class StickGrid(Grid):
         growth = self.lengths[1:] / self.lengths[:-1]
         gaps = np.abs(ends[:, :-1, 1] - ends[:, 1:, 0] / growth)
         gaps[:, self.is_lump[:-1] | self.is_lump[1:]] = 0
-        return np.pad(gaps, ((0, 0), (0, 1))) + np.pad(gaps * growth, ((0, 0), (1, 0)))
+        at_right_ends: Array = np.pad(gaps, ((0, 0), (0, 1)))
+        at_left_ends: Array = np.pad(gaps * growth, ((0, 0), (1, 0)))
+        return at_right_ends + at_left_ends
 
     def errors(self, batch: Batch, memory: float | None, any_tables: bool) -> tuple[float, Array]:
         found = [self._errors(self.problem, batch, memory)]

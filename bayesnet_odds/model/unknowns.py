@@ -92,7 +92,7 @@ def _probe(nodes: Sequence[Node], variable: Variable, unknowns: Mapping[str, Unk
         values[name] = unknowns[name].value(weights / weights.sum(axis=1, keepdims=True))
     lines, is_polynomial = recipe.lines_at(variable.lines()[None], values)
     if np.isnan(lines).any():
-        where = _first_cell(nodes, variable, np.isnan(lines).any(axis=(0, 2)))
+        where = _first_cell(nodes, variable, np.asarray(np.isnan(lines).any(axis=(0, 2))))
         raise ModelError(
             f"in the {node.kind} of {node.name}{where}, a formula is out of range for some values "
             f"of {listing(used)}, which may be anywhere from 0 to 1; bound it with min or max",

@@ -152,7 +152,7 @@ def _folded_words(network: Network, findings: Mapping[str, Finding]) -> list[str
     written, instances = template_nodes(network), defaultdict(list)
     for name in network.instances:
         instances[origin_of(network, name)].append(name)
-    folded = {}
+    folded: dict[str, str] = {}
     for origin, names in instances.items():
         values = {value_words(network[n], findings[n]) if n in findings else None for n in names}
         if origin in written and len(names) > 1 and len(values) == 1 and None not in values:
