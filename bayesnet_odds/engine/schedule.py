@@ -120,8 +120,11 @@ def is_settled(plan: Plan) -> bool:
 
 
 def _refuse_wide_rows(problem: Problem, batch: Prefixes, memory: float) -> None:
-    """Refuse a chain if one of a few rows along it, by its shapes, does not fit in memory."""
-    last = batch.stop - 1
+    """Refuse a chain if one of a few rows along it, by its shapes, does not fit in memory.
+
+    A budget below the default is met by slicing, so that it does not change the steps.
+    """
+    last, memory = batch.stop - 1, max(memory, budget(None))
     for row in dict.fromkeys([last - int((len(batch) - 1) * part) for part in _ROWS_TRIED]):
         subproblem = Subproblem(problem, Prefixes(batch.first_rows, row, row + 1))
         if fits(Plan(subproblem), memory):
