@@ -5,8 +5,8 @@ from click.testing import CliRunner
 
 from bayesnet_odds import DataWarning
 from bayesnet_odds.cli import main
-from bayesnet_odds.engine import buckets, tiny
-from bayesnet_odds.engine.cache import PLANS
+from bayesnet_odds.engine.contraction import buckets, tiny
+from bayesnet_odds.engine.planning.cache import PLANS
 
 
 def pytest_addoption(parser):

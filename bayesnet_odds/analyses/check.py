@@ -9,8 +9,8 @@ import numpy as np
 from bayesnet_odds.analyses.fit.counting import thin_rows
 from bayesnet_odds.analyses.rank.hypotheses import default_hypotheses
 from bayesnet_odds.engine import cost, log_marginals, within
-from bayesnet_odds.engine.jacobi import dirichlet_draws
-from bayesnet_odds.engine.schedule import NarrowPrefixes
+from bayesnet_odds.engine.integrals.jacobi import dirichlet_draws
+from bayesnet_odds.engine.planning.schedule import NarrowPrefixes
 from bayesnet_odds.errors import TooLargeError
 from bayesnet_odds.inference.active_paths import Paths, Visit, hypothesis_nodes
 from bayesnet_odds.inference.averages import has_draws

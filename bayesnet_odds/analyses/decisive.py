@@ -15,7 +15,7 @@ import numpy as np
 
 from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.decomposition import Derived
-from bayesnet_odds.engine.progress import track
+from bayesnet_odds.engine.resources.progress import track
 from bayesnet_odds.errors import CaseError, Error
 from bayesnet_odds.inference.subsets import Weigher
 from bayesnet_odds.model.case import Case

@@ -13,7 +13,7 @@ from bayesnet_odds.cli.cluster import cluster
 from bayesnet_odds.cli.options import CaseOptions, case_options, data_options, format_option
 from bayesnet_odds.cli.output import Output, refuse_overwriting, say
 from bayesnet_odds.cli.program import main
-from bayesnet_odds.engine.progress import counting
+from bayesnet_odds.engine.resources.progress import counting
 from bayesnet_odds.formats.paths import by_extension
 from bayesnet_odds.formats.tabular.table import DataOptions
 from bayesnet_odds.formats.tabular.writing import writing_chunks

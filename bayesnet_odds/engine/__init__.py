@@ -6,12 +6,12 @@ plans, and `passes` runs them. Where a plan is costly, `pruning` shrinks the sub
 numbers, `search` looks for a better tree, and `matrices` and `threads` use every core.
 """
 
-from bayesnet_odds.engine.allowance import within
 from bayesnet_odds.engine.batch import Batch, Cases, Prefixes, Subsets
-from bayesnet_odds.engine.best_fit import BestFit, maximised
 from bayesnet_odds.engine.derivatives import log_derivatives, log_marginals
+from bayesnet_odds.engine.integrals.best_fit import BestFit, maximised
+from bayesnet_odds.engine.integrals.quadrature import cost, log_joint
 from bayesnet_odds.engine.problem import Problem
-from bayesnet_odds.engine.quadrature import cost, log_joint
+from bayesnet_odds.engine.resources.allowance import within
 
 __all__ = [
     "Batch",

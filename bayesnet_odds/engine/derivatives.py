@@ -11,15 +11,22 @@ from contextlib import nullcontext
 import numpy as np
 
 from bayesnet_odds.engine.batch import Batch, Prefixes
-from bayesnet_odds.engine.memory import budget, room_left, warm_up_allocator
-from bayesnet_odds.engine.noisy_marginals import marginals_by_rows
+from bayesnet_odds.engine.integrals.quadrature import integrated
+from bayesnet_odds.engine.noisy.noisy_marginals import marginals_by_rows
 from bayesnet_odds.engine.passes import backward, run_batch
-from bayesnet_odds.engine.plan import Plan
+from bayesnet_odds.engine.planning.plan import Plan
+from bayesnet_odds.engine.planning.pruning import Pruned
+from bayesnet_odds.engine.planning.schedule import (
+    first_plan,
+    fits,
+    improved,
+    is_costly,
+    plan_like,
+    schedule,
+)
 from bayesnet_odds.engine.problem import Problem, Subproblem
-from bayesnet_odds.engine.progress import PATIENCE, counting
-from bayesnet_odds.engine.pruning import Pruned
-from bayesnet_odds.engine.quadrature import integrated
-from bayesnet_odds.engine.schedule import first_plan, fits, improved, is_costly, plan_like, schedule
+from bayesnet_odds.engine.resources.memory import budget, room_left, warm_up_allocator
+from bayesnet_odds.engine.resources.progress import PATIENCE, counting
 from bayesnet_odds.model.frozen import Array
 
 _WORTH_SEARCHING = 1e8  # seconds that a quick plan may cost, for a search to bring it within reach

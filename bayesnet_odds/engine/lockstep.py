@@ -15,13 +15,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bayesnet_odds.engine.allowance import spend
 from bayesnet_odds.engine.batch import Batch
-from bayesnet_odds.engine.plan import PER_PLANNED, Plan
-from bayesnet_odds.engine.potential import LOGARITHMS, Potential
+from bayesnet_odds.engine.contraction.potential import LOGARITHMS, Potential
+from bayesnet_odds.engine.integrals.quadrature import log_joint
+from bayesnet_odds.engine.planning.plan import PER_PLANNED, Plan
 from bayesnet_odds.engine.problem import Problem, Subproblem
-from bayesnet_odds.engine.quadrature import log_joint
-from bayesnet_odds.engine.threads import all_cores, cores, in_parallel
+from bayesnet_odds.engine.resources.allowance import spend
+from bayesnet_odds.engine.resources.threads import all_cores, cores, in_parallel
 from bayesnet_odds.model.frozen import Array
 
 LEAST_EXACT = 1e-270

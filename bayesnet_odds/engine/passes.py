@@ -5,17 +5,17 @@ from collections.abc import Collection
 
 import numpy as np
 
-from bayesnet_odds.engine.absorption import Absorbed, can_absorb
-from bayesnet_odds.engine.allowance import spend
 from bayesnet_odds.engine.batch import Batch
-from bayesnet_odds.engine.memory import budget, warm_up_allocator
-from bayesnet_odds.engine.plan import Plan
-from bayesnet_odds.engine.potential import Potential, contract
+from bayesnet_odds.engine.contraction.absorption import Absorbed, can_absorb
+from bayesnet_odds.engine.contraction.potential import Potential, contract
+from bayesnet_odds.engine.contraction.tiny import MOST_BYTES, summed_outright
+from bayesnet_odds.engine.planning.plan import Plan
+from bayesnet_odds.engine.planning.schedule import SlicedPlan, schedule
 from bayesnet_odds.engine.problem import Problem, Subproblem
-from bayesnet_odds.engine.progress import track
-from bayesnet_odds.engine.schedule import SlicedPlan, schedule
-from bayesnet_odds.engine.threads import all_cores
-from bayesnet_odds.engine.tiny import MOST_BYTES, summed_outright
+from bayesnet_odds.engine.resources.allowance import spend
+from bayesnet_odds.engine.resources.memory import budget, warm_up_allocator
+from bayesnet_odds.engine.resources.progress import track
+from bayesnet_odds.engine.resources.threads import all_cores
 from bayesnet_odds.model.frozen import Array
 
 PARALLEL_SECONDS = 0.05

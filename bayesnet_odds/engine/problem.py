@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayesnet_odds.engine.batch import Batch, Key
-from bayesnet_odds.engine.linked import LinkedSet, linked_sets
-from bayesnet_odds.engine.noisy import arranged
-from bayesnet_odds.engine.noisy_order import CauseOrder
-from bayesnet_odds.engine.potential import LOGARITHMS, MOST_DYNAMIC_RANGE, Potential
+from bayesnet_odds.engine.contraction.potential import LOGARITHMS, MOST_DYNAMIC_RANGE, Potential
+from bayesnet_odds.engine.integrals.linked import LinkedSet, linked_sets
+from bayesnet_odds.engine.noisy.arrangement import arranged
+from bayesnet_odds.engine.noisy.cause_order import CauseOrder
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import Finding
 from bayesnet_odds.model.frozen import Array

@@ -18,9 +18,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bayesnet_odds.engine.plan import Plan
+from bayesnet_odds.engine.planning.plan import Plan
 from bayesnet_odds.engine.problem import Subproblem
-from bayesnet_odds.engine.progress import track
+from bayesnet_odds.engine.resources.progress import track
 from bayesnet_odds.model.frozen import Array
 
 _LEAST_ENTRIES, _MOST_ENTRIES = 16, 2**16  # in one sum

@@ -11,12 +11,12 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from bayesnet_odds.engine import Prefixes, Problem, log_joint, log_marginals
-from bayesnet_odds.engine.memory import room_left
-from bayesnet_odds.engine.plan import Plan
+from bayesnet_odds.engine.integrals.unknowns import Unknowns
+from bayesnet_odds.engine.planning.plan import Plan
+from bayesnet_odds.engine.planning.schedule import fits
 from bayesnet_odds.engine.problem import Subproblem
-from bayesnet_odds.engine.progress import track
-from bayesnet_odds.engine.schedule import fits
-from bayesnet_odds.engine.unknowns import Unknowns
+from bayesnet_odds.engine.resources.memory import room_left
+from bayesnet_odds.engine.resources.progress import track
 from bayesnet_odds.errors import TooLargeError
 from bayesnet_odds.inference.active_paths import hypothesis_nodes
 from bayesnet_odds.inference.estimates import Estimator

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bayesnet_odds.engine.allowance import paced, spend
+from bayesnet_odds.engine.resources.allowance import paced, spend
 from bayesnet_odds.errors import CaseError, ModelError
 from bayesnet_odds.inference.active_paths import hypothesis_nodes
 from bayesnet_odds.inference.d_separation import ancestors, clusters

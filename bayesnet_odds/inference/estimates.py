@@ -7,10 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from bayesnet_odds.engine import Prefixes, Problem, log_joint, within
-from bayesnet_odds.engine.memory import budget
+from bayesnet_odds.engine.integrals.quadrature import integrated
 from bayesnet_odds.engine.problem import Subproblem
-from bayesnet_odds.engine.progress import track
-from bayesnet_odds.engine.quadrature import integrated
+from bayesnet_odds.engine.resources.memory import budget
+from bayesnet_odds.engine.resources.progress import track
 from bayesnet_odds.engine.sampling import Estimate, estimate
 from bayesnet_odds.errors import CaseError
 from bayesnet_odds.inference.active_paths import hypothesis_nodes

@@ -2,8 +2,8 @@
 
 import math
 
-from bayesnet_odds.engine.allowance import paced
-from bayesnet_odds.engine.progress import track
+from bayesnet_odds.engine.resources.allowance import paced
+from bayesnet_odds.engine.resources.progress import track
 from bayesnet_odds.inference.subsets import Weigher
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bayesnet_odds.engine import Subsets
-from bayesnet_odds.engine.memory import budget
-from bayesnet_odds.engine.progress import track
+from bayesnet_odds.engine.resources.memory import budget
+from bayesnet_odds.engine.resources.progress import track
 from bayesnet_odds.errors import TooLargeError
 from bayesnet_odds.inference.d_separation import clusters
 from bayesnet_odds.inference.joint import Joint, chain, joint

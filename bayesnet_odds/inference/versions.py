@@ -5,9 +5,9 @@ from collections.abc import Collection, Hashable, Mapping
 import numpy as np
 
 from bayesnet_odds.engine import Batch, Problem, cost, log_joint
-from bayesnet_odds.engine.allowance import spend
 from bayesnet_odds.engine.lockstep import FEWEST_AT_ONCE, MOST_AT_ONCE, Lockstep
-from bayesnet_odds.engine.memory import budget, room_left
+from bayesnet_odds.engine.resources.allowance import spend
+from bayesnet_odds.engine.resources.memory import budget, room_left
 from bayesnet_odds.inference.active_paths import hypothesis_nodes
 from bayesnet_odds.inference.d_separation import ancestors
 from bayesnet_odds.inference.joint import problem_of, under_hypotheses

@@ -11,10 +11,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from bayesnet_odds.engine import Prefixes
-from bayesnet_odds.engine.allowance import Allowance
-from bayesnet_odds.engine.progress import counting
-from bayesnet_odds.engine.schedule import NarrowPrefixes
-from bayesnet_odds.engine.unknowns import TooManyUnknownsError
+from bayesnet_odds.engine.integrals.unknowns import TooManyUnknownsError
+from bayesnet_odds.engine.planning.schedule import NarrowPrefixes
+from bayesnet_odds.engine.resources.allowance import Allowance
+from bayesnet_odds.engine.resources.progress import counting
 from bayesnet_odds.errors import TooLargeError
 from bayesnet_odds.inference.joint import Joint, chain, joint
 from bayesnet_odds.model.case import Case

@@ -8,7 +8,8 @@ from fractions import Fraction
 import pytest
 
 import bayesnet_odds as bo
-from bayesnet_odds.engine import matrices, schedule
+from bayesnet_odds.engine.contraction import matrices
+from bayesnet_odds.engine.planning import schedule
 from tests.oracle import Puzzle, close, log10, possible_puzzles, random_puzzle, relative
 
 

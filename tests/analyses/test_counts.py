@@ -15,7 +15,7 @@ from bayesnet_odds.analyses import decompose, query
 from bayesnet_odds.analyses.check import find_doubts
 from bayesnet_odds.analyses.sensitivity import constants
 from bayesnet_odds.analyses.verify.second_engine import pgmpy_weight
-from bayesnet_odds.engine import unknowns
+from bayesnet_odds.engine.integrals import unknowns
 from tests.analyses import (
     test_against_oracle,
     test_credit,

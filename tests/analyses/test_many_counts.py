@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import bayesnet_odds as bo
-from bayesnet_odds.engine import unknowns
+from bayesnet_odds.engine.integrals import unknowns
 from tests.counted import moment
 from tests.oracle import close, log10
 

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 
 import bayesnet_odds as bo
-from bayesnet_odds.engine.cache import PLANS
+from bayesnet_odds.engine.planning.cache import PLANS
 from tests.benchmarks import peers
 from tests.benchmarks.cases import suite
 from tests.benchmarks.harness import (

@@ -15,8 +15,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import bayesnet_odds as bo
-from bayesnet_odds.engine import Prefixes, pruning
-from bayesnet_odds.engine.cache import PLANS
+from bayesnet_odds.engine import Prefixes
+from bayesnet_odds.engine.planning import pruning
+from bayesnet_odds.engine.planning.cache import PLANS
 from bayesnet_odds.engine.problem import Subproblem
 from bayesnet_odds.inference.joint import problem_of
 from tests.benchmarks.harness import machine, milliseconds, print_row, summary, times

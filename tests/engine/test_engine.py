@@ -8,7 +8,7 @@ import pytest
 
 import bayesnet_odds as bo
 from bayesnet_odds.engine import Subsets, log_joint, log_marginals, within
-from bayesnet_odds.engine.plan import Plan
+from bayesnet_odds.engine.planning.plan import Plan
 from bayesnet_odds.engine.problem import Subproblem
 from bayesnet_odds.inference.joint import chain, problem_of
 from tests.models import grid, hidden_chain, star

@@ -13,12 +13,12 @@ from scipy.special import logsumexp
 
 import bayesnet_odds as bo
 from bayesnet_odds.analyses.check import find_doubts, inference_cost
-from bayesnet_odds.engine import gaussian
+from bayesnet_odds.engine.integrals import gaussian
 from bayesnet_odds.engine.passes import run_plans
-from bayesnet_odds.engine.plan import Plan
+from bayesnet_odds.engine.planning.plan import Plan
+from bayesnet_odds.engine.planning.pruning import Pruned
+from bayesnet_odds.engine.planning.schedule import SlicedPlan
 from bayesnet_odds.engine.problem import Subproblem
-from bayesnet_odds.engine.pruning import Pruned
-from bayesnet_odds.engine.schedule import SlicedPlan
 from bayesnet_odds.inference.joint import chain, problem_of
 
 LN10 = math.log(10)

@@ -13,7 +13,7 @@ import pytest
 
 import bayesnet_odds as bo
 from bayesnet_odds.analyses.rank import likelihoods
-from bayesnet_odds.engine import noisy, noisy_marginals, noisy_order
+from bayesnet_odds.engine.noisy import arrangement, cause_order, noisy_marginals
 from bayesnet_odds.inference import joint
 from tests.clinic import Clinic
 from tests.oracle import Puzzle, close, log10, relative
@@ -106,9 +106,9 @@ def puzzles(count):
 @pytest.fixture
 def lowered(monkeypatch, planned):
     """Send small networks the way of large ones."""
-    monkeypatch.setattr(noisy, "FEWEST_VARIABLES", 0)
+    monkeypatch.setattr(arrangement, "FEWEST_VARIABLES", 0)
     monkeypatch.setattr(noisy_marginals, "FEWEST_NODES", 1)
-    monkeypatch.setattr(noisy_order, "_MATRIX_BITS", 4)
+    monkeypatch.setattr(cause_order, "_MATRIX_BITS", 4)
     monkeypatch.setattr(likelihoods, "CHAINS_PER_PASS", 0)
     monkeypatch.setattr(likelihoods, "MOST_SHOWN", 2)
     monkeypatch.setattr(joint, "_FEW_COUNTS", 1)
@@ -116,7 +116,7 @@ def lowered(monkeypatch, planned):
 
 @pytest.mark.parametrize("most_open_bits", [32, 0])
 def test_chains_and_subsets_match_the_full_joint(lowered, monkeypatch, most_open_bits):
-    monkeypatch.setattr(noisy_order, "MOST_OPEN_BITS", most_open_bits)
+    monkeypatch.setattr(cause_order, "MOST_OPEN_BITS", most_open_bits)
     for puzzle in puzzles(40):
         steps, case = list(puzzle.steps), puzzle.case()
         totals = [puzzle.weight(steps[: k + 1]) for k in range(len(steps))]
@@ -189,7 +189,7 @@ def test_sensitivity_is_the_same_with_the_causes_rearranged(monkeypatch):
 
     cases = [p.case() for p in puzzles(15) if math.isfinite(p.weight(p.steps))]
     as_written = list(map(curves, cases))
-    monkeypatch.setattr(noisy, "FEWEST_VARIABLES", 0)
+    monkeypatch.setattr(arrangement, "FEWEST_VARIABLES", 0)
     for case, expected in zip(cases, as_written, strict=True):
         assert curves(case) == pytest.approx(expected, abs=1e-8, nan_ok=True)
 
@@ -200,7 +200,7 @@ def test_intervals_are_the_same_with_the_causes_rearranged(monkeypatch):
     nodes += [node for node in clinic.network().nodes if node.parents]
     case = bo.Case(bo.Network(nodes), "D0=yes", evidence=clinic.patient(4, 4))
     rearranged = bo.uncertainty(case).records()
-    monkeypatch.setattr(noisy, "FEWEST_VARIABLES", math.inf)
+    monkeypatch.setattr(arrangement, "FEWEST_VARIABLES", math.inf)
     assert rearranged == [pytest.approx(record) for record in bo.uncertainty(case).records()]
 
 

@@ -13,11 +13,13 @@ import numpy as np
 import pytest
 
 import bayesnet_odds as bo
-from bayesnet_odds.engine import buckets, cache, log_joint, matrices, plan, potential, schedule
-from bayesnet_odds.engine.absorption import Absorbed
-from bayesnet_odds.engine.allowance import Allowance
-from bayesnet_odds.engine.cache import PLANS
-from bayesnet_odds.engine.pruning import Pruned
+from bayesnet_odds.engine import log_joint
+from bayesnet_odds.engine.contraction import buckets, matrices, potential
+from bayesnet_odds.engine.contraction.absorption import Absorbed
+from bayesnet_odds.engine.planning import cache, plan, schedule
+from bayesnet_odds.engine.planning.cache import PLANS
+from bayesnet_odds.engine.planning.pruning import Pruned
+from bayesnet_odds.engine.resources.allowance import Allowance
 from bayesnet_odds.inference.joint import chain, problem_of
 from tests.engine.test_wide import coarse_puzzle, count_calls
 from tests.models import grid, hidden_chain, sampled

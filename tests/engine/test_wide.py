@@ -21,16 +21,13 @@ from bayesnet_odds.engine import (
     log_derivatives,
     log_joint,
     log_marginals,
-    matrices,
     passes,
-    plan,
-    pruning,
-    schedule,
-    search,
-    threads,
 )
+from bayesnet_odds.engine.contraction import matrices
+from bayesnet_odds.engine.planning import plan, pruning, schedule, search
+from bayesnet_odds.engine.planning.pruning import Pruned
 from bayesnet_odds.engine.problem import Subproblem
-from bayesnet_odds.engine.pruning import Pruned
+from bayesnet_odds.engine.resources import threads
 from bayesnet_odds.inference import wide_chain
 from bayesnet_odds.inference.joint import chain, problem_of
 from tests.models import grid, hidden_chain

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayesnet_odds.analyses.compare.changes import Mixer
 from bayesnet_odds.analyses.decompose import decompose
-from bayesnet_odds.engine.progress import track
+from bayesnet_odds.engine.resources.progress import track
 from bayesnet_odds.errors import Error, TooLargeError
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayesnet_odds.analyses.rank.ranking import MOST_SHOWN, StepLikelihood
 from bayesnet_odds.engine import Problem, log_joint, log_marginals
-from bayesnet_odds.engine.progress import track
+from bayesnet_odds.engine.resources.progress import track
 from bayesnet_odds.inference.joint import chain, ends, problem_of
 from bayesnet_odds.inference.logarithms import LN10, conditionals, log10_sum
 from bayesnet_odds.inference.notes import ratio_steps

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from bayesnet_odds.engine import Cases, Problem, log_joint
-from bayesnet_odds.engine.progress import track
+from bayesnet_odds.engine.resources.progress import track
 from bayesnet_odds.errors import CaseError, Error, TooLargeError
 from bayesnet_odds.formats.tabular.cells import Chunk
 from bayesnet_odds.formats.tabular.table import headings_of

@@ -16,7 +16,7 @@ from bayesnet_odds.analyses.uncertainty.intervals import (
     uncertainty,
     without_intervals,
 )
-from bayesnet_odds.engine.memory import room_left
+from bayesnet_odds.engine.resources.memory import room_left
 from bayesnet_odds.errors import CaseError, TooLargeError
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import listing, shown

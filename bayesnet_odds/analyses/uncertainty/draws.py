@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bayesnet_odds.engine.jacobi import dirichlet_draws
+from bayesnet_odds.engine.integrals.jacobi import dirichlet_draws
 from bayesnet_odds.inference.edits import row_of
 from bayesnet_odds.inference.versions import constant_users
 from bayesnet_odds.model.case import Case

@@ -10,9 +10,9 @@ import numpy as np
 from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.decomposition import Decomposition, Derived
 from bayesnet_odds.analyses.uncertainty.draws import UNSEEN_WEIGHT, Samples
-from bayesnet_odds.engine.allowance import paced
-from bayesnet_odds.engine.memory import room_left
-from bayesnet_odds.engine.progress import track
+from bayesnet_odds.engine.resources.allowance import paced
+from bayesnet_odds.engine.resources.memory import room_left
+from bayesnet_odds.engine.resources.progress import track
 from bayesnet_odds.errors import CaseError
 from bayesnet_odds.inference.arguments import whole_number
 from bayesnet_odds.inference.joint import chain

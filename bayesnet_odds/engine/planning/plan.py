@@ -6,10 +6,10 @@ import math
 from collections.abc import Callable, Iterable
 from heapq import heapify, heappop, heappush
 
-from bayesnet_odds.engine.allowance import spend
-from bayesnet_odds.engine.cache import PLANS
-from bayesnet_odds.engine.matrices import REUSED_SIZE, is_reused
+from bayesnet_odds.engine.contraction.matrices import REUSED_SIZE, is_reused
+from bayesnet_odds.engine.planning.cache import PLANS
 from bayesnet_odds.engine.problem import Subproblem
+from bayesnet_odds.engine.resources.allowance import spend
 
 # The cost model, in seconds on one core. It is their ratios that steer a plan.
 PER_CONTRACTION = 4e-6

@@ -15,7 +15,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from bayesnet_odds.engine.batch import Batch, Key
-from bayesnet_odds.engine.noisy_order import CauseOrder, order_causes
+from bayesnet_odds.engine.noisy.cause_order import CauseOrder, order_causes
 from bayesnet_odds.model.kinds.noisy import Gates, NoisyMax
 from bayesnet_odds.model.network import Network
 

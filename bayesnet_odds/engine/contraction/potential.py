@@ -12,8 +12,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayesnet_odds.engine import matrices
 from bayesnet_odds.engine.batch import Batch, Key
+from bayesnet_odds.engine.contraction import matrices
 from bayesnet_odds.model.frozen import Array
 
 MOST_DYNAMIC_RANGE = 290.0

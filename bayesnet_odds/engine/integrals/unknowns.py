@@ -14,15 +14,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesnet_odds.engine.allowance import spend
 from bayesnet_odds.engine.batch import Key, Prefixes
-from bayesnet_odds.engine.jacobi import beta_rule, dirichlet_draws
-from bayesnet_odds.engine.lumping import Family, Lumps
-from bayesnet_odds.engine.memory import DEFAULT_MEMORY, budget, too_large
-from bayesnet_odds.engine.plan import Plan
-from bayesnet_odds.engine.potential import LOGARITHMS, MOST_DYNAMIC_RANGE
+from bayesnet_odds.engine.contraction.potential import LOGARITHMS, MOST_DYNAMIC_RANGE
+from bayesnet_odds.engine.integrals.jacobi import beta_rule, dirichlet_draws
+from bayesnet_odds.engine.integrals.lumping import Family, Lumps
+from bayesnet_odds.engine.planning.plan import Plan
+from bayesnet_odds.engine.planning.schedule import pruned_plan
 from bayesnet_odds.engine.problem import Problem, Subproblem
-from bayesnet_odds.engine.schedule import pruned_plan
+from bayesnet_odds.engine.resources.allowance import spend
+from bayesnet_odds.engine.resources.memory import DEFAULT_MEMORY, budget, too_large
 from bayesnet_odds.errors import CaseError, TooLargeError
 from bayesnet_odds.model.distributions import Distribution
 from bayesnet_odds.model.frozen import Array

@@ -17,12 +17,12 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from bayesnet_odds.engine.batch import Batch
-from bayesnet_odds.engine.memory import budget, room_left
+from bayesnet_odds.engine.contraction.potential import LOGARITHMS
+from bayesnet_odds.engine.integrals.unknowns import Stick, Unknowns
 from bayesnet_odds.engine.passes import run_batch
-from bayesnet_odds.engine.potential import LOGARITHMS
+from bayesnet_odds.engine.planning.schedule import cost as cost_as_placed
 from bayesnet_odds.engine.problem import Problem
-from bayesnet_odds.engine.schedule import cost as cost_as_placed
-from bayesnet_odds.engine.unknowns import Stick, Unknowns
+from bayesnet_odds.engine.resources.memory import budget, room_left
 from bayesnet_odds.errors import CaseError
 from bayesnet_odds.model.distributions import Distribution
 from bayesnet_odds.model.frozen import Array

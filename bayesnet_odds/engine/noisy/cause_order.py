@@ -18,7 +18,7 @@ from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.kinds.noisy import Gates
 
 if TYPE_CHECKING:
-    from bayesnet_odds.engine.plan import Plan
+    from bayesnet_odds.engine.planning.plan import Plan
     from bayesnet_odds.engine.problem import Problem
 
 MOST_OPEN_BITS = 32

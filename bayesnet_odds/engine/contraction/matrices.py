@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from bayesnet_odds.engine.batch import Key
-from bayesnet_odds.engine.threads import in_parallel, shares
+from bayesnet_odds.engine.resources.threads import in_parallel, shares
 from bayesnet_odds.model.frozen import Array
 
 LARGE = 2**17

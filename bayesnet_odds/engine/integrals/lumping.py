@@ -14,7 +14,7 @@ from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 import numpy as np
 
 from bayesnet_odds.engine.batch import Key
-from bayesnet_odds.engine.potential import LOGARITHMS
+from bayesnet_odds.engine.contraction.potential import LOGARITHMS
 from bayesnet_odds.engine.problem import Problem
 from bayesnet_odds.model.frozen import Array
 

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesnet_odds.engine.allowance import spend
 from bayesnet_odds.engine.batch import Key
+from bayesnet_odds.engine.resources.allowance import spend
 from bayesnet_odds.model.frozen import Array
 
 _LOG_ROOT_2PI = math.log(2 * math.pi) / 2

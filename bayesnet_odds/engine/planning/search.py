@@ -8,10 +8,10 @@ plan. Neither library is imported until a plan is costly enough to need it.
 import functools
 from collections.abc import Iterable, Sequence
 
-from bayesnet_odds.engine.allowance import spend
-from bayesnet_odds.engine.plan import Plan
+from bayesnet_odds.engine.planning.plan import Plan
 from bayesnet_odds.engine.problem import Subproblem
-from bayesnet_odds.engine.threads import all_cores, in_parallel
+from bayesnet_odds.engine.resources.allowance import spend
+from bayesnet_odds.engine.resources.threads import all_cores, in_parallel
 
 _PER_TRIAL = 2.5e-6  # seconds for each potential, in one greedy trial
 _PER_SUBTREE = 1.2e-3  # seconds to rebuild one

@@ -24,9 +24,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bayesnet_odds.engine.allowance import spend
-from bayesnet_odds.engine.potential import MOST_DYNAMIC_RANGE, Potential, contract
+from bayesnet_odds.engine.contraction.potential import MOST_DYNAMIC_RANGE, Potential, contract
 from bayesnet_odds.engine.problem import Subproblem
+from bayesnet_odds.engine.resources.allowance import spend
 from bayesnet_odds.model.frozen import Array
 
 _PER_POTENTIAL, _PER_ENTRY = 3e-5, 1e-8  # seconds to prune

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesnet_odds.engine.absorption import Absorbed
 from bayesnet_odds.engine.batch import Batch, Cases, Prefixes
-from bayesnet_odds.engine.memory import budget, too_large
-from bayesnet_odds.engine.plan import HUGE_ARRAY, PER_HUGE_ENTRY, Plan
+from bayesnet_odds.engine.contraction.absorption import Absorbed
+from bayesnet_odds.engine.planning.plan import HUGE_ARRAY, PER_HUGE_ENTRY, Plan
+from bayesnet_odds.engine.planning.pruning import Pruned, pruning_cost
+from bayesnet_odds.engine.planning.search import greedy_plan, greedy_seconds, searched
 from bayesnet_odds.engine.problem import Problem, Subproblem
-from bayesnet_odds.engine.progress import counting
-from bayesnet_odds.engine.pruning import Pruned, pruning_cost
-from bayesnet_odds.engine.search import greedy_plan, greedy_seconds, searched
+from bayesnet_odds.engine.resources.memory import budget, too_large
+from bayesnet_odds.engine.resources.progress import counting
 from bayesnet_odds.errors import TooLargeError
 
 MOST_SLICES = 256

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesnet_odds.engine.batch import Batch, Cases, Key, Prefixes
-from bayesnet_odds.engine.gaussian import Readings, Regression, log_densities
-from bayesnet_odds.engine.potential import LOGARITHMS, Potential
+from bayesnet_odds.engine.contraction.potential import LOGARITHMS, Potential
+from bayesnet_odds.engine.integrals.gaussian import Readings, Regression, log_densities
 from bayesnet_odds.errors import CaseError, TooLargeError
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import listing

@@ -11,15 +11,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayesnet_odds.engine import buckets
-from bayesnet_odds.engine.allowance import spend
 from bayesnet_odds.engine.batch import Prefixes
-from bayesnet_odds.engine.buckets import Buckets
-from bayesnet_odds.engine.cache import PLANS
-from bayesnet_odds.engine.noisy import is_noisy
-from bayesnet_odds.engine.plan import PER_CONTRACTION, PER_PLANNED
-from bayesnet_odds.engine.potential import MOST_DYNAMIC_RANGE, Potential, contract, measured_range
+from bayesnet_odds.engine.contraction import buckets
+from bayesnet_odds.engine.contraction.buckets import Buckets
+from bayesnet_odds.engine.contraction.potential import (
+    MOST_DYNAMIC_RANGE,
+    Potential,
+    contract,
+    measured_range,
+)
+from bayesnet_odds.engine.noisy.arrangement import is_noisy
+from bayesnet_odds.engine.planning.cache import PLANS
+from bayesnet_odds.engine.planning.plan import PER_CONTRACTION, PER_PLANNED
 from bayesnet_odds.engine.problem import Subproblem
+from bayesnet_odds.engine.resources.allowance import spend
 from bayesnet_odds.model.frozen import Array
 
 _MOST_ROWS = 256

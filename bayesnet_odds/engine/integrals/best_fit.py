@@ -17,11 +17,11 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesnet_odds.engine.batch import Batch
-from bayesnet_odds.engine.memory import budget
+from bayesnet_odds.engine.contraction.potential import LOGARITHMS
+from bayesnet_odds.engine.integrals.quadrature import refined_grids
 from bayesnet_odds.engine.passes import run_batch
-from bayesnet_odds.engine.potential import LOGARITHMS
 from bayesnet_odds.engine.problem import Problem
-from bayesnet_odds.engine.quadrature import refined_grids
+from bayesnet_odds.engine.resources.memory import budget
 from bayesnet_odds.model.distributions import Distribution
 from bayesnet_odds.model.frozen import Array
 

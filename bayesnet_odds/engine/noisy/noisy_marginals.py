@@ -10,13 +10,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from bayesnet_odds.engine.batch import Prefixes, Subsets
-from bayesnet_odds.engine.memory import budget
-from bayesnet_odds.engine.noisy import ancestry, gates_of, is_noisy
+from bayesnet_odds.engine.noisy.arrangement import ancestry, gates_of, is_noisy
 from bayesnet_odds.engine.passes import run_batch, run_plans
-from bayesnet_odds.engine.plan import Plan
+from bayesnet_odds.engine.planning.plan import Plan
+from bayesnet_odds.engine.planning.schedule import SlicedPlan, fits, is_settled
 from bayesnet_odds.engine.problem import Observation, Problem, Subproblem
-from bayesnet_odds.engine.progress import track
-from bayesnet_odds.engine.schedule import SlicedPlan, fits, is_settled
+from bayesnet_odds.engine.resources.memory import budget
+from bayesnet_odds.engine.resources.progress import track
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.kinds.noisy import Gates
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from bayesnet_odds.engine.allowance import spend
-from bayesnet_odds.engine.plan import PER_PLANNED
-from bayesnet_odds.engine.potential import MOST_DYNAMIC_RANGE, Potential
+from bayesnet_odds.engine.contraction.potential import MOST_DYNAMIC_RANGE, Potential
+from bayesnet_odds.engine.planning.plan import PER_PLANNED
 from bayesnet_odds.engine.problem import Subproblem
+from bayesnet_odds.engine.resources.allowance import spend
 
 MOST_TERMS = 2048
 _MOST_POTENTIALS = 12

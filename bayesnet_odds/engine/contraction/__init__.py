@@ -1,0 +1,1 @@
+"""Potentials and their products, safe from underflow."""

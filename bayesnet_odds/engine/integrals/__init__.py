@@ -1,0 +1,1 @@
+"""Continuous unknowns as sums: parameters, counted constants and linked measurements."""

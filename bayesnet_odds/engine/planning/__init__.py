@@ -1,0 +1,1 @@
+"""Which products to take, in what order, and where to split a batch."""

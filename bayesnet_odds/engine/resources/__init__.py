@@ -1,0 +1,1 @@
+"""What inference may use: memory, time and cores."""
