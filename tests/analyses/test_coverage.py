@@ -91,7 +91,7 @@ def test_a_number_too_small_for_its_sample_is_named_and_not_trusted():
     assert 900_000 <= 10**found.high < 1_000_000
     assert "E0=yes in the else row (1e-06, on a sample of 1,000)" in found.notes[1]
     constant = bo.uncertainty(counted_case([(0.9, "k")], 1000, constants={"k": 1e-6}))
-    assert "sample: the constant k (1e-06, on a sample of 1,000)." in constant.notes[1]
+    assert "sample: the constant k (1e-06, on a sample of 1,000)." in constant.notes[-1]
     assert len(bo.uncertainty(counted_case([(0.9, 0.001)], 1000)).notes) == 1
 
 
