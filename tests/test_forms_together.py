@@ -17,11 +17,28 @@ def finding(name, otherwise):
 
 
 @pytest.mark.parametrize("edge", [0.4, 0.3334, 0.6665, 0.5])
-def test_a_jump_in_a_counted_constant_is_found_beside_the_end_of_a_panel(edge):
-    network = bo.Network([bo.Node("H"), finding("X", f"0.9 if rate > {edge} else 0.1")], STUDY)
-    expected = math.log10(0.9 / (0.1 + 0.8 * stats.beta(2, 4).sf(edge)))
+def test_a_bend_in_a_counted_constant_is_found_beside_the_end_of_a_panel(edge):
+    network = bo.Network([bo.Node("H"), finding("X", f"max(0, rate - {edge})")], STUDY)
+    past_edge = stats.beta(3, 4).sf(edge) / 3 - edge * stats.beta(2, 4).sf(edge)
     found = bo.decompose(bo.Case(network, "H=yes", evidence={"X": "yes"}))
-    assert found.weight == pytest.approx(expected, abs=1e-6)
+    assert found.weight == pytest.approx(math.log10(0.9 / past_edge), abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    "jump",
+    [
+        "0.9 if 0.3 < rate < 0.301 else 0",
+        "0.9 * (twice > 0.9999)",
+        "min(1, 0.9 if rate else 0.1)",
+        "(1000 * rate) % 1",
+        "rate // 2",
+    ],
+)
+def test_a_formula_that_jumps_in_a_counted_constant_is_refused(jump):
+    reading = bo.Node("X", measurement=f"normal({jump}, 1)")
+    for node, more in ((finding("X", jump), {}), (finding("X", "k"), {"k": jump}), (reading, {})):
+        with pytest.raises(bo.ModelError, match="may jump as rate changes"):
+            bo.Network([bo.Node("H"), node], STUDY | more)
 
 
 @pytest.mark.parametrize(

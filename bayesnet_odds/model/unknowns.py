@@ -1,6 +1,6 @@
 """The constants that rest on a sample, and over which every analysis averages."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 
 from bayesnet_odds.errors import ModelError
 from bayesnet_odds.model.constants import Constants
+from bayesnet_odds.model.formulas.degrees import names_in_jumps
+from bayesnet_odds.model.formulas.parsing import Formula
 from bayesnet_odds.model.frozen import Array, FrozenDict
-from bayesnet_odds.model.names import listing
+from bayesnet_odds.model.names import listing, shown
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.rows.recipe import Recipe
 from bayesnet_odds.model.variables import Variable, VariableBuilder
@@ -54,9 +56,33 @@ def find_unknowns(nodes: Sequence[Node], builder: VariableBuilder) -> FrozenDict
             *("nodes", builder.in_logic[name], "equals"),
         )
     recipes = {id(v.recipe): v for v in builder.variables if isinstance(v.recipe, Recipe)}
-    for variable in recipes.values() if found else ():
-        _probe(nodes, variable, found)
+    if found:
+        _refuse_jumps(nodes, builder, found)
+        for variable in recipes.values():
+            _probe(nodes, variable, found)
     return FrozenDict(found)
+
+
+def _refuse_jumps(nodes: Sequence[Node], builder: VariableBuilder, found: Collection[str]) -> None:
+    """An integral can step over a narrow window between two jumps, and not know that it did."""
+    constants = builder.constants
+
+    def check(formula: Formula, own: Collection[str], *keys: str) -> None:
+        names = [name for name in names_in_jumps(formula.tree) if name not in own]
+        for base in (b for name in names for b in constants.degrees.get(name, ()) if b in found):
+            raise ModelError(
+                f"in {keys[1]}, the formula {shown(formula.text)} may jump as {base} changes, and "
+                f"{base} rests on a sample; use min or max, or give {base} a plain value",
+                *keys,
+            )
+
+    for name, constant in constants.definitions.items():
+        for formula in constant.formulas:
+            check(formula, (), "constants", name)
+    for variable in {id(v.recipe): v for v in builder.variables if v.recipe}.values():
+        node = nodes[variable.node]
+        for formula, own in variable.recipe.formulas if variable.recipe else ():
+            check(formula, own, "nodes", node.name, node.kind)
 
 
 def _as_row(value: object) -> Sequence[float]:

@@ -211,7 +211,7 @@ def test_a_constant_that_a_formula_names_moves_beside_an_unknown():
     [
         ("sqrt(rate)", math.sqrt),
         ("min(1, 3 * rate)", lambda x: min(1, 3 * x)),
-        ("0.9 if rate > 1 / 3 else 0.01", lambda x: 0.9 if x > 1 / 3 else 0.01),
+        ("0.01 + abs(rate - 1 / 3)", lambda x: 0.01 + abs(x - 1 / 3)),
     ],
 )
 def test_rows_that_are_no_polynomial(counts, formula, function):

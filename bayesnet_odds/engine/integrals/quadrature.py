@@ -236,7 +236,7 @@ class Grid:
         # In a smooth panel, the two highest Legendre coefficients vanish.
         nodes, _ = np.polynomial.legendre.leggauss(_ORDER)
         highest = np.polynomial.legendre.legvander(nodes, _ORDER - 1)[:, -2:]
-        errors = np.abs(terms @ highest).sum(axis=2) + self._hidden_jumps(terms)
+        errors = np.abs(terms @ highest).sum(axis=2) + self._hidden_bends(terms)
         errors[:, self.is_lump] = _ORDER * np.ptp(terms[:, self.is_lump], axis=2)
         is_too_short = self.lengths < 256 * np.spacing(
             np.abs(self.points[: count * _ORDER : _ORDER])
@@ -246,8 +246,8 @@ class Grid:
         )  # doubles cannot resolve these
         return float(errors.sum(axis=1).max()), errors.max(axis=0)
 
-    def _hidden_jumps(self, terms: Array) -> Array | float:
-        """Estimate each panel's error from jumps past its outer points. A parameter's are cuts."""
+    def _hidden_bends(self, terms: Array) -> Array | float:
+        """Estimate each panel's error from bends past its outer points. A parameter has none."""
         return 0.0
 
     def split(self, errors: Array) -> bool:
@@ -280,8 +280,8 @@ class StickGrid(Grid):
         self.unknowns.set_points(self.stick, self.points, 1 - self.points, logs)
         self.unknowns.place([self.name], memory)
 
-    def _hidden_jumps(self, terms: Array) -> Array:
-        """A formula may jump anywhere, so see that the curves of neighbouring panels meet."""
+    def _hidden_bends(self, terms: Array) -> Array:
+        """A formula may bend anywhere, so see that the curves of neighbouring panels meet."""
         legendre = np.polynomial.legendre
         nodes, weights = legendre.leggauss(_ORDER)
         to_ends = legendre.legvander(np.array([-1.0, 1.0]), _ORDER - 1) @ np.linalg.inv(

@@ -1,8 +1,9 @@
-"""Whether a formula is a polynomial in its constants, and of what degree in each."""
+"""Whether a formula is a polynomial in its constants, of what degree, and where it may jump."""
 
 import ast
 import operator
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain
 
 Degrees = Mapping[str, int | None]
 """For each constant that matters: a bound on the degree in it, or ``None`` for no polynomial."""
@@ -47,6 +48,40 @@ def degrees_of(part: ast.expr, known: Callable[[str], Degrees]) -> Degrees:
         case ast.Call(_, arguments):
             return no_polynomial(*arguments)
     return no_polynomial(*[p for p in ast.iter_child_nodes(part) if isinstance(p, ast.expr)])
+
+
+def names_in_jumps(tree: ast.expr) -> Iterator[str]:
+    """Yield the names in which a formula may jump: those that it tests, or divides into wholes.
+
+    Examples
+    --------
+    >>> list(names_in_jumps(ast.parse("p if q > len(r) else s // 2", mode="eval").body))
+    ['q', 's']
+    """
+
+    def names(part: ast.AST) -> Iterator[str]:
+        match part:
+            case ast.Name(name):
+                yield name
+            case ast.Call(ast.Name("len"), [ast.Name()]):
+                pass
+            case ast.Call(_, arguments):
+                yield from chain.from_iterable(map(names, arguments))
+            case _:
+                yield from chain.from_iterable(map(names, ast.iter_child_nodes(part)))
+
+    match tree:
+        case ast.Compare() | ast.BoolOp() | ast.UnaryOp(ast.Not()):
+            yield from names(tree)
+        case ast.BinOp(op=ast.FloorDiv() | ast.Mod()):
+            yield from names(tree)
+        case ast.IfExp(test, yes, no):
+            yield from chain(names(test), names_in_jumps(yes), names_in_jumps(no))
+        case ast.Subscript(row, state):
+            yield from chain(names_in_jumps(row), names(state))
+        case _:
+            inner = [part for part in ast.iter_child_nodes(tree) if isinstance(part, ast.expr)]
+            yield from chain.from_iterable(map(names_in_jumps, inner))
 
 
 def highest(many: Iterable[Degrees]) -> Degrees:

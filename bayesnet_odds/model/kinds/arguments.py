@@ -1,6 +1,6 @@
 """The arguments of distributions: numbers, parameters, and formulas over constants and parents."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -168,16 +168,19 @@ class DistributionRecipe:
     def __init__(self, calls: list[tuple[Call, dict[str, Any]]], constants: Constants) -> None:
         self.calls, self.constants = calls, constants
 
+    @property
+    def formulas(self) -> list[tuple[Formula, Collection[str]]]:
+        """Each formula, with those of its names that are nodes."""
+        return [
+            (formula, {*nodes, *dict(call.terms)})
+            for call, nodes in self.calls
+            for formula in call.formulas
+        ]
+
     @cached_property
     def names(self) -> list[str]:
         """The constants that the formulas name."""
-        return [
-            name
-            for call, nodes in self.calls
-            for formula in call.formulas
-            for name in formula.names
-            if name not in nodes and name not in dict(call.terms)
-        ]
+        return [n for formula, nodes in self.formulas for n in formula.names if n not in nodes]
 
     @cached_property
     def degrees(self) -> Degrees:

@@ -1,6 +1,6 @@
 """How the lines of a table follow from constants and parents, so that they can be made again."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -51,6 +51,11 @@ class Recipe:
             terms.append(Term(state, formula, own, self.constants.degrees_in(formula, own)))
         self.parts.append((lines, row, terms))
         return terms
+
+    @property
+    def formulas(self) -> list[tuple[Formula, Collection[str]]]:
+        """Each formula, with those of its names that are nodes."""
+        return [(term.formula, term.nodes) for *_, terms in self.parts for term in terms]
 
     @cached_property
     def degrees(self) -> Degrees:
