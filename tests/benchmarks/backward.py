@@ -23,7 +23,7 @@ def chain(case):
     return lambda: bo.decompose(case).weight
 
 
-def outlook(case):
+def candidates(case):
     return lambda: len(bo.next_evidence(case).candidates)
 
 
@@ -40,13 +40,13 @@ def entries(case):
 def main():
     options = arguments(__doc__).parse_args()
     print(machine(), end="\n\n")
-    columns = ["Leaves", "`next_evidence`, ms", "Cost", "Entries", "`sensitivity`, ms", "Cost"]
+    columns = ["Candidates", "`next_evidence`, ms", "Cost", "Entries", "`sensitivity`, ms", "Cost"]
     print_row("Case", *columns, header=True)
     costs = {"next_evidence": [], "sensitivity": []}
     for name, case in suite(options.names, options.seed):
         # Every other finding on a leaf is withdrawn, so that each case has leaves left to rank.
         leaves = [node for node in case.evidence if not case.network.graph.out_degree(node)]
-        tasks = (outlook, case.without_findings(set(leaves[::2]))), (entries, case)
+        tasks = (candidates, case.without_findings(set(leaves[::2]))), (entries, case)
         cells = []
         for (key, ratios), (task, subject) in zip(costs.items(), tasks, strict=True):
             base, timed = race({0: (chain, subject), 1: (task, subject)}, options.cap).values()
