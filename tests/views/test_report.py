@@ -12,7 +12,6 @@ import bayesnet_odds as bo
 from bayesnet_odds.analyses.report import report_analyses
 from bayesnet_odds.model.scales import strength
 from bayesnet_odds.views import formatting
-from tests.manual import BROWSER
 from tests.models import EXAMPLES, HOSTILE, burglary, every_kind, hostile, star
 from tests.oracle import possible_puzzles
 from tests.views.test_bands import NUDGES, SCALES
@@ -23,35 +22,16 @@ NUMBERS = """() => [...document.querySelectorAll(
 )].map((element) => element.textContent.trim())"""
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if BROWSER is None:
-        pytest.skip("no Chromium or Chrome was found")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=BROWSER)
-
-
 @pytest.fixture
-def visit(browser, tmp_path):
-    """Open a case's report. Any console message or network request fails the test."""
-    pages, faults = [], []
+def visit(open_page, tmp_path):
+    """Open a case's report."""
+    paths = (tmp_path / f"{number}.html" for number in itertools.count())
 
     def open_(case, **options):
-        path = tmp_path / f"{len(pages)}.html"
-        bo.report(case, path)
-        pages.append(page := browser.new_page(**options))
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda fault: faults.append(str(fault)))
-        page.on("request", lambda r: r.url == path.as_uri() or faults.append(r.url))
-        page.goto(path.as_uri())
-        return page
+        bo.report(case, path := next(paths))
+        return open_page(path.as_uri(), **options)
 
-    yield open_
-    for page in pages:
-        page.close()
-    assert not faults
+    return open_
 
 
 def same_as_written(page, visit, case):
