@@ -169,7 +169,9 @@ class ConstantEdit:
         else:
             written = row.tolist() if constant.is_row else row.item(0)
         with contextlib.suppress(ModelError, CaseError), np.errstate(invalid="ignore"):
-            case = self.case.replace(network=network.with_constants({self.name: written}))
+            case = self.case.replace(
+                network=network.with_constants({self.name: written}), actions={}
+            )
             found = joint(case, ends(case), self.memory)
             return found.weights(found)[1:]
         return np.full(1, np.nan)

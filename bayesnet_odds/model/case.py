@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Set
 from typing import Any, TypeVar
 
 from bayesnet_odds.errors import CaseError, Error, Faults
+from bayesnet_odds.model.actions import Actions, parse_actions
 from bayesnet_odds.model.display import Displayed
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import CaseParser, Findings, parse_findings, parse_hypothesis
@@ -21,7 +22,7 @@ from bayesnet_odds.model.values import is_blank, is_missing_marker
 from bayesnet_odds.model.wildcards import has_wildcards
 
 T = TypeVar("T")
-CASE_KEYS = ("title", "h1", "h2", "prior_odds", "scale", "given", "evidence", "groups")
+CASE_KEYS = ("title", "h1", "h2", "prior_odds", "scale", "given", "evidence", "groups", "actions")
 
 
 class Case(Frozen, Displayed):
@@ -56,6 +57,10 @@ class Case(Frozen, Displayed):
         ``"jeffreys"``, ``"kass-raftery"``, ``"enfsi"``, or a mapping from lower bound to words.
     title : str, optional
         Shown above the ledger and the pictures.
+    actions : mapping, optional
+        What could be done, for `decide`. Each action has utilities that are keyed like a table,
+        by events on any nodes: ``{"treat": {"Ill=yes": -5, "else": -3}, "wait": "-30 * Ill"}``.
+        A utility is a number, a constant or a formula, and more is better.
 
     Attributes
     ----------
@@ -96,6 +101,7 @@ class Case(Frozen, Displayed):
     prior_odds: float | str | None
     scale: Scale
     title: str | None
+    actions: Actions
     steps: Groups
     short_forms: FrozenDict[str, Any]
 
@@ -111,6 +117,7 @@ class Case(Frozen, Displayed):
         prior_odds: float | str | None = None,
         scale: str | Mapping[Any, str] = "jeffreys",
         title: str | None = None,
+        actions: Mapping[str, Any] | None = None,
     ) -> None:
         network = as_network(network)
         faults, found = Faults(), vars(self)
@@ -130,6 +137,8 @@ class Case(Frozen, Displayed):
         with faults:
             found["scale"] = _read("scale", parse_scale, scale)
             found["title"] = _read("title", optional_text, title, CaseError)
+        with faults:
+            found["actions"] = _read("actions", parse_actions, actions, network)
         faults.raise_any()
         found.update(prior_odds=odds, steps=steps_of(self.evidence, self.groups))
         found["short_forms"] = _short_forms(self, given=given, evidence=evidence, groups=groups)

@@ -28,7 +28,7 @@ class Mixtures:
 
     def __init__(self, case: Case, mixer: Mixer, ends: tuple[float, float], memory: float | None):
         groups = {"all of the evidence": list(case.evidence)} if case.evidence else None
-        self.case, self.mixer, self.memory = case.replace(groups=groups), mixer, memory
+        self.case, self.mixer, self.memory = case.replace(groups=groups, actions={}), mixer, memory
         self.count = len(mixer.changes)
         self.fault: str | None = None
         self.has_estimates = False

@@ -172,6 +172,7 @@ def case_fields(case: Case) -> dict[str, Any]:
         "given": _plain(case.short_forms.get("given", case.given)),
         "evidence": _plain(case.short_forms.get("evidence", case.evidence)),
         "groups": _plain(case.short_forms.get("groups", case.groups)),
+        "actions": _plain(case.actions),
     }
     return {key: value for key, value in fields.items() if value}
 
