@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from bayesnet_odds.analyses.result import Result, json_power, plain_fields
+from bayesnet_odds.analyses.result import Result, json_power, plain, plain_fields
 from bayesnet_odds.inference.joint import Joint
 from bayesnet_odds.inference.logarithms import nan_to_none, probability
 from bayesnet_odds.inference.notes import prior_notes
@@ -229,11 +229,16 @@ class Decomposition(Result):
             bayes_factor=json_power(self.weight),
             prior_odds=prior_odds if isinstance(prior_odds, str) else self.prior_odds,
             posterior_odds=json_power(self.log10_posterior_odds),
-            steps=self.records(),
+            steps=[row | {"finding": self._finding(row["name"])} for row in self.records()],
         )
         if self.samples is None:
             del found["samples"], found["standard_error"]
         return found
+
+    def _finding(self, step: str) -> Any:
+        """Return a step's finding as a case has it; for a group, each of its findings by node."""
+        findings = {node: plain(self.case.evidence[node]) for node in self.case.steps[step]}
+        return findings if step in self.case.groups else findings[step]
 
 
 @dataclass(frozen=True, repr=False)

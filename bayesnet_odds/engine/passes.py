@@ -56,6 +56,7 @@ def _cores_for(seconds: float) -> contextlib.AbstractContextManager[None]:
 def _forward(plan: Plan, subproblem: Subproblem) -> Array:
     batch, potentials = subproblem.batch, dict(enumerate(subproblem.potentials()))
     for number, (a, b, keep) in enumerate(plan.contractions, len(potentials)):
+        spend(0)  # a watcher may stop the work here
         potentials[number] = contract(potentials.pop(a), potentials.pop(b), keep, batch)
     (root,) = potentials.values() or [Potential([], np.ones(1), 0.0)]
     return _by_row(root, subproblem)

@@ -10,6 +10,7 @@ from bayesnet_odds.errors import TooLargeError
 
 T = TypeVar("T")
 _running: ContextVar[tuple["Allowance", ...]] = ContextVar("running", default=())
+_watcher: ContextVar[Callable[[float], None] | None] = ContextVar("watcher", default=None)
 
 
 class _OutOfTimeError(Exception):
@@ -60,6 +61,18 @@ def spend(seconds: float) -> None:
                 raise _OutOfTimeError(allowance)
         for allowance in running:
             allowance.spent += seconds
+    if watcher := _watcher.get():
+        watcher(seconds)
+
+
+@contextlib.contextmanager
+def watched(watcher: Callable[[float], None]) -> Iterator[None]:
+    """Tell `watcher` the seconds of each piece of work before it starts. It may raise to stop."""
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
 
 
 def paced(rounds: Iterable[T], count: int) -> Iterator[T]:
