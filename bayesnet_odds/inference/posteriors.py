@@ -5,17 +5,54 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bayesnet_odds.engine import Problem, log_marginals
+from bayesnet_odds.engine import Problem, log_joint, log_marginals
 from bayesnet_odds.inference.estimates import Estimator
 from bayesnet_odds.inference.impossible import impossible, impossible_outright
-from bayesnet_odds.inference.joint import problem_of
-from bayesnet_odds.inference.priors import zero_priors
+from bayesnet_odds.inference.joint import ends, problem_of
+from bayesnet_odds.inference.logarithms import LN10, nan_to_none
+from bayesnet_odds.inference.notes import ratio_steps
+from bayesnet_odds.inference.priors import missing_priors, zero_priors
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.frozen import Array
 
 Mixture = list[tuple[Event | None, float]]
 """Events to condition on, each with the logarithm of its probability. ``None`` always holds."""
+
+
+def problem_under(case: Case, event: Event | None) -> Problem:
+    """Return a case's problem with an event taken as true, even if its prior is 0."""
+    return problem_of(case, zero_priors(case.network, event) if event else (), event)
+
+
+def has_probability(case: Case, event: Event | None = None) -> bool:
+    """Tell whether the evidence has a probability: more than a ratio, and no table missing."""
+    return not ratio_steps(case) and not missing_priors(case, case.evidence, event)
+
+
+def log10_likelihood(case: Case, event: Event | None, memory: float | None) -> float | None:
+    """Return log10 P(evidence | given, an event), if that is defined."""
+    if not has_probability(case, event):
+        return None
+    if not case.evidence and event is None:
+        return 0.0
+    before, after = log_joint(problem_under(case, event), ends(case), memory).tolist()
+    return nan_to_none((after - before) / LN10)
+
+
+def log_joints(
+    case: Case,
+    event: Event | None,
+    names: list[str],
+    memory: float | None,
+    outputs: Callable[[Problem], list[int]] = lambda problem: [],
+    estimator: Estimator | None = None,
+) -> list[Array]:
+    """Return ln P(state, outputs, the findings, an event) for each node."""
+    solve = estimator.marginals if estimator else functools.partial(log_marginals, memory=memory)
+    problem = problem_under(case, event)
+    problem.outputs = outputs(problem)
+    return solve(problem, [case.network.names[name] for name in names])
 
 
 def log_posteriors(
@@ -27,12 +64,20 @@ def log_posteriors(
     estimator: Estimator | None = None,
 ) -> list[Array]:
     """Return ln P(state, outputs | the findings) for each node."""
-    solve = estimator.marginals if estimator else functools.partial(log_marginals, memory=memory)
+    sides = [log_joints(case, event, names, memory, outputs, estimator) for event, _ in mixture]
+    return mixed(case, mixture, sides, memory, estimator)
+
+
+def mixed(
+    case: Case,
+    mixture: Mixture,
+    sides: list[list[Array]],
+    memory: float | None,
+    estimator: Estimator | None = None,
+) -> list[Array]:
+    """Turn the `log_joints` of each side of a mixture into ln of the posteriors."""
     parts = []
-    for event, share in mixture:
-        problem = problem_of(case, zero_priors(case.network, event) if event else (), event)
-        problem.outputs = outputs(problem)
-        joints = solve(problem, [case.network.names[name] for name in names])
+    for joints, (_, share) in zip(sides, mixture, strict=True):
         if joints and joints[0].max() == -np.inf:
             if estimator:  # which cannot afford to narrow the findings down
                 raise impossible(case, [*case.given, *case.evidence])

@@ -20,6 +20,10 @@ from bayesnet_odds.views.theme import COLOURS, GAUGE, INK, MUTED, TRACK, WHITE
 _HALF = 56  # points on each side of a bar's axis
 _MOST_STATES = 3
 _ENTITY = re.compile(r"&(?=#?\w*;)")
+_SIDE_COLOURS = {"h1": COLOURS[1], "h2": COLOURS[-1], None: GAUGE}
+
+Columns = dict[str | None, list[float]]
+"""The logits of a node's states, by the hypothesis that is taken as true, if any."""
 
 
 def text(
@@ -117,22 +121,40 @@ def known(words: str, value: str) -> str:
 def unobserved(
     node: Node, words: str, posteriors: Posteriors | None, wrap: Callable[[str], str] = str
 ) -> str:
-    logits = posteriors.logits(node.name) if posteriors and node.name in posteriors else None
+    if columns := probability_columns(node.name, posteriors):
+        return stack(text(words), wrap(_state_bars(node, columns)))
     detail = "" if node.is_discrete else text(node.definition.values_words(3), 9, MUTED)
-    return stack(text(words), wrap(_state_bars(node, logits)) if logits else detail)
+    return stack(text(words), detail)
 
 
-def _state_bars(node: Node, logits: Sequence[float]) -> str:
-    """Draw the probabilities of a node's likeliest states."""
-    ranked = sorted(range(len(logits)), key=lambda position: -logits[position])
-    most = _MOST_STATES if len(ranked) <= _MOST_STATES else _MOST_STATES - 1
-    rows = []
+def probability_columns(node: str, posteriors: Posteriors | None) -> Columns:
+    """Return a node's probabilities or, if a prior is missing, those under each hypothesis."""
+    if posteriors is None or node not in posteriors:
+        return {}
+    shown = [posteriors] if posteriors.logits(node) else posteriors.sides
+    return {each.hypothesis: logits for each in shown if (logits := each.logits(node))}
+
+
+def _state_bars(node: Node, columns: Columns) -> str:
+    """Draw the probabilities of a node's likeliest states, with the likeliest in each column."""
+    count = len(node.states)
+    orders = [sorted(range(count), key=lambda i: -logits[i]) for logits in columns.values()]
+    ranked = list(dict.fromkeys(i for places in zip(*orders, strict=True) for i in places))
+    most = _MOST_STATES if count <= _MOST_STATES else _MOST_STATES - 1
+    width, rows = 32 if len(columns) == 1 else 22, []
+    if named := [side for side in columns if side]:
+        headings = (text(f"under {s.upper()}", 9, _SIDE_COLOURS[s], bold=True) for s in named)
+        rows.append(cell() + "".join(cell(heading, colspan=2) for heading in headings))
     for position in sorted(ranked[:most]):
-        length = round(32 * (probability(logits[position]) or 0))
-        gauge = strip([(length, GAUGE), (32 - length, TRACK)], 6)
         name = text(wording.state_words(node, node.states[position]), 9, MUTED, width=18)
-        share = text(formatting.percent(logits[position]), 9, MUTED)
-        rows.append(cell(name, align="right") + cell(gauge, width=38) + cell(share, align="left"))
+        row = cell(name, align="right")
+        for side, logits in columns.items():
+            length = round(width * (probability(logits[position]) or 0))
+            gauge = strip([(length, _SIDE_COLOURS[side]), (width - length, TRACK)], 6)
+            share = text(formatting.percent(logits[position]), 9, MUTED)
+            row += cell(gauge, width=width + 6) + cell(share, align="left")
+        rows.append(row)
     if ranked[most:]:
-        rows.append(cell(text(counted(len(ranked) - most, "other state"), 8, MUTED), colspan=3))
+        others = text(counted(count - most, "other state"), 8, MUTED)
+        rows.append(cell(others, colspan=1 + 2 * len(columns)))
     return table(rows, 0, 2)

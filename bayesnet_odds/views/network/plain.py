@@ -44,7 +44,12 @@ def _posteriors(result: Posteriors, whole: bool) -> Picture:
     def mark(node: Node, words: str) -> Mark:
         return "unobserved", cards.unobserved(node, words, result)
 
-    return _plain(case, centre, mark, whole, " ".join(result.notes))
+    sides = (
+        wording.sides(case.without_findings(set(case.given)))
+        if result.sides or result.hypothesis
+        else []
+    )
+    return _plain(case, centre, mark, whole, " ".join([*sides, *result.notes]))
 
 
 @picture_of.register

@@ -25,23 +25,61 @@ _MOST_LISTED = 60
 @sheet_of.register
 def posteriors(result: Posteriors) -> Sheet:
     """One row for each state; an observed node gets one row in all."""
-    network, findings = result.case.network, {**result.case.given, **result.case.evidence}
+    case = result.case
+    network, findings = case.network, {**case.given, **case.evidence}
+    shown = list(result.sides)
+    if not shown or any(result.logits(n) for n in result if not isinstance(findings.get(n), str)):
+        shown.insert(0, result)
     rows: list[list[Cell]] = []
     for name in result:
-        node, logits = network[name], result.logits(name)
+        node = network[name]
         subject = Text(f"{wording.node_words(node)} ({name})" if node.label else name)
         if isinstance(finding := findings.get(name), str):
-            rows.append(cells(subject, wording.state_words(node, finding), "known", ""))
+            known = [cell for _ in shown for cell in ("known", "")]
+            rows.append(cells(subject, wording.state_words(node, finding), *known))
             continue
+        all_logits = [each.logits(name) for each in shown]
         for position, state in enumerate(node.states):
-            logit, words = logits[position] if logits else None, wording.state_words(node, state)
-            share, gauge = formatting.percent(logit), Gauge(probability(logit) or 0.0)
-            rows.append(cells("" if position else subject, words, share, gauge))
-    known = wording.findings_words(network, findings)
-    heading = f"Probabilities given {listing(known, most=4)}" if known else "Prior probabilities"
+            row = cells("" if position else subject, wording.state_words(node, state))
+            for logits in all_logits:
+                logit = logits[position] if logits else None
+                row += cells(formatting.percent(logit), Gauge(probability(logit) or 0.0))
+            rows.append(row)
     columns = [Column("Node", "left"), Column("State", "left")]
-    columns += [Column("Estimate" if result.samples else "Probability"), Column("", "left")]
-    return Sheet(columns, rows, notes=result.notes, title=result.case.title, heading=[heading])
+    for each in shown:
+        columns += [Column(_probability_heading(each)), Column("", "left")]
+    given = wording.findings_words(network, findings)
+    heading = [f"Probabilities given {listing(given, most=4)}" if given else "Prior probabilities"]
+    if result.sides or result.hypothesis:
+        heading = [*wording.question(case.without_findings(set(case.given))), *heading]
+    conclusion = _evidence_sentences(result)
+    return Sheet(columns, rows, conclusion, result.notes, title=case.title, heading=heading)
+
+
+def _probability_heading(result: Posteriors) -> str:
+    if result.hypothesis:
+        return f"Under {result.hypothesis.upper()}"
+    return "Estimate" if result.samples else "Probability"
+
+
+def _evidence_sentences(result: Posteriors) -> list[str]:
+    """Say how probable the evidence is: outright, or else under each hypothesis."""
+    case = result.case
+    parts = [
+        formatting.chance(each.log10_evidence)
+        + (f" under {each.hypothesis.upper()}" if each.hypothesis else "")
+        for each in (result.sides if result.log10_evidence is None else [result])
+        if each.log10_evidence is not None
+    ]
+    if not case.evidence or not parts:
+        return []
+    is_plain = all(
+        case.network[node].is_discrete and not isinstance(finding, dict)
+        for node, finding in case.evidence.items()
+    )
+    start = "After what is given, the" if case.given else "The"
+    quantity = "probability" if is_plain else "likelihood"
+    return [f"{start} {quantity} of the evidence is {listing(parts)}."]
 
 
 @sheet_of.register
