@@ -201,6 +201,10 @@ class CaseOptions:
             )
         if case.prior_odds is not None and changed.prior_odds is None:
             say("Note: The file's prior odds are for other hypotheses, and are not used.")
+        kept = changed.statement.h1, changed.statement.h2
+        for key in ("h1", "h2"):
+            if (sentence := getattr(case.statement, key)) and sentence not in kept:
+                say(f"Note: The file's sentence for {key} is for another event, and is not used.")
         return changed
 
 

@@ -17,12 +17,16 @@ from bayesnet_odds.model.node import Node, optional_text
 from bayesnet_odds.model.numbers import parse_odds
 from bayesnet_odds.model.pgmpy_bridge import as_network
 from bayesnet_odds.model.scales import Scale, parse_scale
+from bayesnet_odds.model.statement import StatementDetails, parse_statement
 from bayesnet_odds.model.steps import Groups, parse_groups, steps_of
 from bayesnet_odds.model.values import is_blank, is_missing_marker
 from bayesnet_odds.model.wildcards import has_wildcards
 
 T = TypeVar("T")
-CASE_KEYS = ("title", "h1", "h2", "prior_odds", "scale", "given", "evidence", "groups", "actions")
+CASE_KEYS = (
+    *("title", "h1", "h2", "prior_odds", "scale", "given", "evidence", "groups"),
+    *("actions", "statement"),
+)
 
 
 class Case(Frozen, Displayed):
@@ -61,6 +65,10 @@ class Case(Frozen, Displayed):
         What could be done, for `decide`. Each action has utilities that are keyed like a table,
         by events on any nodes: ``{"treat": {"Ill=yes": -5, "else": -3}, "wait": "-30 * Ill"}``.
         A utility is a number, a constant or a formula, and more is better.
+    statement : mapping, optional
+        What `statement` adds to make a document to sign: ``reference``, ``author``, ``date``, the
+        sentences for ``h1`` and ``h2``, ``information``, ``assumptions``, ``rounding`` and
+        ``sections``. Each is then an attribute of ``case.statement``.
 
     Attributes
     ----------
@@ -102,6 +110,7 @@ class Case(Frozen, Displayed):
     scale: Scale
     title: str | None
     actions: Actions
+    statement: StatementDetails
     steps: Groups
     short_forms: FrozenDict[str, Any]
 
@@ -118,12 +127,14 @@ class Case(Frozen, Displayed):
         scale: str | Mapping[Any, str] = "jeffreys",
         title: str | None = None,
         actions: Mapping[str, Any] | None = None,
+        statement: Mapping[str, Any] | StatementDetails | None = None,
     ) -> None:
         network = as_network(network)
         faults, found = Faults(), vars(self)
         found.update(network=network, evidence=FrozenDict(), given=FrozenDict())
         with faults:
             found["h1"], found["h2"] = _hypotheses(h1, h2, network)
+            found["statement"] = _read("statement", parse_statement, statement, (self.h1, self.h2))
         with faults:
             found["evidence"] = _read("evidence", parse_findings, evidence, network, given)
             found["groups"] = _read("groups", parse_groups, groups, self.evidence)
@@ -159,7 +170,8 @@ class Case(Frozen, Displayed):
         """Return a case with some arguments changed.
 
         A new `h1` alone is set against "not h1". Numeric `prior_odds` belong to their two
-        hypotheses, and are dropped if either changes.
+        hypotheses, and are dropped if either changes. A sentence of the `statement` stays with
+        the event that it was written for, and goes when that is no longer a hypothesis.
 
         Parameters
         ----------

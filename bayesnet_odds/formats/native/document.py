@@ -54,6 +54,10 @@ def case_from(document: Any, network: Network) -> Case:
         for node in [node for node, finding in findings.items() if is_blank(finding)]:
             message = f"in {key}, the finding on {node} is empty; give a state, or remove the node"
             raise CaseError(message, key, node)
+    if type(details := arguments.get("statement")) is dict:
+        for key in [key for key, value in details.items() if value is None]:
+            message = f"in statement, {key} is empty; put its value after it, or remove the key"
+            raise CaseError(message, "statement", key)
     return Case(network, **arguments)
 
 
@@ -173,6 +177,7 @@ def case_fields(case: Case) -> dict[str, Any]:
         "evidence": _plain(case.short_forms.get("evidence", case.evidence)),
         "groups": _plain(case.short_forms.get("groups", case.groups)),
         "actions": _plain(case.actions),
+        "statement": _plain(case.statement.to_mapping()),
     }
     return {key: value for key, value in fields.items() if value}
 
