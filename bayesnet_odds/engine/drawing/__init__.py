@@ -1,0 +1,1 @@
+"""Exact draws of every node of a network, given any findings."""
