@@ -15,6 +15,7 @@ from bayesnet_odds.analyses.rank.ranking import Ranking
 from bayesnet_odds.analyses.score.analysis import score
 from bayesnet_odds.analyses.sensitivity.analysis import Sensitivity, sensitivity
 from bayesnet_odds.analyses.shapley import Shares, shapley
+from bayesnet_odds.analyses.simulate import simulate
 from bayesnet_odds.analyses.uncertainty.intervals import Uncertainty, uncertainty
 from bayesnet_odds.analyses.validate import Validation, validate
 from bayesnet_odds.analyses.verify.verification import Verification, verify
@@ -89,6 +90,7 @@ __all__ = [
     "score",
     "sensitivity",
     "shapley",
+    "simulate",
     "to_pgmpy",
     "uncertainty",
     "validate",

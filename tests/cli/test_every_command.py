@@ -29,6 +29,7 @@ RUNS = {
     "score burglary.yaml nights -o a.csv": "Scored 3 rows",
     "check car.yaml": "No errors",
     "convert burglary.yaml a.xdsl": "Wrote a.xdsl",
+    "simulate burglary.yaml --rows 5 -o a.parquet": "Drew 5 rows",
     "schema": '"nodes"',
     "example burglary": "JohnCalls",
 }
