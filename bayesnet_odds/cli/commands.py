@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 import bayesnet_odds as bo
+from bayesnet_odds.analyses.decide import decision_within
 from bayesnet_odds.analyses.report.extras import alone
 from bayesnet_odds.cli.options import (
     among_events,
@@ -21,6 +22,7 @@ from bayesnet_odds.cli.output import Output, say
 from bayesnet_odds.cli.program import case_command
 from bayesnet_odds.inference.arguments import discrete_nodes
 from bayesnet_odds.model.numbers import NOISE
+from bayesnet_odds.views.tables.decision import decision_sentence
 from bayesnet_odds.views.tables.double_counting import error_sentence
 
 _SECONDS_FOR_A_REMARK = 10.0
@@ -59,7 +61,7 @@ def explain(
       bayesnet-odds explain burglary.yaml --h1 Earthquake=yes --format json
     """
     result = bo.decompose(case, memory=memory, every_step=every_step, **sampling)
-    output.send(result, _on_independence(result))
+    output.send(result, [*_on_actions(result), *_on_independence(result)])
     if waterfall:
         bo.waterfall(result, waterfall)
         say(f"Wrote {waterfall}")
@@ -69,6 +71,14 @@ def explain(
         sys.exit(1 if verification.outcome == "disagrees" else 0)
 
 
+def _on_actions(result: bo.Decomposition) -> list[str]:
+    if not result.case.actions:
+        return []
+    if decision := decision_within(result, _SECONDS_FOR_A_REMARK):
+        return [decision_sentence(decision)]
+    return ["The best action is left out; 'bayesnet-odds decide' gives it, or says why not."]
+
+
 def _on_independence(result: bo.Decomposition) -> list[str]:
     weights = alone(result, _SECONDS_FOR_A_REMARK)
     if weights is None or not abs((naive := sum(weights)) - result.weight) >= math.log10(2) - NOISE:
@@ -76,9 +86,23 @@ def _on_independence(result: bo.Decomposition) -> list[str]:
     return [f"{error_sentence(naive, result.weight)} 'bayesnet-odds diagnose' says why."]
 
 
-@case_command(click.argument("nodes", nargs=-1), samples_option, seed_option)
+@case_command(
+    click.argument("nodes", nargs=-1),
+    click.option(
+        "--under",
+        type=click.Choice(["h1", "h2"], case_sensitive=False),
+        help="Take one hypothesis as true, which needs no prior.",
+    ),
+    samples_option,
+    seed_option,
+)
 def query(
-    case: bo.Case, output: Output, memory: float | None, nodes: tuple[str, ...], **sampling: Any
+    case: bo.Case,
+    output: Output,
+    memory: float | None,
+    nodes: tuple[str, ...],
+    under: str | None,
+    **sampling: Any,
 ) -> None:
     """Print the probability of each state of NODES, by default all of them.
 
@@ -89,7 +113,8 @@ def query(
     """
     with blame("the nodes to query"):
         names = discrete_nodes(case.network, nodes)
-    output.send(bo.query(case, names or None, memory=memory, **sampling))
+    result = bo.query(case, names or None, memory=memory, **sampling)
+    output.send(result.under(under) if under else result)
 
 
 @case_command(order_option, scale_option)

@@ -5,16 +5,20 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from bayesnet_odds.analyses.decide import Decision
 from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.report.extras import has_counts
 from bayesnet_odds.analyses.uncertainty.intervals import Uncertainty
+from bayesnet_odds.model.names import listing
 from bayesnet_odds.views import formatting, wording
 from bayesnet_odds.views.charts.chart import Chart, label, name_rows, padded, round_weights
+from bayesnet_odds.views.tables.decision import decision_sentence
 from bayesnet_odds.views.tables.sheet import leaning
 from bayesnet_odds.views.tables.step_ranges import cutoff, step_ranges
-from bayesnet_odds.views.theme import COLOURS, FAINT, GRID, INK, MUTED
+from bayesnet_odds.views.theme import COLOURS, FAINT, GRID, INK, MUTED, PLUM, WHITE
 
 WHOLE_UP_TO, _MOST_SEPARATE = 20, 9
+_BESIDE = 1e-7  # a weight that takes the odds just past a threshold
 
 
 Stretch = tuple[float, float]
@@ -35,13 +39,26 @@ class WaterfallBar(NamedTuple):
     whisker: Stretch | None
 
 
+class Threshold(NamedTuple):
+    """The total `weight` at which the best action changes, with the actions either side of it."""
+
+    weight: float
+    below: str
+    above: str
+
+
 class WaterfallLayout:
     """Where everything goes, for a chart or a page."""
 
     def __init__(
-        self, result: Decomposition, alone: Sequence[float] | None, intervals: Uncertainty | None
+        self,
+        result: Decomposition,
+        alone: Sequence[float] | None,
+        intervals: Uncertainty | None,
+        decision: Decision | None = None,
     ) -> None:
         self.result, self.alone = result, alone
+        self.threshold = _threshold(result, decision) if decision else None
         self.intervals = intervals if intervals and intervals.covered else None
         odds = result.log10_prior_odds
         self.prior = odds if odds is not None and math.isfinite(odds) else None
@@ -69,6 +86,8 @@ class WaterfallLayout:
         """Return the ends of an axis that holds every mark, with room for an exclusion to run."""
         stretches = [part for bar in self.bars for part in bar[4:] if part]
         places = [0.0, *more, *(self.whisker or ()), *(end for part in stretches for end in part)]
+        if self.threshold:
+            places.append(self.threshold.weight)
         low, high = padded(places, 0.06)
         room = (high - low) / 3
         low = low - room if -math.inf in places else low
@@ -104,7 +123,23 @@ class WaterfallLayout:
             lines.append("An outline shows what the finding would claim if it stood alone.")
         if self.intervals:
             lines.append(f"Whiskers are {100 * self.intervals.level:g}% intervals of the factors.")
+        if self.threshold:
+            lines.append("The dashed line is where the best action changes.")
         return lines
+
+
+def _threshold(result: Decomposition, decision: Decision) -> Threshold | None:
+    """Find the threshold nearest to where the evidence ends, if the axis has a place for it."""
+    prior, further = result.log10_prior_odds, decision.switch_weight
+    if prior is None or further is None or not math.isfinite(prior + result.weight):
+        return None
+
+    def best_at(odds: float) -> str:
+        spans = {action.name: action.log10_prior_odds for action in decision.actions}
+        return listing([n for n, s in spans.items() if s and s[0] <= odds <= s[1]], "or", most=2)
+
+    below, above = best_at(prior + further - _BESIDE), best_at(prior + further + _BESIDE)
+    return None if below == above else Threshold(result.weight + further, below, above)
 
 
 def _stretch(start: float, a: float | None, b: float | None) -> Stretch | None:
@@ -114,14 +149,19 @@ def _stretch(start: float, a: float | None, b: float | None) -> Stretch | None:
 
 
 def waterfall_chart(
-    result: Decomposition, alone: Sequence[float] | None, intervals: Uncertainty | None
+    result: Decomposition,
+    alone: Sequence[float] | None,
+    intervals: Uncertainty | None,
+    decision: Decision | None = None,
 ) -> Chart:
     """Chart the steps, with each one's weight `alone` as an outline and `intervals` as whiskers."""
-    layout = WaterfallLayout(result, alone, intervals)
+    layout = WaterfallLayout(result, alone, intervals, decision)
     caption = [" ".join(layout.caption()), *(intervals.notes if intervals else ()), *result.notes]
     if alone is None or (intervals is None and has_counts(result)):
         caption.append("Outlines or whiskers were left out, to save time or memory.")
     lead = [wording.verdict(result), *wording.sides(result.case)]
+    if decision:
+        lead.append(decision_sentence(decision))
     height = 1.2 + 0.42 * (len(layout.bars) + 2)
     return Chart(partial(_paint, layout), height, result.case.title, lead, caption)
 
@@ -146,7 +186,26 @@ def _paint(layout: WaterfallLayout, figure: Any) -> None:
     tip = {-math.inf: "<", math.inf: ">"}.get(layout.result.weight, "o")
     for x, row, marker in ((0, 0, "o"), (total, last, tip)):
         axes.plot(x, row, marker, color=INK, markersize=9, markeredgecolor="white", clip_on=False)
+    if layout.threshold:
+        _mark_threshold(axes, layout.threshold, last + 0.8)
     _label(axes, layout)
+
+
+def _mark_threshold(axes: Any, threshold: Threshold, row: float) -> None:
+    """Draw the threshold, and name its actions in a row of their own."""
+    axes.set_ylim(bottom=row + 0.4)
+    axes.axvline(threshold.weight, color=PLUM, linestyle="--", linewidth=1.2, zorder=1.8)
+    below, above = label(threshold.below, 22, 1), label(threshold.above, 22, 1)
+    for words, shift, side in ((f"◀ {below}", -5, "right"), (f"{above} ▶", 5, "left")):
+        axes.annotate(
+            *(words, (threshold.weight, row), (shift, 0)),
+            textcoords="offset points",
+            ha=side,
+            va="center",
+            size=9.5,
+            color=PLUM,
+            bbox={"color": WHITE, "pad": 1},
+        )
 
 
 def _arrow(axes: Any, row: int, stretch: Stretch, half: float, **style: Any) -> None:
