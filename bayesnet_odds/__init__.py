@@ -2,6 +2,7 @@
 
 from bayesnet_odds.analyses.compare.analysis import compare
 from bayesnet_odds.analyses.compare.comparison import Comparison
+from bayesnet_odds.analyses.decide import Decision, decide
 from bayesnet_odds.analyses.decisive import Decisive, decisive
 from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.decomposition import Decomposition, Step
@@ -47,6 +48,7 @@ __all__ = [
     "CaseError",
     "Comparison",
     "DataWarning",
+    "Decision",
     "Decisive",
     "Decomposition",
     "Diagnosis",
@@ -74,6 +76,7 @@ __all__ = [
     "Validation",
     "Verification",
     "compare",
+    "decide",
     "decisive",
     "decompose",
     "diagnose",

@@ -30,6 +30,7 @@ RUNS = {
     "check car.yaml": "No errors",
     "convert burglary.yaml a.xdsl": "Wrote a.xdsl",
     "simulate burglary.yaml --rows 5 -o a.parquet": "Drew 5 rows",
+    "decide embolism.yaml": "The best action is “treat”",
     "schema": '"nodes"',
     "example burglary": "JohnCalls",
 }
