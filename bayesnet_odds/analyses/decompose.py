@@ -14,7 +14,15 @@ from bayesnet_odds.inference.estimates import EXACT_NOTE, EXACT_SECONDS, Estimat
 from bayesnet_odds.inference.impossible import require_possible
 from bayesnet_odds.inference.joint import Joint, chain, joint
 from bayesnet_odds.inference.logarithms import conditionals, nan_to_none
-from bayesnet_odds.inference.notes import finding_notes, ratio_steps
+from bayesnet_odds.inference.notes import (
+    ODDS_ALONE,
+    PASSING_NOTES,
+    Advised,
+    exclusion_notes,
+    finding_notes,
+    nodes_words,
+    ratio_steps,
+)
 from bayesnet_odds.inference.order import strongest_first
 from bayesnet_odds.inference.priors import missing_priors, require_tables, with_roots_given
 from bayesnet_odds.inference.wide_chain import affordable_chain
@@ -147,10 +155,10 @@ def _with_middle_joined(case: Case, memory: float | None) -> Decomposition:
     result = from_chain(grouped, rows, memory)
     if name is None:
         return result
-    note = (
+    note = Advised(
         f"The {len(grouped.groups[name]):,} findings from {name} are weighed as one step, as this "
-        "network is too wide to weigh them apart quickly. Every number is still exact. "
-        "To try them apart, use explain --every-step."
+        "network is too wide to weigh them apart quickly. Every number is still exact.",
+        "To try them apart, use explain --every-step.",
     )
     return replace(result, joined=name, _notes=(note, *result._notes))
 
@@ -167,7 +175,7 @@ def from_chain(case: Case, rows: Joint, memory: float | None) -> Decomposition:
         p_h1[place] = p_h2[place] = None
     steps = tuple(map(Step, case.steps, p_h1, p_h2, weights, totals[1:], logits[1:]))
     notes = (
-        *_exclusion_notes(steps),
+        *exclusion_notes(case, totals[1:]),
         *prior_notes,
         *_hypothesis_notes(case, rows),
         *finding_notes(case),
@@ -186,12 +194,14 @@ def _beliefs(
     if stated is not None:
         odds: float | None = math.log10(stated) if stated else -math.inf
         if rows.overlap or rows.gap:
-            return odds, unknown, ["Prior odds alone do not determine the probability of H1 here."]
+            return odds, unknown, [ODDS_ALONE]
         logits = [nan_to_none((odds or 0.0) + total) for total in totals]
     elif roots := missing_priors(case, [*hypothesis_nodes(case), *case.evidence]):
-        lack = f"{listing(roots)} {'have' if roots[1:] else 'has'} no table"
-        cure = "give it one" if rows.overlap or rows.gap else "set prior_odds"
-        return None, unknown, [f"{lack}, so there is no prior or posterior; {cure}."]
+        lack = (
+            f"{nodes_words(case.network, roots, most=10)} {'have' if roots[1:] else 'has'} no table"
+        )
+        cure = "give it one." if rows.overlap or rows.gap else "set prior_odds."
+        return None, unknown, [Advised(f"{lack}, so there is no prior or posterior.", cure)]
     else:
         true_h1 = rows.true_h1.tolist()
         odds = nan_to_none(true_h1[0] - rows.true_h2.item(0))
@@ -203,19 +213,8 @@ def _beliefs(
         loser = "H1" if odds < 0 else "H2"
         notes.append(f"{loser} has a prior of 0, which no evidence can raise.")
     if logits[-1] is None or (odds is not None and math.isnan(odds + totals[-1])):
-        notes.append("The evidence rules out what the prior allows, so the posterior is undefined.")
+        notes.append(PASSING_NOTES["no_posterior"])
     return odds, logits, notes
-
-
-def _exclusion_notes(steps: tuple[Step, ...]) -> list[str]:
-    if not steps or math.isfinite(steps[-1].total_weight):
-        return []
-    step = next(step for step in steps if math.isinf(step.total_weight))
-    later = "" if step is steps[-1] else ", so later steps have no factor"
-    return [
-        f"{step.name} rules out {'H1' if step.total_weight < 0 else 'H2'}{later}. "
-        "That rests on a probability of exactly 0 in the model."
-    ]
 
 
 def _hypothesis_notes(case: Case, rows: Joint) -> list[str]:

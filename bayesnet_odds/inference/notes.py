@@ -1,21 +1,86 @@
 """Sentences on how to read the numbers that a case gives."""
 
+import math
+from collections.abc import Iterable, Sequence
+
 from bayesnet_odds.inference.active_paths import background_roots, bearing_tables, hypothesis_nodes
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import listing
+from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
+
+_ZERO = "That rests on a probability of exactly 0 in the model."
+
+# These come and go with the findings, so the report's script fills them in too.
+PASSING_NOTES = {
+    "excludes_last": f"{{step}} rules out {{loser}}. {_ZERO}",
+    "excludes": f"{{step}} rules out {{loser}}, so later steps have no factor. {_ZERO}",
+    "no_posterior": "The evidence rules out what the prior allows, so the posterior is undefined.",
+}
+ODDS_ALONE = "Prior odds alone do not determine the probability of H1 here."
+
+
+class Advised(str):
+    """A note that ends with advice for the model's author. Other readers get its `fact` alone.
+
+    Examples
+    --------
+    >>> note = Advised("Rain has no table.", "give it one.")
+    >>> note, note.fact
+    ('Rain has no table; give it one.', 'Rain has no table.')
+    """
+
+    fact: str
+
+    def __new__(cls, fact: str, advice: str = "") -> "Advised":
+        start = f"{fact.removesuffix('.')};" if advice[:1].islower() else fact
+        note = super().__new__(cls, f"{start} {advice}".strip())
+        note.fact = fact
+        return note
+
+
+def subject_words(node: Node) -> str:
+    """Name a node within a sentence: a label may be a sentence itself, so it gets quotes."""
+    return f"“{node.label.strip()}”" if node.label else node.name
+
+
+def step_name(case: Case, step: str) -> str:
+    """Name a step within a sentence."""
+    return step if step in case.groups else subject_words(case.network[step])
+
+
+def constant_words(network: Network, name: str) -> str:
+    """Name a constant within a sentence, by its label if it has one."""
+    label = network.constants.definitions[name].label
+    return f"the constant “{label}”" if label else f"the constant {name}"
+
+
+def nodes_words(network: Network, names: Iterable[str], most: int = 3) -> str:
+    """List some nodes within a sentence, as the tables name them."""
+    return listing([subject_words(network.nodes[network.names[n]]) for n in names], most=most)
+
+
+def exclusion_notes(case: Case, totals: Sequence[float]) -> list[str]:
+    """Name the step that rules a hypothesis out, from the total weight after each step."""
+    if not totals or math.isfinite(totals[-1]):
+        return []
+    place = next(place for place, total in enumerate(totals) if math.isinf(total))
+    sentence = PASSING_NOTES["excludes_last" if place == len(totals) - 1 else "excludes"]
+    step = step_name(case, list(case.steps)[place])
+    return [sentence.format(step=step, loser="H1" if totals[place] < 0 else "H2")]
 
 
 def prior_notes(case: Case) -> list[str]:
-    if case.prior_odds is None or not (priors := _priors_in_factor(case)):
+    """Say which priors the factor needs, if the prior odds are set apart from the network."""
+    if case.prior_odds is None or not (priors := priors_in_factor(case)):
         return []
     return [
         "Whatever the prior odds, the factor depends on the network's "
-        f"{'priors' if priors[1:] else 'prior'} for {listing(priors, most=8)}."
+        f"{'priors' if priors[1:] else 'prior'} for {nodes_words(case.network, priors, most=8)}."
     ]
 
 
-def _priors_in_factor(case: Case) -> list[str]:
+def priors_in_factor(case: Case) -> list[str]:
     """Return the nodes whose priors the total factor needs, though the prior odds are set aside.
 
     A prior is the table of a root, of a parameter, or of a hypothesis node with parents. The
@@ -38,19 +103,23 @@ def _priors_in_factor(case: Case) -> list[str]:
 
 def finding_notes(case: Case) -> list[str]:
     """Say where what is shown for a step is not plainly a probability."""
-    notes = []
+    notes, network = [], case.network
     soft = [node for node, finding in case.evidence.items() if isinstance(finding, dict)]
     if soft:
         notes.append(
-            f"The likelihoods of soft findings ({listing(soft, most=3)}) are used as written: "
-            "their scale moves both probabilities of the step, but not its factor."
+            f"The likelihoods of soft findings ({nodes_words(network, soft)}) are used as "
+            "written: their scale moves both probabilities of the step, but not its factor."
         )
     others = _not_discrete(case)
     if ratios := [node.name for node in others if node.definition.is_ratio]:
-        notes.append(f"Only a ratio is known for {listing(ratios, most=3)}, and no probability.")
+        notes.append(
+            f"Only a ratio is known for {nodes_words(network, ratios)}, and no probability."
+        )
     measured = [node for node in others if node.definition.is_measured]
     if densities := [node.name for node in measured if not node.rows[0].family.is_count]:
-        notes.append(f"For {listing(densities, most=3)}, densities stand in for probabilities.")
+        notes.append(
+            f"For {nodes_words(network, densities)}, densities stand in for probabilities."
+        )
     return notes
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 
 from bayesnet_odds.errors import CaseError
 from bayesnet_odds.inference.active_paths import Paths, background_roots
+from bayesnet_odds.inference.notes import nodes_words
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
-from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.network import Network
 
 
@@ -33,8 +33,8 @@ def with_roots_given(case: Case, events: Iterable[Event] = ()) -> tuple[Case, li
         return case, []
     given = {**case.given, **{root: case.evidence[root] for root in roots}}
     note = (
-        f"Taken as given, having no table and no weight alone: {listing(roots, most=5)}. "
-        "The total is the same with any table."
+        f"Taken as given, having no table and no weight alone: "
+        f"{nodes_words(case.network, roots, most=5)}. The total is the same with any table."
     )
     return case.without_findings(set(roots)).replace(given=given), [note]
 

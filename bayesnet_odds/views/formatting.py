@@ -11,6 +11,8 @@ from bayesnet_odds.model.scales import SCALES, Band, Scale, bands_of, size_of
 UNDEFINED = "n/a"
 _NAMED_BANDS = [band for scale in SCALES for band in bands_of(scale) if band.bound > 1]
 _MOST_EXTRA_DIGITS = 10
+_LARGE_NUMBERS = {2: "million", 3: "billion", 4: "trillion"}  # by powers of a thousand
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def number(log10: float, extra_digits: int = 0) -> str:
@@ -69,10 +71,30 @@ def factor(weight: float | None, scale: Scale | None = None) -> str:
     return ("×" if weight > 0 else "÷") + _size(weight, scale)
 
 
+def spelled(text: str) -> str:
+    """Write the large numbers in some figures as a sentence would have them.
+
+    Examples
+    --------
+    >>> [spelled(text) for text in ("×397", "1.0e+6", "1:2.5e+10", "9.996e+5", "1.8e+537")]
+    ['×397', '1 million', '1:25 billion', '999,600', '1.8 × 10⁵³⁷']
+    """
+
+    def words(match: re.Match[str]) -> str:
+        thousands, rest = divmod(int(match[2]), 3)
+        if thousands in _LARGE_NUMBERS:
+            return f"{float(f'{match[1]}e{rest}'):.12g} {_LARGE_NUMBERS[thousands]}"
+        if thousands < 2:
+            return f"{float(match[0]):,.12g}"
+        return f"{match[1]} × 10{match[2].translate(_RAISED)}"
+
+    return re.sub(r"([\d.]+)e\+(\d+)", words, text)
+
+
 def times(weight: float, scale: Scale | None = None) -> str:
     """Write the size of a factor for a sentence, with the digits to show that it is not 1."""
     if (text := _size(weight, scale)) != "1.00":
-        return text
+        return spelled(text)
     excess = 10 ** abs(weight) - 1
     shortest = f"{1 + excess:.{-math.floor(math.log10(excess))}f}"
     bands, size = guarded_bands(scale), size_of(weight)

@@ -3,10 +3,14 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.inference.arguments import as_list
+from bayesnet_odds.inference.notes import Advised
+from bayesnet_odds.inference.notes import constant_words as constant_words
+from bayesnet_odds.inference.notes import step_name as step_name
+from bayesnet_odds.inference.notes import subject_words as subject_words
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import Finding
@@ -14,10 +18,11 @@ from bayesnet_odds.model.inputs import is_list, text_of
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
+from bayesnet_odds.model.numbers import NEGLIGIBLE_WEIGHT, NOISE
 from bayesnet_odds.model.templates.origins import origin_of, template_nodes
 from bayesnet_odds.views import formatting
 
-_MOST_GIVEN = 6
+MOST_GIVEN = 6
 _BREAKS = re.compile(r"[\t-\r\x85\u2028\u2029]+")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -28,6 +33,7 @@ SENTENCES = {
     "excluded": "The evidence is impossible under {loser} but not {winner}: it rules out {loser}.",
     "favours": "The evidence is {times} times more probable under {winner} than under {loser}: "
     "{strength}.",
+    "strongest": "The strongest finding, in this order, is “{finding}”: {factor}.",
     "odds": "The odds of H1 to H2 go from {before} to {after}.",
     "belief": "The odds of H1 to H2 go from {before} to {after}, "
     "and P(H1) from {prior} to {posterior}.",
@@ -37,6 +43,12 @@ SENTENCES = {
 def printable(text: str) -> str:
     """Put a user's text on one line, with nothing in it that could steer a terminal."""
     return _CONTROLS.sub("\ufffd", _BREAKS.sub(" ", text))
+
+
+def for_reader(notes: Iterable[str]) -> list[str]:
+    """Leave out of some notes the advice that is meant for the model's author."""
+    facts = [note.fact if isinstance(note, Advised) else note for note in notes]
+    return [fact for fact in facts if fact]
 
 
 def node_words(node: Node) -> str:
@@ -85,16 +97,6 @@ def step_words(case: Case, step: str) -> Sequence[str]:
     return [step, *findings] if step in case.groups else findings
 
 
-def step_name(case: Case, step: str) -> str:
-    """Name a step within a sentence."""
-    return step if step in case.groups else subject_words(case.network[step])
-
-
-def subject_words(node: Node) -> str:
-    """Name a node within a sentence: a label may be a sentence itself, so it gets quotes."""
-    return f"“{node_words(node)}”" if node.label else node.name
-
-
 def event_words(network: Network, event: Event) -> str:
     words = listing(findings_words(network, event.conditions), most=5)
     return f"not ({words})" if event.negated else words
@@ -139,10 +141,16 @@ def sides(case: Case) -> list[str]:
 
 
 def background(case: Case) -> list[str]:
-    given = findings_words(case.network, case.given)
-    if len(given) > _MOST_GIVEN:
-        given = _folded_words(case.network, case.given)
-    return [f"Given {listing(given, most=_MOST_GIVEN)}"] if given else []
+    """Name the first few given findings, in one line."""
+    given = given_words(case)
+    return [f"Given {listing(given, most=MOST_GIVEN)}"] if given else []
+
+
+def given_words(case: Case) -> list[str]:
+    """Word every given finding."""
+    if len(case.given) > MOST_GIVEN:
+        return _folded_words(case.network, case.given)
+    return findings_words(case.network, case.given)
 
 
 def _folded_words(network: Network, findings: Mapping[str, Finding]) -> list[str]:
@@ -175,11 +183,28 @@ def verdict(result: Decomposition, names: Sequence[str] = ("H1", "H2")) -> str:
     return f"By an estimate, t{sentence[1:]}" if result.samples and result.steps else sentence
 
 
+def strongest(result: Decomposition) -> list[str]:
+    """Name the step with the largest factor either way, if there are several and it shows."""
+    steps = [step for step in result.steps if abs(step.weight or 0) >= NEGLIGIBLE_WEIGHT]
+    if not steps or len(result.steps) < 2:
+        return []
+    largest = max(abs(step.weight or 0) for step in steps)
+    step = next(step for step in steps if abs(step.weight or 0) >= largest - NOISE)
+    factor = formatting.spelled(formatting.factor(step.weight, result.case.scale))
+    if math.isinf(largest):
+        factor = f"it {factor}"
+    else:
+        factor = f"{factor}, which favours {'H1' if (step.weight or 0) > 0 else 'H2'}"
+    finding = step_words(result.case, step.name)[0]
+    return [SENTENCES["strongest"].format(finding=finding, factor=factor)]
+
+
 def movement(result: Decomposition) -> list[str]:
     """Say where the evidence takes the odds and the probability, as far as they are known."""
     if result.log10_posterior_odds is None or not result.steps:
         return []
-    before, after = map(formatting.odds, (result.log10_prior_odds, result.log10_posterior_odds))
+    logs = result.log10_prior_odds, result.log10_posterior_odds
+    before, after = (formatting.spelled(formatting.odds(log)) for log in logs)
     prior, posterior = map(formatting.percent, (result.prior_logit, result.posterior_logit))
     template = SENTENCES["odds" if result.posterior_logit is None else "belief"]
     return [template.format(before=before, after=after, prior=prior, posterior=posterior)]

@@ -17,6 +17,7 @@ from bayesnet_odds.errors import CaseError
 from bayesnet_odds.inference.arguments import whole_number
 from bayesnet_odds.inference.joint import chain
 from bayesnet_odds.inference.logarithms import nan_to_none
+from bayesnet_odds.inference.notes import Advised, constant_words, nodes_words, subject_words
 from bayesnet_odds.inference.versions import Versions, relevant_variables
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array, FrozenList
@@ -27,9 +28,10 @@ LEVEL = 0.9
 MOST_DRAWS = 10**6
 _MOST_NAMED = 3
 _BYTES_PER_WEIGHT = 64  # of one step in one draw, with the copies made on the way to a quantile
-_ADVICE = (
+_ADVICE = Advised(
     "There are no intervals, as no node that bears on the case says how many observations its "
-    "rows rest on. Add sample_size to some, or learn them with fit."
+    "rows rest on.",
+    "Add sample_size to some, or learn them with fit.",
 )
 
 
@@ -201,10 +203,12 @@ def without_intervals(result: Decomposition, reason: str, level: float, draws: i
 
 def _notes(samples: Samples, covered: list[str], nodes: list[str]) -> tuple[str, ...]:
     fixed = [name for name in dict.fromkeys(nodes) if name not in covered]
-    shared = [f"the constant {name}" for name in samples.users]
-    rest = f", and take the other numbers of {listing(fixed, most=5)} as exact" if fixed else ""
-    notes = [f"The intervals cover {listing([*shared, *covered], most=5)}{rest}."]
-    if samples.users.keys() & samples.case.network.unknowns:
+    network = samples.case.network
+    drawn = [constant_words(network, name) for name in samples.users]
+    drawn += [subject_words(network[name]) for name in covered]
+    rest = f", and take the other numbers of {nodes_words(network, fixed, most=5)} as exact"
+    notes = [f"The intervals cover {listing(drawn, most=5)}{rest if fixed else ''}."]
+    if samples.users.keys() & network.unknowns:
         notes.append(
             "An interval is of the factor as it would be if those numbers were known exactly. The "
             "factor itself already averages over each constant, and needs no further allowance "

@@ -40,9 +40,18 @@ function factor(weight) {
   return direction(weight) ? (weight > 0 ? "×" : "÷") + sizeText(weight) : "×1";
 }
 
+function spelled(text) {
+  return text.replace(/([\d.]+)e\+(\d+)/g, (whole, digits, exponent) => {
+    const name = { 2: "million", 3: "billion", 4: "trillion" }[Math.floor(exponent / 3)];
+    if (name) return `${Number(`${digits}e${exponent % 3}`)} ${name}`;
+    if (exponent < 6) return Number(whole).toLocaleString("en-US", { maximumFractionDigits: 9 });
+    return `${digits} × 10${[...exponent].map((digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[digit]).join("")}`;
+  });
+}
+
 function times(weight) {
   const text = sizeText(weight);
-  if (text !== "1.00") return text;
+  if (text !== "1.00") return spelled(text);
   const excess = 10 ** Math.abs(weight) - 1;
   const shortest = (1 + excess).toFixed(-Math.floor(Math.log10(excess)));
   return isInBand(shortest, weight) ? shortest : `${sizeOf(weight)}`;
@@ -82,6 +91,6 @@ function verdict(weight, count) {
 
 function movement({ prior, total, before, after, steps }) {
   if (Number.isNaN(prior + total) || !steps.length) return "";
-  const fields = { before: odds(prior), after: odds(prior + total), prior: percent(before), posterior: percent(after) };
+  const fields = { before: spelled(odds(prior)), after: spelled(odds(prior + total)), prior: percent(before), posterior: percent(after) };
   return sentence(Number.isNaN(after) ? "odds" : "belief", fields);
 }

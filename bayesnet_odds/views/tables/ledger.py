@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from bayesnet_odds.analyses.decomposition import Decomposition
+from bayesnet_odds.inference.notes import Advised
 from bayesnet_odds.views import formatting, wording
 from bayesnet_odds.views.tables.sheet import (
     BAR_COLUMN,
@@ -21,6 +22,7 @@ from bayesnet_odds.views.tables.step_ranges import cutoff, step_ranges
 
 _CHANCES = (Column("P(·|H1)"), Column("P(·|H2)"))
 _COLUMNS = (*STEP_COLUMNS, *_CHANCES, Column("Factor"), BAR_COLUMN, Column("P(H1)"))
+_JOINED = Advised("Small steps are joined here.", "JSON and CSV have each.")
 WHOLE_UP_TO, _MOST_SEPARATE = 120, 25
 
 
@@ -42,7 +44,7 @@ def ledger(result: Decomposition) -> Sheet:
         belief = formatting.percent(step.posterior_logit)
         rows.append(cells(*start, factor, bar(part.weight, scale), belief))
     is_folded = len(ranges) < len(weights)
-    folded = ["Small steps are joined here; JSON and CSV have each."] if is_folded else []
+    folded = [_JOINED] if is_folded else []
     sheet = Sheet(_COLUMNS, rows, wording.movement(result), [*folded, *result.notes])
     if result.prior_logit is None:
         return with_verdict(sheet.with_columns(range(len(_COLUMNS) - 1)), result)

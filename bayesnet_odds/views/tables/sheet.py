@@ -7,6 +7,7 @@ from functools import singledispatch
 from typing import NamedTuple
 
 from bayesnet_odds.analyses.decomposition import Decomposition
+from bayesnet_odds.inference.notes import Advised
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.numbers import NEGLIGIBLE_WEIGHT, direction
 from bayesnet_odds.model.scales import Scale
@@ -95,7 +96,8 @@ def cells(*contents: str | Cell) -> list[Cell]:
 
 def not_shown(count: int) -> list[str]:
     """Return the note on rows that were left out, if any were."""
-    return [f"{count:,} more are not shown; JSON and CSV have them all."] if count else []
+    note = Advised(f"{count:,} more are not shown.", "JSON and CSV have them all.")
+    return [note] if count else []
 
 
 def leaning(weight: float | None) -> int:
