@@ -3,6 +3,7 @@
 from typing import Any
 
 from bayesnet_odds.analyses.compare.comparison import Comparison
+from bayesnet_odds.analyses.decide import decision_within
 from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.diagnose import Diagnosis
@@ -119,7 +120,8 @@ def waterfall(result: Decomposition | Uncertainty, path: PathLike | None = None)
 
     An outline shows what a finding would weigh alone, where that differs. If the network has
     sample sizes, `uncertainty` is run once, and whiskers show its intervals. Outlines and whiskers
-    that would be slow are left out, and the caption says so.
+    that would be slow are left out, and the caption says so. If the case has `actions`, a dashed
+    line marks where the best action changes.
 
     Parameters
     ----------
@@ -153,7 +155,8 @@ def waterfall(result: Decomposition | Uncertainty, path: PathLike | None = None)
         intervals = extras.intervals(result, _SECONDS_FOR_MARKS)
     else:
         raise CaseError("a waterfall shows a decomposition; pass decompose(case)")
-    chart = waterfall_chart(result, extras.alone(result, _SECONDS_FOR_MARKS), intervals)
+    decision = decision_within(result, _SECONDS_FOR_MARKS)
+    chart = waterfall_chart(result, extras.alone(result, _SECONDS_FOR_MARKS), intervals, decision)
     if path is not None:
         chart.save(path)
     return chart

@@ -126,7 +126,7 @@ def test_a_factor_beyond_a_double():
     assert (result.bayes_factor, result.posterior) == (math.inf, 1)
     assert result.to_dict()["bayes_factor"] == "1.79701030e+537"
     assert bo.decompose(result.case.swap()).to_dict()["bayes_factor"] == "5.56479838e-538"
-    assert "1.8e+537" in str(result)
+    assert "1.8 × 10⁵³⁷ times" in str(result)
     assert "inf" not in str(result)
     assert "100%" not in str(result)
     json.dumps(result.to_dict(), allow_nan=False)

@@ -28,8 +28,10 @@ def test_no_factor_is_rounded_across_a_bound(scale, bounds, open_bounds):
         for nudge in NUDGES:
             factor = 1 + (bound - 1) * (1 + nudge)
             text = " ".join(str(weighed(factor, scale)).split())
-            for figure in re.search(r"×(\S+).* is (\S+) times", text).groups():
-                printed = float(figure.replace(",", ""))
+            for figure in re.search(r"×(\S+).* is (.+?) times", text).groups():
+                printed = float(
+                    figure.replace(",", "").replace(" million", "e6").replace(" billion", "e9")
+                )
                 assert printed == pytest.approx(factor, rel=0.05)
                 if bound in open_bounds:
                     assert (printed > bound) == (nudge > 0)
@@ -44,7 +46,9 @@ def test_no_factor_is_rounded_across_a_bound(scale, bounds, open_bounds):
         (1000, "enfsi", "1,000", "strong"),
         (1.01, "enfsi", "1.01", "none"),
         (2, "enfsi", "2.00", "weak"),
-        (1e6, "enfsi", "1.0e+6", "extremely strong"),
+        (1e6, "enfsi", "1 million", "extremely strong"),
+        (2.5e10, "enfsi", "25 billion", "extremely strong"),
+        (3e17, "enfsi", "3.0 × 10¹⁷", "extremely strong"),
         (2.999, "jeffreys", "2.999", "anecdotal"),
         (100.04, "jeffreys", "100.04", "extremely strong"),
     ],
