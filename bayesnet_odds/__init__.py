@@ -18,7 +18,8 @@ from bayesnet_odds.analyses.sensitivity.analysis import Sensitivity, sensitivity
 from bayesnet_odds.analyses.shapley import Shares, shapley
 from bayesnet_odds.analyses.simulate import simulate
 from bayesnet_odds.analyses.uncertainty.intervals import Uncertainty, uncertainty
-from bayesnet_odds.analyses.validate import Validation, validate
+from bayesnet_odds.analyses.validate.analysis import validate
+from bayesnet_odds.analyses.validate.validation import Validation
 from bayesnet_odds.analyses.verify.verification import Verification, verify
 from bayesnet_odds.errors import (
     CaseError,

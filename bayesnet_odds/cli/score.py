@@ -1,16 +1,23 @@
 """Score a file of cases, chunk by chunk: here, or on a Dask cluster."""
 
 import contextlib
-import functools
 from typing import Any
 
 import click
 
-from bayesnet_odds.analyses.score.analysis import stream
-from bayesnet_odds.analyses.score.scorer import Scorer
-from bayesnet_odds.analyses.validate import Tally, scored, summed
+from bayesnet_odds.analyses.score.analysis import reader_of, stream
+from bayesnet_odds.analyses.score.rows import Rows
+from bayesnet_odds.analyses.validate.analysis import summed
+from bayesnet_odds.analyses.validate.tally import Tally, tallied
 from bayesnet_odds.cli.cluster import cluster
-from bayesnet_odds.cli.options import CaseOptions, case_options, data_options, format_option
+from bayesnet_odds.cli.options import (
+    CaseOptions,
+    among_events,
+    among_option,
+    case_options,
+    data_options,
+    format_option,
+)
 from bayesnet_odds.cli.output import Output, refuse_overwriting, say
 from bayesnet_odds.cli.program import main
 from bayesnet_odds.engine.resources.progress import counting
@@ -24,10 +31,9 @@ from bayesnet_odds.model.names import counted
 @case_options
 @click.argument("data")
 @click.option("-o", "--output", metavar="FILE", help="Where to write the rows (.csv .parquet).")
+@among_option
 @click.option("--truth", metavar="COLUMN", help="Validate the factors against known answers.")
-@click.option(
-    "--plot", metavar="FILE", help="With --truth, draw the Tippett and calibration plots."
-)
+@click.option("--plot", metavar="FILE", help="With --truth, draw how good the answers are.")
 @data_options
 @format_option
 @click.option("--workers", type=click.IntRange(1), help="Start a local Dask cluster of this size.")
@@ -35,6 +41,7 @@ from bayesnet_odds.model.names import counted
 def score(
     data: str,
     output: str | None,
+    among: tuple[str, ...],
     truth: str | None,
     plot: str | None,
     style: str,
@@ -51,6 +58,7 @@ def score(
     Examples:
       bayesnet-odds score burglary.yaml nights.csv -o scored.csv
       bayesnet-odds score burglary.yaml nights.csv --truth Burglary --plot tippett.svg
+      bayesnet-odds score burglary.yaml nights.csv --among Earthquake -o ranked.csv
     """
     if not (output or truth):
         raise click.UsageError("say where to write the rows (-o), or what to validate (--truth)")
@@ -71,10 +79,12 @@ def score(
         write = stack.enter_context(writing_chunks(output)) if output else None
         mapper = stack.enter_context(cluster(workers, scheduler))
         advance = stack.enter_context(counting("rows"))
-        for frame, tally in stream(case, data, _work, given.memory, reading, truth, mapper):
+        reader = reader_of(case, among_events(case, among), given.memory, truth)
+        for frame, tally in stream(case, data, reader, _work, reading, mapper):
             if write:
                 write(frame)
-            tallies = [functools.reduce(Tally.plus, tallies, tally)] if tally else []
+            if tally:
+                tallies.append(tally)
             rows, problems = rows + len(frame), problems + int(frame["problem"].count())
             if first_problem is None and problems:
                 first_problem = frame["problem"].dropna().iloc[0]
@@ -86,5 +96,5 @@ def score(
         Output(style, [plot] if plot else [], False).send(summed(case, tallies))
 
 
-def _work(scorer: Scorer) -> tuple[Any, Tally | None]:
-    return (scorer.frame(), None) if scorer.truth is None else scored(scorer)
+def _work(rows: Rows) -> tuple[Any, Tally | None]:
+    return rows.frame(), None if rows.truth is None else tallied(rows)

@@ -136,7 +136,7 @@ def test_validation_matches_its_definitions(run, tmp_path):
     for quality, w in ((found.network, weights), (found.independence, naive)):
         h1, h2 = w[data["Factory"] == "closing"], w[data["Factory"] == "staying"]
         cllr = (np.log2(1 + 10**-h1).mean() + np.log2(1 + 10**h2).mean()) / 2
-        assert list(quality) == close([cllr, (h1 < -1e-9).mean(), (h2 > 1e-9).mean()])
+        assert list(quality[:3]) == close([cllr, (h1 < -1e-9).mean(), (h2 > 1e-9).mean()])
     assert found.network.cllr < found.independence.cllr
     said, seen, counts = found.calibration(0)
     assert np.average(np.abs(said - seen), weights=counts) < 0.02

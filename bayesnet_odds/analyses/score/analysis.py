@@ -5,7 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
+from bayesnet_odds.analyses.rank.hypotheses import hypotheses_to_rank
+from bayesnet_odds.analyses.score.ranker import Ranker
+from bayesnet_odds.analyses.score.rows import Rows
 from bayesnet_odds.analyses.score.scorer import Scorer
+from bayesnet_odds.errors import CaseError
 from bayesnet_odds.formats.tabular.cells import Chunk
 from bayesnet_odds.formats.tabular.table import DataOptions, Table, note_on_markers, warn
 from bayesnet_odds.inference.arguments import require_case
@@ -19,23 +23,32 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 """The built-in ``map``, or one that runs on a cluster."""
+Reader = Callable[[Chunk], Rows]
 
 
 def score(
-    case: Case, data: Any, *, memory: float | None = None, **options: Unpack[DataOptions]
+    case: Case,
+    data: Any,
+    *,
+    among: object = None,
+    memory: float | None = None,
+    **options: Unpack[DataOptions],
 ) -> Any:
     """Weigh each row of a table as a case, in place of the case's own evidence.
 
-    Each row gets the weights that `decompose` would give it. Columns named after nodes are
-    findings, in column order, and a missing value is unobserved. A column for a given node
-    replaces that finding. All others pass through, as do those of hypothesis nodes.
+    Each row gets the weights that `decompose` would give it or, with `among` or no h1, the
+    probabilities that `rank` would. Columns named after nodes are findings, in column order, and a
+    missing value is unobserved. A column for a given node replaces that finding. All others pass
+    through, as do those of hypothesis nodes.
 
     Parameters
     ----------
     case : Case
-        The network, the two hypotheses and what is given.
+        The network, any two hypotheses, and what is given.
     data : DataFrame or path
         A pandas or Dask frame, or the path of a CSV file, a workbook, or a Parquet file or folder.
+    among : str or list, optional
+        Many hypotheses, as for `rank`: a node, or a list of events and nodes.
     memory : float, optional
         The budget in bytes; by default 2 GiB.
     **options
@@ -45,7 +58,8 @@ def score(
     -------
     DataFrame
         The data, with the columns ``weight``, ``posterior``, ``weight_<node>`` for each finding,
-        and ``problem``, which says why a row could not be weighed. An undefined value is
+        and ``problem``, which says why a row could not be weighed. Of many hypotheses, the columns
+        are ``p_<hypothesis>`` for each, ``best`` and ``problem``. An undefined value is
         ``pandas.NA``. For a Dask frame, the result is a lazy Dask frame.
 
     Warns
@@ -66,24 +80,41 @@ def score(
     >>> scored = bo.score(case, pd.DataFrame({"Test": ["yes", "no", None]}))
     >>> scored["posterior"].round(6).tolist()
     [0.9, 0.1, 0.5]
+    >>> bo.score(case, pd.DataFrame({"Test": ["no"]}), among="Ill")
+      Test  p_Ill=yes  p_Ill=no    best problem
+    0   no        0.1       0.9  Ill=no    <NA>
     """
     import pandas as pd
 
-    require_case(case)
+    reader = reader_of(case, among, memory)
     if hasattr(data, "map_partitions"):
-        one = functools.partial(_score_partition, case, memory, options)
-        return data.map_partitions(one, meta=score(case, data._meta, memory=memory, **options))
-    frames = list(stream(case, data, Scorer.frame, memory, options))
+        one = functools.partial(_score_partition, case, reader, options)
+        meta = score(case, data._meta, among=among, memory=memory, **options)
+        return data.map_partitions(one, meta=meta)
+    frames = list(stream(case, data, reader, Rows.frame, options))
     return frames[0] if is_frame(data) else pd.concat(frames, ignore_index=True)
 
 
+def reader_of(case: Case, among: object, memory: float | None, truth: str | None = None) -> Reader:
+    """Choose between weighing and ranking. A fault of the case shows here, before any data."""
+    require_case(case)
+    if among is None and case.h1:
+        return functools.partial(Scorer, case, case.hypotheses, memory=memory, truth=truth)
+    if among is None and not any(node.role == "hypothesis" for node in case.network.nodes):
+        raise CaseError(
+            "there is no hypothesis; set h1 (--h1), or name a node with among (--among)"
+        )
+    hypotheses = hypotheses_to_rank(case, among, memory)
+    return functools.partial(Ranker, case, hypotheses, memory=memory, truth=truth)
+
+
 def _score_partition(
-    case: Case, memory: float | None, options: DataOptions, part: "pd.DataFrame"
+    case: Case, reader: Reader, options: DataOptions, part: "pd.DataFrame"
 ) -> "pd.DataFrame":
     (chunk,) = _table(case, part, options).chunks()
     # Where a partition does not show its decimal mark, another may.
     chunk.marks = {position: mark or None for position, mark in chunk.marks.items()}
-    frame = Scorer(case, chunk, memory).frame()
+    frame = reader(chunk).frame()
     warn(note_on_markers(chunk.marked))
     return frame
 
@@ -91,16 +122,14 @@ def _score_partition(
 def stream(
     case: Case,
     data: Any,
-    work: Callable[["Scorer"], T],
-    memory: float | None,
+    reader: Reader,
+    work: Callable[[Rows], T],
     options: DataOptions,
-    truth: str | None = None,
     mapper: Mapper = map,
 ) -> Iterator[T]:
     """Do some work on each chunk of a table, and report what was set aside."""
-    _ = case.hypotheses  # a fault of the case, before any is laid on the data
     table, marked = _table(case, data, options), Counter[tuple[str, str]]()
-    task = functools.partial(_run, case, work, memory, truth)
+    task = functools.partial(_run, reader, work)
     with table.located():
         for count, (result, notes, markers) in enumerate(mapper(task, table.chunks())):
             if not count:
@@ -115,7 +144,7 @@ def _table(case: Case, data: Any, options: DataOptions) -> Table:
 
 
 def _run(
-    case: Case, work: Callable[["Scorer"], T], memory: float | None, truth: str | None, chunk: Chunk
+    reader: Reader, work: Callable[[Rows], T], chunk: Chunk
 ) -> tuple[T, list[str], Counter[tuple[str, str]]]:
-    scorer = Scorer(case, chunk, memory, truth)
-    return work(scorer), scorer.notes(), chunk.marked
+    rows = reader(chunk)
+    return work(rows), rows.notes(), chunk.marked

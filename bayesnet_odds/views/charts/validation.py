@@ -1,14 +1,24 @@
-"""A validation as Tippett and calibration plots."""
+"""A validation as a calibration plot, beside a Tippett plot or a confusion matrix."""
 
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from bayesnet_odds.analyses.validate import WEIGHTS, Validation
+import numpy as np
+
+from bayesnet_odds.analyses.validate.validation import (
+    WEIGHTS,
+    Calibration,
+    RankingValidation,
+    Validation,
+)
 from bayesnet_odds.views import wording
-from bayesnet_odds.views.charts.chart import Chart, mark_factors, padded
+from bayesnet_odds.views.charts.chart import Chart, label, mark_factors, padded
 from bayesnet_odds.views.picture import picture_of
-from bayesnet_odds.views.tables.validation import METHODS, validation
-from bayesnet_odds.views.theme import COLOURS, FAINT, INK, MUTED, PLUM
+from bayesnet_odds.views.tables.validation import METHODS, ranking_validation, validation
+from bayesnet_odds.views.theme import COLOURS, FAINT, INK, MUTED, PLUM, WHITE
+
+_MOST_NUMBERED, _MOST_NAMED = 12, 25  # hypotheses in a confusion matrix
 
 
 @picture_of.register
@@ -22,18 +32,57 @@ def plots(result: Validation, whole: bool) -> Chart:
     return Chart(partial(_paint, result), 4.2, result.case.title, lead, [*caption, *result.notes])
 
 
+@picture_of.register
+def ranking_plots(result: RankingValidation, whole: bool) -> Chart:
+    lead = ranking_validation(result).conclusion
+    caption = [
+        "A good model keeps its cases, and its points, on the diagonals. Each row is shaded by its "
+        "own shares; larger points have more cases."
+    ]
+    paint = partial(_paint_ranking, result)
+    return Chart(paint, 4.6, result.case.title, lead, [*caption, *result.notes])
+
+
 def _paint(result: Validation, figure: Any) -> None:
     left, right = figure.subplots(1, 2, width_ratios=(3, 2))
     _tippett(left, result)
-    right.plot([0, 1], [0, 1], color=FAINT)
-    for method, (colour, style) in enumerate(((INK, "-"), (PLUM, "--"))):
-        said, found, count = result.calibration(method)
-        right.plot(said, found, style, color=colour, linewidth=1.2, label=METHODS[method])
-        right.scatter(said, found, 8 + 90 * (count / count.max()) ** 0.5, color=colour, zorder=3)
-    right.set(title="Calibration", xlabel="Probability of H1", ylabel="Share in which H1 is true")
-    for axis in (right.xaxis, right.yaxis, left.yaxis):
+    _calibration(right, map(result.calibration, (0, 1)), "H1")
+
+
+def _paint_ranking(result: RankingValidation, figure: Any) -> None:
+    left, right = figure.subplots(1, 2, width_ratios=(3, 2))
+    _confusion(left, result)
+    _calibration(right, result.calibrations, "a hypothesis")
+
+
+def _calibration(axes: Any, curves: Iterable[Calibration], what: str) -> None:
+    axes.plot([0, 1], [0, 1], color=FAINT)
+    lines = zip(curves, METHODS, (INK, PLUM), ("-", "--"), strict=True)
+    for (said, found, count), method, colour, style in lines:
+        axes.plot(said, found, style, color=colour, linewidth=1.2, label=method)
+        axes.scatter(said, found, 8 + 90 * (count / count.max()) ** 0.5, color=colour, zorder=3)
+    axes.set(
+        title="Calibration", xlabel=f"Probability of {what}", ylabel="Share in which it is true"
+    )
+    for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter("{x:.0%}")
-    right.legend(loc="upper center", bbox_to_anchor=(0.5, -0.17), fontsize=9)
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.17), fontsize=9)
+
+
+def _confusion(axes: Any, result: RankingValidation) -> None:
+    counts = np.array([each.best for each in result.hypotheses])
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="none")
+    if len(counts) <= _MOST_NUMBERED:
+        for (row, column), count in np.ndenumerate(counts):
+            colour = WHITE if shares[row, column] > 0.6 else INK
+            axes.text(column, row, f"{count:,}", ha="center", va="center", color=colour, size=9)
+    if len(counts) <= _MOST_NAMED:
+        names = [label(each.name, 28, 1) for each in result.hypotheses]
+        axes.set_yticks(range(len(names)), names, size=9)
+        axes.set_xticks(range(len(names)), names, size=9, rotation=40, ha="right")
+    axes.set(title="Confusion matrix", xlabel="Best hypothesis", ylabel="True hypothesis")
+    axes.grid(False)
 
 
 def _tippett(axes: Any, result: Validation) -> None:
@@ -47,5 +96,6 @@ def _tippett(axes: Any, result: Validation) -> None:
             axes.plot(WEIGHTS, shares[method, side], style, **line)
     axes.axvline(0, color=MUTED, linewidth=0.8)
     axes.set(title="Tippett plot", ylabel="Cases with at least this factor", xlim=(low, high))
+    axes.yaxis.set_major_formatter("{x:.0%}")
     mark_factors(axes.xaxis, low, high, 6)
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=2, fontsize=9)

@@ -2,21 +2,22 @@
 
 import math
 
-from bayesnet_odds.analyses.validate import Validation
+from bayesnet_odds.analyses.metrics import Metrics
+from bayesnet_odds.analyses.validate.validation import Quality, RankingValidation, Validation
 from bayesnet_odds.model.names import counted
 from bayesnet_odds.views import wording
 from bayesnet_odds.views.formatting import share
-from bayesnet_odds.views.tables.sheet import Column, Sheet, cells, sheet_of
+from bayesnet_odds.views.tables.sheet import MOST_ROWS, Column, Sheet, cells, not_shown, sheet_of
 
 METHODS = ("the network", "as if independent")
 
 
 @sheet_of.register
 def validation(result: Validation) -> Sheet:
-    """One row for each way of getting the factors."""
+    """One row for each way of getting the factors, and then the same for the probabilities."""
     rows = [
-        cells(name, _cost(cllr), *map(share, rates))
-        for name, (cllr, *rates) in zip(METHODS, (result.network, result.independence), strict=True)
+        cells(name, _cost(found.cllr), share(found.misleading_h1), share(found.misleading_h2))
+        for name, found in zip(METHODS, (result.network, result.independence), strict=True)
     ]
     headings = ("Cllr", "Misleading when H1 is true", "when H2 is true")
     conclusion = [
@@ -26,9 +27,43 @@ def validation(result: Validation) -> Sheet:
         "A cost of 0 is perfect, and 1 is no better than ignoring the evidence.",
     ]
     columns = [Column("Factors from", "left"), *map(Column, headings)]
-    heading = wording.question(result.case)
-    return Sheet(columns, rows, conclusion, result.notes, [], result.case.title, heading)
+    heading, parts = wording.question(result.case), [_metrics(result.network, result.independence)]
+    return Sheet(columns, rows, conclusion, result.notes, parts, result.case.title, heading)
 
 
-def _cost(cllr: float) -> str:
-    return "infinite" if math.isinf(cllr) else f"{cllr:#.3g}"
+@sheet_of.register
+def ranking_validation(result: RankingValidation) -> Sheet:
+    """One row for each way of getting the probabilities, and then one for each hypothesis."""
+    network, independence, hypotheses = result.network, result.independence, result.hypotheses
+    conclusion = [
+        f"On {counted(sum(each.cases for each in hypotheses), 'case')}, the best of "
+        f"{len(hypotheses):,} hypotheses is the true one in {share(network.accuracy)}.",
+        f"The log loss is {_cost(network.log_loss)}, against {_cost(independence.log_loss)} if the "
+        "findings are multiplied as independent. A loss of 0 is perfect.",
+    ]
+    rows = []
+    for place, (name, cases, auc, best) in enumerate(hypotheses[:MOST_ROWS]):
+        if auc is None:
+            rows.append(cells(name, "0", "", "", ""))
+            continue
+        count, rival = max((n, -other) for other, n in enumerate(best) if other != place)
+        mistake = f"{hypotheses[-rival].name} ({share(count / cases)})" if count else ""
+        rows.append(cells(name, f"{cases:,}", share(best[place] / cases), f"{auc:.3f}", mistake))
+    columns = [Column("Hypothesis", "left"), *map(Column, ("Cases", "Found", "AUC"))]
+    parts = [Sheet([*columns, Column("Most often taken for", "left")], rows)]
+    notes = [*not_shown(len(hypotheses) - len(rows)), *result.notes]
+    sheet = _metrics(network, independence)
+    return Sheet(sheet.columns, sheet.rows, conclusion, notes, parts, result.case.title)
+
+
+def _metrics(*methods: Metrics | Quality) -> Sheet:
+    rows = [
+        cells(name, _cost(m.log_loss), _cost(m.brier), f"{m.auc:.3f}", share(m.accuracy))
+        for name, m in zip(METHODS, methods, strict=True)
+    ]
+    headings = ("Log loss", "Brier score", "AUC", "Accuracy")
+    return Sheet([Column("Probabilities from", "left"), *map(Column, headings)], rows)
+
+
+def _cost(cost: float) -> str:
+    return "infinite" if math.isinf(cost) else f"{cost:#.3g}"

@@ -1,0 +1,1 @@
+"""Judge a model on cases whose answer is known, beside findings multiplied as independent."""
