@@ -17,6 +17,7 @@ from bayesnet_odds.inference.arguments import require_case
 from bayesnet_odds.inference.d_separation import ancestors, separator
 from bayesnet_odds.inference.joint import Joint
 from bayesnet_odds.inference.logarithms import nan_to_none
+from bayesnet_odds.inference.notes import Advised, nodes_words, step_name
 from bayesnet_odds.inference.priors import missing_priors, require_tables, with_roots_given
 from bayesnet_odds.inference.subsets import Indices, Steps
 from bayesnet_odds.model.case import Case
@@ -35,9 +36,10 @@ _KINDS = np.array(
     ["reversing", "opposing", "synergistic", "redundant", "undercutting"], dtype=object
 )
 _BAD_FIT = math.log10(2)  # the least conflict that is worth a warning
-_ASSUMED = (
-    "No findings interact. That is what the network assumes, not something it has shown. If some "
-    "share a source, give them a common parent, as in 'bayesnet-odds example shared_source'."
+_ASSUMED = Advised(
+    "No findings interact. That is what the network assumes, not something it has shown.",
+    "With a table of cases, 'bayesnet-odds audit' tests it. If some findings share a source, give "
+    "them a common parent, as in 'bayesnet-odds example shared_source'.",
 )
 
 
@@ -325,7 +327,8 @@ def _conflict(
 ) -> tuple[float | None, str | None, list[str]]:
     """Judge the fit from log10 P of each step, of all but each, and of all."""
     if roots := missing_priors(case, case.evidence):
-        return None, None, [f"Conflict is not measured, as it needs a table for {listing(roots)}."]
+        needed = nodes_words(case.network, roots, most=8)
+        return None, None, [f"Conflict is not measured, as it needs a table for {needed}."]
     conflict = nan_to_none(float(alone.sum()) - together)
     if conflict is None:
         return None, None, ["Conflict is undefined, as the network's priors rule out a finding."]
@@ -335,9 +338,10 @@ def _conflict(
     fits = zip(alone.tolist(), without.tolist(), strict=True)
     scores = [(round(own + rest, 9), rest) for own, rest in fits]
     worst = list(case.steps)[max(range(len(scores)), key=scores.__getitem__)]
-    note = (
-        f"The findings fit the model badly together (conflict {conflict:.2g}), and {worst} fits "
-        "worst. Check it, and whether the network lacks a cause."
+    note = Advised(
+        f"The findings fit the model badly together (conflict {conflict:.2g}), and "
+        f"{step_name(case, worst)} fits worst.",
+        "Check it, and whether the network lacks a cause.",
     )
     return conflict, worst, [note] if conflict >= _BAD_FIT else []
 
@@ -351,6 +355,6 @@ def _notes(result: Decomposition, steps: tuple[StepWeights, ...], interact: bool
         if shared := list(shared_unknowns(network, above)):
             return [f"The counts of {listing(shared, most=3)} are shared, but change no factor."]
         return [_ASSUMED]
-    alone = [step.name for step in steps if math.isinf(step.alone)]
+    alone = [step_name(result.case, step.name) for step in steps if math.isinf(step.alone)]
     left_out = f" Pairs with {listing(alone, 'or', most=3)} are left out." if alone else ""
     return [f"A hypothesis is ruled out, so weights that come after that are undefined.{left_out}"]

@@ -163,7 +163,7 @@ def test_the_sentences():
         "Multiplying the findings one by one overstates the evidence 2.5 times. "
         "JohnCalls and MaryCalls are redundant: both come through Alarm."
     ) in text
-    assert "×982 where the truth is ×397" in text
+    assert "×982 where the model gives ×397" in text
 
 
 def test_independence_is_called_an_assumption():

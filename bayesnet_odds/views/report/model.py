@@ -18,8 +18,8 @@ from bayesnet_odds.model.templates.origins import origin_of
 from bayesnet_odds.model.variables import Variable
 from bayesnet_odds.views import formatting, wording
 from bayesnet_odds.views.report import written
-from bayesnet_odds.views.tables.double_counting import constant_words
 from bayesnet_odds.views.tables.sheet import Cell, Column, Sheet, cells
+from bayesnet_odds.views.wording import constant_words
 
 MOST_NODES, _MOST_ROWS, _MOST_STATES = 80, 24, 12
 _MOST_COPIED = 30_000  # numbers

@@ -67,14 +67,8 @@ def pair_sentence(pair: Pair) -> str:
 def _through_words(network: Network, name: str, node_words: Callable[[Node], str]) -> str:
     """Name a node, or a constant by its label."""
     if isinstance(name, SharedConstant):
-        return constant_words(network, name)
+        return wording.constant_words(network, name)
     return node_words(network[name])
-
-
-def constant_words(network: Network, name: str) -> str:
-    """Name a constant in a sentence, by its label if it has one."""
-    label = network.constants.definitions[name].label
-    return f"the constant “{label}”" if label else f"the constant {name}"
 
 
 def _link(pair: Pair) -> str:
@@ -115,11 +109,11 @@ def _comparison(result: Diagnosis) -> list[str]:
         sides = {1: " for H1", -1: " for H2", 0: ""}
         return [
             f"Independence would give {naive} ({result.naive_strength}"
-            f"{sides[direction(result.naive_weight)]}) where the truth is "
+            f"{sides[direction(result.naive_weight)]}) where the model gives "
             f"{true} ({result.strength}{sides[direction(result.weight)]})."
         ]
     return [
-        f"Independence would give {naive} where the truth is {true}; both are {result.strength}."
+        f"Independence would give {naive} where the model gives {true}; both are {result.strength}."
     ]
 
 
