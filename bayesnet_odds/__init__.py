@@ -19,7 +19,7 @@ from bayesnet_odds.analyses.shapley import Shares, shapley
 from bayesnet_odds.analyses.simulate import simulate
 from bayesnet_odds.analyses.uncertainty.intervals import Uncertainty, uncertainty
 from bayesnet_odds.analyses.validate.analysis import validate
-from bayesnet_odds.analyses.validate.validation import Validation
+from bayesnet_odds.analyses.validate.validation import RankingValidation, Validation
 from bayesnet_odds.analyses.verify.verification import Verification, verify
 from bayesnet_odds.errors import (
     CaseError,
@@ -66,6 +66,7 @@ __all__ = [
     "Picture",
     "Posteriors",
     "Ranking",
+    "RankingValidation",
     "Report",
     "RescaledWarning",
     "Sensitivity",
