@@ -182,6 +182,8 @@ class Subproblem:
     varied: Sequence[int] = ()
     """The variables by whose tables the sum is to be differentiated."""
     cause_order: CauseOrder | None = None
+    last: frozenset[int] = frozenset()
+    """The variables that a plan must eliminate after all the others."""
 
     linked: Mapping[int, LinkedSet] = {}
     """Sets of measurements, each of whose densities is the potential of one of its members."""

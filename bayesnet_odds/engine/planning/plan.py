@@ -126,7 +126,8 @@ class _Tree:
         if path is None and subproblem.cause_order and not (careful or sweep):
             self._eliminate(subproblem.cause_order.score(self._size, self._neighbours))
         elif path is None:
-            self._eliminate(self._fill if careful else self._size)
+            score, last = self._fill if careful else self._size, subproblem.last
+            self._eliminate((lambda v: (v in last, score(v))) if last else score)
         else:
             for a, b in path:
                 self._contract(a, b)
@@ -135,7 +136,7 @@ class _Tree:
             self._combine(rest)
         del self._holders, self._neighbours, self._size_of
 
-    def _eliminate(self, score: Callable[[int], float]) -> None:
+    def _eliminate(self, score: Callable[[int], float | tuple[bool, float]]) -> None:
         holders, neighbours = self._holders, self._neighbours
         for scope in self.scopes:
             for variable in scope:

@@ -1,7 +1,8 @@
-"""A network without factors: by itself, with posterior probabilities, or with a ranking."""
+"""A network without factors: by itself, or with probabilities, a ranking or an explanation."""
 
 from collections.abc import Callable
 
+from bayesnet_odds.analyses.explanations import Explanations
 from bayesnet_odds.analyses.query import Posteriors
 from bayesnet_odds.analyses.rank.ranking import Ranking
 from bayesnet_odds.inference.active_paths import hypothesis_nodes
@@ -14,7 +15,7 @@ from bayesnet_odds.views.network.canvas import Canvas
 from bayesnet_odds.views.network.cards import stack, text
 from bayesnet_odds.views.network.excerpt import excerpt_of_network
 from bayesnet_odds.views.picture import Picture, picture_of
-from bayesnet_odds.views.tables import ranking
+from bayesnet_odds.views.tables import explanations, ranking
 from bayesnet_odds.views.theme import INK, MUTED, PALE, WHITE
 
 _MOST_RANKED = 5  # in one node
@@ -71,6 +72,22 @@ def _ranking(result: Ranking, whole: bool) -> Picture:
         return "hypothesis", stack(text(words, 14, WHITE, True), *lines[node.name])
 
     return _plain(result.case, list(lines), mark, whole, ranking.sentences(result)[0])
+
+
+@picture_of.register
+def _explanation(result: Explanations, whole: bool) -> Picture:
+    best = result.explanations[0]
+
+    def mark(node: Node, words: str) -> Mark:
+        if node.name not in best.states:
+            return "unobserved", cards.unobserved(node, words, None)
+        state = wording.state_words(node, best.states[node.name])
+        if node.name in best.present:
+            return "hypothesis", stack(text(words, 14, WHITE, True), text(state, 12, WHITE))
+        return "unobserved", stack(text(words), text(state, 10, MUTED))
+
+    centre = list(best.present or best.states)
+    return _plain(result.case, centre, mark, whole, explanations.lead(result))
 
 
 def _plain(

@@ -1,0 +1,71 @@
+"""The most probable explanation of all unobserved nodes, against pyAgrum's; and noisy causes.
+
+Run as ``python -m tests.benchmarks.explanations``. Both sides start from a loaded network, and find
+the states and their posterior. Our kept plans are cleared before each run.
+"""
+
+import math
+import time
+
+import bayesnet_odds as bo
+from bayesnet_odds.analyses.explanations import unobserved_nodes
+from bayesnet_odds.engine.planning.cache import PLANS
+from tests.benchmarks.cases import suite
+from tests.benchmarks.harness import arguments, machine, milliseconds, print_row, race, summary, times
+from tests.benchmarks.peers import agrum_network, by_position
+from tests.clinic import Clinic
+from tests.shared import CASES
+
+
+def ours(case, top):
+    nodes = unobserved_nodes(case)
+    return PLANS.clear, lambda: bo.explanations(case, nodes, top=top).explanations[0].log10_posterior
+
+
+def agrum(case):
+    import pyagrum as gum
+
+    model, findings = agrum_network(case.network), by_position(case)[2]
+
+    def run():
+        engine = gum.LazyPropagation(model)
+        engine.setEvidence(findings)
+        return engine.mpeLog2Posterior()[1] * math.log10(2)
+
+    return run
+
+
+def against_agrum(options):
+    print_row("Network", "Nodes", "Best, ms", "Top 5, ms", "pyAgrum, ms", "Ratio", "log10 P", header=True)
+    ratios = []
+    for name, case in suite(options.names, options.seed):
+        entries = {"best": (ours, case, 1), "five": (ours, case, 5), "peer": (agrum, case)}
+        best, five, peer = race(entries, options.cap).values()
+        for other in (five, peer):
+            assert other.answer is None or abs(other.answer - best.answer) < 1e-8, name
+        ratios.append(peer.seconds / best.seconds)
+        seconds = [milliseconds(each.seconds) for each in (best, five, peer)]
+        print_row(name, len(unobserved_nodes(case)), *seconds, times(ratios[-1]), f"{best.answer:.4f}")
+    print(f"\nAgainst pyAgrum: {summary(ratios)}.\n")
+
+
+def noisy_causes():
+    print_row("Findings present", "Top 5 of 150 diseases, ms", "Best", "Its posterior", header=True)
+    for present in (5, 10, 15, 20):
+        case = bo.read_case(CASES / "noisy" / f"positives_{present}.yaml")
+        start = time.process_time()
+        try:
+            best = bo.explanations(case).explanations[0]
+        except bo.TooLargeError:
+            print_row(present, milliseconds(time.process_time() - start), "refused", "")
+            continue
+        seconds = time.process_time() - start
+        print_row(present, milliseconds(seconds), ", ".join(best.present), f"{best.posterior:.4g}")
+
+
+if __name__ == "__main__":
+    chosen = arguments(__doc__).parse_args()
+    print(machine(), end="\n\n")
+    against_agrum(chosen)
+    if not chosen.names:
+        noisy_causes()
