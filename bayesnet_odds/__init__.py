@@ -7,6 +7,7 @@ from bayesnet_odds.analyses.decisive import Decisive, decisive
 from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.decomposition import Decomposition, Step
 from bayesnet_odds.analyses.diagnose import Diagnosis, diagnose
+from bayesnet_odds.analyses.explanations import Explanations, explanations
 from bayesnet_odds.analyses.fit.counting import fit
 from bayesnet_odds.analyses.next_evidence import NextEvidence, next_evidence
 from bayesnet_odds.analyses.occam import Occam, occam
@@ -54,6 +55,7 @@ __all__ = [
     "Decomposition",
     "Diagnosis",
     "Error",
+    "Explanations",
     "FewObservationsWarning",
     "ImpossibleEvidenceError",
     "Instance",
@@ -83,6 +85,7 @@ __all__ = [
     "decompose",
     "diagnose",
     "draw",
+    "explanations",
     "fit",
     "from_pgmpy",
     "next_evidence",

@@ -1,6 +1,16 @@
 """The command line: options in, text out."""
 
-from bayesnet_odds.cli import ask, commands, compare, decide, files, score, simulate
+from bayesnet_odds.cli import ask, commands, compare, decide, explanations, files, score, simulate
 from bayesnet_odds.cli.program import main
 
-__all__ = ["ask", "commands", "compare", "decide", "files", "main", "score", "simulate"]
+__all__ = [
+    "ask",
+    "commands",
+    "compare",
+    "decide",
+    "explanations",
+    "files",
+    "main",
+    "score",
+    "simulate",
+]

@@ -31,6 +31,7 @@ RUNS = {
     "convert burglary.yaml a.xdsl": "Wrote a.xdsl",
     "simulate burglary.yaml --rows 5 -o a.parquet": "Drew 5 rows",
     "decide embolism.yaml": "The best action is “treat”",
+    "explanations burglary.yaml Burglary Earthquake -o a.svg": "Burglary",
     "schema": '"nodes"',
     "example burglary": "JohnCalls",
 }
