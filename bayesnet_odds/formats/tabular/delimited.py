@@ -115,7 +115,7 @@ def _layout(lines: list[str], nodes: Nodes) -> tuple[str, Header]:
         }
         if headers:
             return max(headers.items(), key=lambda pair: pair[1].merit)
-    raise no_columns(nodes.names)
+    raise no_columns(nodes.names, [row for mark in ",;\t|" for row in _first_rows(lines, mark)])
 
 
 def _first_rows(lines: list[str], separator: str) -> list[list[str]]:

@@ -72,7 +72,7 @@ def _choose_sheet(tops: dict[str, list[Row]], nodes: Nodes) -> tuple[str, Header
     headers = {title: found for title, top in tops.items() if (found := find_header(top, nodes))}
     headers = {title: header for title, header in headers.items() if header.merit[0]} or headers
     if not headers:
-        raise no_columns(nodes.names)
+        raise no_columns(nodes.names, itertools.chain(*tops.values()))
     if len(headers) > 1:
         named = listing(list(map(shown, headers)))
         raise CaseError(f"the sheets {named} all have columns for nodes; choose one with --sheet")

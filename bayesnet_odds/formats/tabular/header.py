@@ -93,11 +93,20 @@ def note_on_title(rows: Sequence[Row], header: Header) -> list[str]:
     return [f"Passed over {counted(count, 'row')} above the header"] if count else []
 
 
-def no_columns(names: Iterable[str]) -> Error:
-    return CaseError(
+class NoColumnsError(CaseError):
+    """No row names a node. `headings` are those of the row that looks most like a header."""
+
+    headings: Sequence[str] = ()
+
+
+def no_columns(names: Iterable[str], rows: Iterable[Row]) -> Error:
+    error = NoColumnsError(
         "no column is named after a node; head them with names such as "
         + listing(list(itertools.islice(names, 3)), "or")
     )
+    widest = max(map(_trimmed, rows), key=len, default=())
+    error.headings = [str(cell) for cell in widest if not is_blank(cell)]
+    return error
 
 
 def rows_at_a_time(width: int) -> int:

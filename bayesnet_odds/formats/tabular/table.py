@@ -89,6 +89,14 @@ class Table:
             }
             yield Chunk(frame, columns, marks, self.markers)
 
+    def whole(self) -> tuple["pd.DataFrame", str | None]:
+        """Return all the rows at once, with the separator if they come from a text file."""
+        import pandas as pd
+
+        frames = list(self._frames(self.notes))
+        separator = frames[0].attrs.get("separator") if self.path else None
+        return pd.concat(frames) if frames[1:] else frames[0], separator
+
     @contextlib.contextmanager
     def located(self) -> Iterator[None]:
         """Give errors about the data the name of its file."""
@@ -161,7 +169,7 @@ def node_columns(headings: Sequence[object], names: Names) -> dict[str, int]:
         if nodes and found.setdefault(nodes[0], position) != position:
             raise CaseError(f"two columns are named after {nodes[0]}; keep one")
     if not found:
-        raise no_columns(names)
+        raise no_columns(names, [headings])
     return found
 
 
