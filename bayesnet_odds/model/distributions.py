@@ -192,10 +192,11 @@ def signature(name: str) -> str:
 
 
 def split_arguments(text: str | None) -> list[str]:
-    """Cut at the commas that are outside all brackets."""
+    """Cut at the commas that are outside all brackets and quotes."""
     texts: list[str] = []
     for piece in text.split(",") if text else ():
-        if texts and sum(map(texts[-1].count, "([{")) > sum(map(texts[-1].count, ")]}")):
+        bare = re.sub(r"""'[^']*'|"[^"]*"|`[^`]*`""", "", texts[-1]) if texts else ""
+        if sum(map(bare.count, "([{")) > sum(map(bare.count, ")]}")) or {*bare} & {*"'\"`"}:
             texts[-1] += f",{piece}"
         else:
             texts.append(piece)
