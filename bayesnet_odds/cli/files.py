@@ -35,7 +35,9 @@ def example(name: str | None) -> None:
     # A wheel carries the examples inside the package; a checkout has them beside it.
     folder = next(f for f in (package / "examples", package.parent / "examples") if f.is_dir())
     files = {
-        path.stem: path for path in sorted(folder.iterdir()) if path.suffix in (".yaml", ".py")
+        path.stem: path
+        for path in sorted(folder.iterdir())
+        if path.suffix in (".yaml", ".py", ".csv")
     }
     if name is not None:
         path = files[match(Path(name).stem, files, "an example", bo.Error)]

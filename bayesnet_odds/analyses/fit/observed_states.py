@@ -24,13 +24,13 @@ def observed_states(table: Table) -> dict[str, list[str]]:
             column, values = chunk.frame.iloc[:, position], seen.setdefault(name, {})
             if column.dtype == "category":
                 categories = column.cat.categories
-                values.update(dict.fromkeys(map(_text, categories)))
+                values.update(dict.fromkeys(map(state_text, categories)))
                 # Unless it is told an order, pandas sorts categories as text.
                 is_sorted = categories.is_monotonic_increasing and not column.cat.ordered
-                declared[name] = _in_order(values) if is_sorted else list(values)
+                declared[name] = in_order(values) if is_sorted else list(values)
             elif len(values) <= MOST_STATES:
-                values.update(dict.fromkeys(chunk.clean_cells(position, None, _text).values))
-    found = {name: declared.get(name) or _states(name, values) for name, values in seen.items()}
+                values.update(dict.fromkeys(chunk.clean_cells(position, None, state_text).values))
+    found = {name: declared.get(name) or states_of(name, values) for name, values in seen.items()}
     for name, states in found.items():
         if not 0 < len(states) <= MOST_STATES:
             count = f"over {MOST_STATES} distinct values" if states else counted(0, "value")
@@ -38,14 +38,14 @@ def observed_states(table: Table) -> dict[str, list[str]]:
     return found
 
 
-def _text(cell: Any) -> str:
+def state_text(cell: Any) -> str:
     """Spell a cell as a state. Spreadsheets and frames add the .0 of 1.0 by themselves."""
     if isinstance(cell, bool):
         return "true" if cell else "false"
     return re.sub(r"^([-+]?\d+)\.0+$", r"\1", text_of(cell).strip())
 
 
-def _states(name: str, values: Iterable[str]) -> list[str]:
+def states_of(name: str, values: Iterable[str]) -> list[str]:
     """Yes and yes are one state. AA and Aa may be two, and only the user knows."""
     spellings: dict[object, list[str]] = {}
     for value in values:
@@ -56,10 +56,10 @@ def _states(name: str, values: Iterable[str]) -> list[str]:
                 f"the column {name} has {listing(list(map(shown, alike)))}, which differ only in "
                 "letter case; list the node's states, or make the column categorical"
             )
-    return _in_order([alike[0] for alike in spellings.values()])
+    return in_order([alike[0] for alike in spellings.values()])
 
 
-def _in_order(states: Collection[str]) -> list[str]:
+def in_order(states: Collection[str]) -> list[str]:
     """Put yes before no, numbers and intervals in order, and the rest by name."""
     spelled = {fold(state): state for state in states}
     for pair in (("yes", "no"), ("true", "false")):

@@ -1,0 +1,245 @@
+"""The numbers that differ between classes: each table's rows, and each measurement's intercepts.
+
+They maximise
+
+    ln P(classes | findings) + likelihood_weight * ln P(findings | classes) - ridge * differences²
+
+The second term alone would give the frequencies and means of the data. Where findings overlap in
+ways that the arrows miss, those count the same evidence twice, and the first term corrects that.
+The third shrinks the differences between classes. Cross-validation chooses the two multipliers.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bayesnet_odds.analyses.learn.arrows import Family
+from bayesnet_odds.analyses.learn.sample import Codes, Column, folds_of, spread
+from bayesnet_odds.model.frozen import Array
+
+
+class Setting(NamedTuple):
+    likelihood_weight: float
+    ridge: float
+
+
+SETTINGS = [
+    *[Setting(1.0, ridge) for ridge in (0.25, 4.0, 64.0)],
+    *[Setting(0.1, ridge) for ridge in (16.0, 2.0)],
+    *[Setting(0.02, ridge) for ridge in (8.0, 2.0, 0.5, 0.1)],
+]
+"""In order of preference: the first keeps nearest to the data's own frequencies and means."""
+
+_FOLDS = 5
+_MOST_ROWS_TO_CHOOSE = 4000
+_LEAST_GAIN = 0.5  # in standard errors: by how much a later setting must beat an earlier one
+
+
+class Rows(NamedTuple):
+    """Some rows of data: which cell of each table they are in, and their standard residuals."""
+
+    classes: Codes
+    cells: Any
+    residuals: Array
+    is_read: Array
+
+    def some(self, chosen: Any) -> "Rows":
+        return Rows._make(part[chosen] for part in self)
+
+
+class _Estimator:
+    """All the tables as one array by (cell, class), and the intercepts by (measurement, class)."""
+
+    def __init__(self, target: Column, families: Sequence[Family]) -> None:
+        from scipy import sparse
+
+        self.class_count = len(target.states)
+        self.tables = [family for family in families if family.column.states]
+        self.measurements = [family for family in families if not family.column.states]
+        shapes = [_shape(family) for family in self.tables]
+        self.starts = np.cumsum([0, *[height * width for height, width in shapes]])
+        widths = np.array([width for height, width in shapes for _ in range(height)], np.intp)
+        self.row_starts = widths.cumsum() - widths
+        self.row_of_cell = np.repeat(np.arange(len(widths)), widths)
+        self.effects = sparse.block_diag([np.zeros((0, 0)), *map(_effects, self.tables)], "csr")
+        self.pseudo_counts = np.concatenate([[], *map(_pseudo_counts, self.tables)])
+        self.centres = np.array([np.nanmean(family.residuals) for family in self.measurements])
+        self.penalty = _penalty(self.measurements, target.codes)
+        self.rows = self._rows(target.codes)
+
+    def _rows(self, classes: Codes) -> Rows:
+        from scipy import sparse
+
+        cells = np.empty((len(classes), len(self.tables)), np.int32)
+        for place, family in enumerate(self.tables):
+            above = family.parent.codes * len(family.column.states) if family.parent else 0
+            cell = self.starts[place] + above + family.column.codes
+            cells[:, place] = np.where(family.column.is_seen, cell, -1)
+        ends = np.append(0, (cells >= 0).sum(axis=1).cumsum())
+        shape = len(classes), self.starts[-1]
+        marks = sparse.csr_array((np.ones(ends[-1]), cells[cells >= 0], ends), shape)
+        residuals = np.empty((len(classes), len(self.measurements)))
+        for place, family in enumerate(self.measurements):
+            residuals[:, place] = (family.residuals - self.centres[place]) / family.sd
+        is_read = ~np.isnan(residuals)
+        return Rows(classes, marks, np.nan_to_num(residuals, copy=False), is_read.astype(float))
+
+    def unpacked(self, numbers: Array) -> tuple[Array, Array, Array]:
+        """Split a vector into what classes share in each cell, their effects, and intercepts."""
+        shared, rest = np.split(numbers, [self.starts[-1]])
+        effects, intercepts = np.split(rest.reshape(-1, self.class_count), [self.effects.shape[1]])
+        return shared, effects, intercepts
+
+    def log_tables(self, numbers: Array) -> Array:
+        shared, effects, _ = self.unpacked(numbers)
+        logits = shared[:, None] + self.effects @ effects
+        logits -= np.maximum.reduceat(logits, self.row_starts)[self.row_of_cell]
+        return np.asarray(logits - np.log(self._row_totals(np.exp(logits))))
+
+    def _row_totals(self, cells: Array) -> Array:
+        return np.asarray(np.add.reduceat(cells, self.row_starts)[self.row_of_cell])
+
+    def prior(self, rows: Rows) -> Array:
+        sizes = np.bincount(rows.classes, minlength=self.class_count).clip(0.5)
+        return np.asarray(sizes / sizes.sum())
+
+    def fitted(self, rows: Rows, setting: Setting, start: Array | None = None) -> Array:
+        """Return the best numbers for some rows."""
+        from scipy.optimize import minimize
+
+        weight, ridge = setting
+        truth, prior = np.eye(self.class_count)[rows.classes], self.prior(rows)
+        by_cell, to_effects = rows.cells.T, self.effects.T
+        counts = by_cell @ truth + self.pseudo_counts[:, None] * prior * self.class_count
+        sums, sizes = rows.residuals.T @ truth, rows.is_read.T @ truth + 1e-3
+        # Numbers are scaled by a guess at their curvature, which saves most of the iterations.
+        scale = (
+            _packed(
+                (weight + 0.02) * counts.sum(axis=1),
+                (weight + 0.05) * (to_effects.power(2) @ counts) + ridge,
+                (weight + 0.05) * sizes + ridge * self.penalty.diagonal()[:, None],
+            )
+            ** -0.5
+        )
+
+        def loss(scaled: Array) -> tuple[float, Array]:
+            _, effects, intercepts = self.unpacked(numbers := scaled * scale)
+            tables = self.log_tables(numbers)
+            logs = _log_posteriors(rows, prior, tables, intercepts)
+            surprise = truth - np.exp(logs)
+            pull = self.penalty @ (intercepts - intercepts.mean(axis=1, keepdims=True))
+            value = (
+                (truth * logs).sum()
+                + weight
+                * ((counts * tables).sum() - ((sums - sizes * intercepts) ** 2 / sizes).sum() / 2)
+                - ridge * ((effects**2).sum() + (intercepts * pull).sum()) / 2
+            )
+            by_logit = by_cell @ surprise + weight * counts
+            by_logit -= np.exp(tables) * self._row_totals(by_logit)
+            by_intercept = rows.residuals.T @ surprise - intercepts * (rows.is_read.T @ surprise)
+            slopes = _packed(
+                by_logit.sum(axis=1),
+                to_effects @ by_logit - ridge * effects,
+                by_intercept + weight * (sums - sizes * intercepts) - ridge * pull,
+            )
+            return -value, -slopes * scale
+
+        if start is None:
+            start = np.zeros(len(scale))
+            start[: len(counts)] = np.log(counts.sum(axis=1))
+        options = {"maxiter": 300, "gtol": 0.01, "ftol": 1e-8}
+        found = minimize(loss, start / scale, method="L-BFGS-B", jac=True, options=options)
+        return np.asarray(found.x * scale)
+
+    def best_setting(self, rng: np.random.Generator) -> Setting:
+        """Return the first setting that predicts about as well as any, on rows held back."""
+        parts = math.ceil(len(self.rows.classes) / _MOST_ROWS_TO_CHOOSE)
+        rows = self.rows.some(folds_of(self.rows.classes, parts, rng) == 0)
+        folds = folds_of(rows.classes, _FOLDS, rng)
+        losses = np.zeros((len(SETTINGS), len(folds)))
+        for fold in np.unique(folds):
+            kept, held, numbers = rows.some(folds != fold), rows.some(folds == fold), None
+            for place, setting in enumerate(SETTINGS):
+                numbers = self.fitted(kept, setting, numbers)
+                tables, intercepts = self.log_tables(numbers), self.unpacked(numbers)[2]
+                logs = _log_posteriors(held, self.prior(kept), tables, intercepts)
+                losses[place, folds == fold] = -logs[np.arange(len(logs)), held.classes]
+        gaps = losses - losses[losses.sum(axis=1).argmin()]
+        is_near = gaps.mean(axis=1) <= _LEAST_GAIN * gaps.std(axis=1) / math.sqrt(len(folds))
+        return SETTINGS[int(is_near.argmax())]
+
+    def by_name(self, numbers: Array) -> dict[str, Array]:
+        """Return each table by (class, parent's state, state), and the intercepts by class."""
+        tables, found = np.exp(self.log_tables(numbers)), {}
+        for family, start, stop in zip(self.tables, self.starts, self.starts[1:], strict=False):
+            found[family.column.name] = tables[start:stop].T.reshape(-1, *_shape(family))
+        intercepts = self.unpacked(numbers)[2]
+        for family, centre, own in zip(self.measurements, self.centres, intercepts, strict=True):
+            found[family.column.name] = centre + family.sd * own
+        return found
+
+
+def estimated(
+    target: Column, families: Sequence[Family], rng: np.random.Generator
+) -> dict[str, Array]:
+    """Return the numbers of each finding, as in `_Estimator.by_name`."""
+    from threadpoolctl import threadpool_limits
+
+    estimator = _Estimator(target, families)
+    with threadpool_limits(1):  # the products are too thin to share out
+        return estimator.by_name(estimator.fitted(estimator.rows, estimator.best_setting(rng)))
+
+
+def _log_posteriors(rows: Rows, prior: Array, tables: Array, intercepts: Array) -> Array:
+    logs = rows.cells @ tables + rows.residuals @ intercepts - rows.is_read @ (intercepts**2 / 2)
+    logs = np.ascontiguousarray(logs.T) + np.log(prior)[:, None]  # sums over classes are faster so
+    logs -= logs.max(axis=0)
+    return np.asarray(logs - np.log(np.exp(logs).sum(axis=0))).T
+
+
+def _packed(*parts: Array) -> Array:
+    return np.concatenate([part.ravel() for part in parts])
+
+
+def _shape(family: Family) -> tuple[int, int]:
+    return len(family.parent.states) if family.parent else 1, len(family.column.states)
+
+
+def _effects(family: Family) -> Any:
+    """Return how a class's effects add to the logit of each cell of a table."""
+    from scipy import sparse
+
+    height, width = _shape(family)
+    by_state = np.eye(width)
+    if family.column.cuts and width > 2:  # neighbouring ranges are shrunk towards each other
+        steps = np.tri(width, width - 1, -1)
+        by_state = steps - steps.mean(axis=0)
+    parts = [sparse.csr_array(np.tile(by_state, (height, 1)))]
+    if family.parent:  # an effect that depends on the parent's state is shrunk harder
+        parts.append(sparse.eye_array(height * width) / 2)
+    return sparse.hstack(parts)
+
+
+def _pseudo_counts(family: Family) -> Array:
+    """Spread one imagined case over each row of a table, as the whole column is spread."""
+    height, width = _shape(family)
+    counts = np.bincount(family.column.codes + 1, minlength=width + 1)[1:] + 1.0
+    return np.tile(counts / counts.sum(), height)
+
+
+def _penalty(families: Sequence[Family], classes: Codes) -> Array:
+    """Return the matrix that turns intercepts into the squared slopes of the log odds.
+
+    Each slope is by a reading in standard deviations, as in a ridge logistic regression.
+    """
+    places = {family.column.name: place for place, family in enumerate(families)}
+    slopes, spreads = np.eye(len(families)), np.empty(len(families))
+    for place, family in enumerate(families):
+        slopes[place, [places[parent.name] for parent in family.measured]] = -family.slopes
+        slopes[place] /= family.sd
+        is_seen = family.column.is_seen
+        spreads[place] = spread(family.column.values[is_seen], classes[is_seen])
+    slopes *= spreads
+    return slopes @ slopes.T
