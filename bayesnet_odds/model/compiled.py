@@ -5,9 +5,9 @@ from collections.abc import Hashable, Sequence
 from bayesnet_odds.errors import Error, ModelError
 from bayesnet_odds.model.constants import Constants
 from bayesnet_odds.model.names import candidates, shown
-from bayesnet_odds.model.node import Node
+from bayesnet_odds.model.node import Node, Parent
 from bayesnet_odds.model.rows.conditions import Parents, Row
-from bayesnet_odds.model.variables import VariableBuilder
+from bayesnet_odds.model.variables import Variable, VariableBuilder
 
 
 class CompiledNode(Node):
@@ -29,7 +29,7 @@ class CompiledNode(Node):
         parents = Parents({parent.name: parent.states for parent in above if parent.is_discrete})
         if not definition.is_factored:
             builder.count(name, (*parents.shape, len(node.states) or 1))
-        key = node.kind
+        key, start = node.kind, len(builder.variables)
         try:
             expansion = definition.expand(parents, builder)
             key = "sample_size"
@@ -37,6 +37,8 @@ class CompiledNode(Node):
         except Error as error:
             raise error.under("nodes", name, key, context=f"in the {key} of {name}") from None
         vars(self).update(vars(node), expansion=expansion, sample_size=sizes, table=expansion.table)
+        drawn = [variable for variable in builder.variables[start:] if variable.rows]
+        _remember(self, above, drawn or [builder.variables[builder.names[name]]])
         if expansion.table is None:
             del vars(self)["table"]  # so that the kind is asked for it, if ever it is needed
 
@@ -67,7 +69,14 @@ def compile_once(
     copy = object.__new__(CompiledNode)
     vars(copy).update(vars(first), name=node.name, parents=node.parents, written=node.written)
     vars(copy)["label"] = node.label
+    _remember(copy, above, [builder.variables[position]])
     return copy
+
+
+def _remember(node: Node, above: Sequence[Node], variables: Sequence[Variable]) -> None:
+    """Keep what a node needs to show its table, and no reference to a network or another node."""
+    parents = [Parent(p.name, p.states, p.label, p.wordings) for p in above]
+    vars(node).update(above=tuple(parents), variables=tuple(variables))
 
 
 def with_states_of_row(node: Node, constants: Constants) -> Node:

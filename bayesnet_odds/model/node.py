@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, lru_cache
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from bayesnet_odds.errors import Error, Faults, ModelError
 from bayesnet_odds.model.constants import NAME
 from bayesnet_odds.model.cuts import parse_cuts
+from bayesnet_odds.model.display import Displayed
 from bayesnet_odds.model.frozen import Frozen, FrozenDict, freeze
 from bayesnet_odds.model.inputs import is_list
 from bayesnet_odds.model.kinds import KINDS
@@ -17,6 +18,7 @@ from bayesnet_odds.model.kinds.base import YES_NO, Expansion, Kind
 from bayesnet_odds.model.names import as_name, candidates, match, repeated, shown
 from bayesnet_odds.model.numbers import parse_number
 from bayesnet_odds.model.rows.renaming import Renaming
+from bayesnet_odds.model.variables import Variable
 
 T = TypeVar("T")
 _description = attrgetter(
@@ -34,12 +36,22 @@ _description = attrgetter(
 )
 
 
-class Node(Frozen):
+class Parent(NamedTuple):
+    """What a child's table shows of one of its parents."""
+
+    name: str
+    states: tuple[str, ...]
+    label: str | None
+    wordings: FrozenDict[str, str]
+
+
+class Node(Frozen, Displayed):
     r"""One variable of a network, with its states, its parents and its probabilities.
 
     A node states :math:`P(X \mid \mathrm{parents}(X))`: one row for each combination of its
     parents' states. It names its parents, and is checked against them when a `Network` is
-    made. The arguments are the keys of a node in a file. A node cannot be changed.
+    made. The arguments are the keys of a node in a file. A node cannot be changed. Printed,
+    or in Jupyter, it shows its table.
 
     Parameters
     ----------
@@ -131,7 +143,9 @@ class Node(Frozen):
     note: str | None
     cost: float | None
     wordings: FrozenDict[str, str]
-    expansion = Expansion()  # empty until a network compiles the node
+    expansion = Expansion()  # empty until a network compiles the node, as are the next two
+    above: tuple[Parent, ...] = ()
+    variables: tuple[Variable, ...] = ()  # those that hold its rows: of a noisy node, one a cause
 
     def __init__(
         self,

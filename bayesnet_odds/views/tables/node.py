@@ -1,0 +1,251 @@
+"""One node's table, with labels for its states and for those of its parents."""
+
+import itertools
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from bayesnet_odds.model.inputs import text_of
+from bayesnet_odds.model.names import listing
+from bayesnet_odds.model.node import Node
+from bayesnet_odds.model.rows.conditions import Condition, is_word
+from bayesnet_odds.model.variables import Variable
+from bayesnet_odds.views import wording
+from bayesnet_odds.views.tables.sheet import Cell, Column, Sheet, Text, cells, sheet_of
+
+_MOST_PRINTED = 60  # rows
+_STATES_ACROSS = 6
+_NAME_OR_STATE = re.compile(r"""'[^']*'|"[^"]*"|`([^`]+)`|(?<![\w.])([^\W\d][\w.]*)""")
+
+ConstantWords = Callable[[str], str | None]
+"""The words for a constant, or none for a name that is no constant or is not to be shown."""
+
+
+@sheet_of.register
+def node_sheet(node: Node) -> Sheet:
+    """The start of a node's table, with where its numbers came from."""
+    title = f"{wording.node_words(node)} ({node.name})" if node.label else node.name
+    if not node.variables or node.written is None:
+        return replace(_as_written(node), title=title)
+    sheet = node_table(node, str, _MOST_PRINTED)
+    return replace(sheet, title=title)
+
+
+def _as_written(node: Node) -> Sheet:
+    """Show a node that no network has worked out."""
+    heading = [f"States: {node.definition.values_words(12)}"] if node.is_discrete else []
+    if node.parents:
+        heading.append(f"Parents: {listing(node.parents, most=12)}")
+    notes, written = [node.note] if node.note else [], node.written
+    if written is None:
+        return Sheet([], [], ["It has no table."], notes, heading=heading)
+    kind = node.kind.replace("_", "-").capitalize()
+    if not (node.parents and isinstance(written, Mapping)):
+        is_long = isinstance(written, np.ndarray) and written.size > _MOST_PRINTED
+        words = f"an array of shape {written.shape}" if is_long else wording.written_words(written)
+        return Sheet([], [], notes=notes, heading=[*heading, f"{kind}: {words}"])
+    pairs = itertools.islice(written.items(), _MOST_PRINTED)
+    rows = [cells(text_of(key), wording.written_words(row)) for key, row in pairs]
+    if len(written) > len(rows):
+        notes.append(f"These are the first {len(rows)} rows.")
+    return Sheet([Column("If", "left"), Column(kind, "left")], rows, notes=notes, heading=heading)
+
+
+def node_table(node: Node, constant_words: ConstantWords, most_rows: int | None = None) -> Sheet:
+    """Lay out the table of a node from a network. States that do not fit across go in its parts."""
+    words = _Words(node, constant_words)
+    rows = list(itertools.islice(_rows(node, words), most_rows and most_rows + 1))
+    notes = node_notes(node, constant_words)
+    if most_rows and len(rows) > most_rows:
+        rows, notes = rows[:most_rows], [f"These are the first {most_rows} rows.", *notes]
+    kind = node.definition
+    headings = ["Distribution" if kind.is_continuous else "Relative likelihood"]
+    if node.is_discrete:
+        headings = [wording.state_words(node, state) for state in node.states]
+    if node.is_discrete and not node.parents:
+        columns = [Column("State", "left"), Column("Probability")]
+        pairs = zip(headings, rows[0][1:], strict=False)
+        return Sheet(columns, [cells(*pair) for pair in pairs], notes=notes)
+    if isinstance(node.sample_size, np.ndarray):
+        headings.append("Observations")
+    sheet = Sheet([Column("If", "left"), *map(Column, headings)], rows)
+    start = [0] if node.parents else []
+    chunks = np.array_split(range(1, len(headings) + 1), math.ceil(len(headings) / _STATES_ACROSS))
+    first, *others = [sheet.with_columns([*start, *chunk.tolist()]) for chunk in chunks]
+    return replace(first, parts=others, notes=notes)
+
+
+def node_notes(node: Node, constant_words: ConstantWords) -> list[str]:
+    """Say how a node's numbers are worked out, and where they came from."""
+    words, notes = _Words(node, constant_words), []
+    if node.definition.rows_note:
+        notes.append(node.definition.rows_note)
+    if node.kind == "equals":
+        notes.append(f"Its state is given by: {words.formula(node.written)}")
+    elif formulas := _formulas(node):
+        notes += [f"Worked out as: {words.formula(formula)}" for formula in formulas]
+    if node.cuts:
+        cuts = listing([f"{cut:,.12g}" for cut in node.cuts], most=len(node.cuts))
+        notes.append(f"The states are divided at {cuts}; a boundary belongs to the state above it.")
+    if isinstance(node.sample_size, float):
+        notes.append(f"Each row rests on {node.sample_size:,.12g} observations.")
+    elif node.sample_size is not None and not node.parents:
+        notes.append(f"It rests on {node.sample_size.item():,.12g} observations.")
+    if node.pseudo_count:
+        notes.append(f"To the count of each state, {node.pseudo_count:,.12g} was added.")
+    return [*notes, f"Source: {node.note}"] if node.note else notes
+
+
+def _formulas(node: Node) -> list[str]:
+    """Return the formulas in a node's rows, and the distributions that name constants."""
+    if node.definition.is_continuous:
+        written = node.written.values() if isinstance(node.written, Mapping) else [node.written]
+        return list(dict.fromkeys(map(text_of, written))) if node.variables[0].recipe else []
+    rows = [row.value for variable in node.variables for row in variable.rows or ()]
+    return list(dict.fromkeys(f.text for row in rows for f in (row.formulas or {}).values()))
+
+
+def in_words(formula: str, words_for: ConstantWords) -> str:
+    """Put words in place of the names in a formula, wherever `words_for` has some."""
+
+    def replaced(found: re.Match[str]) -> str:
+        name = found[1] or found[2]
+        words = words_for(name) if name else None
+        return f"“{words}”" if words and words != name else found[0]
+
+    return _NAME_OR_STATE.sub(replaced, formula)
+
+
+def exact(value: float) -> str:
+    """Write a number of the model to six digits, or with more to show that it is not 1.
+
+    Examples
+    --------
+    >>> [exact(value) for value in (1 / 3, 1e-6, 1 - 1e-9, 1, 2500, 1.5e-12)]
+    ['0.333333', '0.000001', '0.999999999', '1', '2500', '1.5e-12']
+    """
+    if value and not 1e-9 <= abs(value) < 1e12:
+        return f"{value:.6g}"
+    digits = min(15, 3 - math.floor(math.log10(1 - value))) if 0.999 < value < 1 else 6
+    return np.format_float_positional(value, digits, fractional=False, trim="-")
+
+
+class _Words:
+    """The words for what a node's rows mention."""
+
+    def __init__(self, node: Node, constant_words: ConstantWords) -> None:
+        self.constant = constant_words
+        self.nodes = {node.name: node} | {
+            parent.name: Node(
+                parent.name,
+                {
+                    state: parent.wordings.get(state)
+                    for state in parent.states or node.states or "-"
+                },
+                label=parent.label,
+            )
+            for parent in node.above
+        }
+
+    def formula(self, text: str) -> str:
+        def words_for(name: str) -> str | None:
+            return self.nodes[name].label if name in self.nodes else self.constant(name)
+
+        return in_words(text, words_for)
+
+    def condition(self, condition: Condition) -> str:
+        found = [states_in_full(self.nodes[name], states) for name, states in condition.items()]
+        return "; ".join(found) or "always"
+
+
+def states_in_full(node: Node, states: Sequence[str]) -> str:
+    """Say that a node is in one of some states, and leave none out."""
+    words = listing([wording.state_words(node, state) for state in states], "or", len(states))
+    return with_subject(node, words)
+
+
+def with_subject(node: Node, value: str) -> str:
+    subject = wording.node_words(node)
+    return f"{subject} {value}" if subject[-1] in "?:" else f"{subject}: {value}"
+
+
+def _rows(node: Node, words: _Words) -> Iterator[list[Cell]]:
+    kind = node.definition
+    for variable in node.variables:
+        rows, lines = (
+            variable.rows or (),
+            variable.table if kind.is_continuous else variable.lines(),
+        )
+        for line, condition, cell in _conditions(node, variable, words):
+            if kind.is_continuous:
+                yield cells(condition, words.formula(str(rows[line].value)))
+                continue
+            named = (rows[line].value.constants if line < len(rows) else None) or {}
+            row = cells(condition)
+            for state, number in list(enumerate(lines[line].tolist()))[1 if kind.is_ratio else 0 :]:
+                source = words.constant(named[state]) if state in named else None
+                row.append(Text(exact(number), [source] if source else []))
+            if isinstance(node.sample_size, np.ndarray):
+                row.append(Text(exact(node.sample_size.flat[cell])))
+            yield row
+
+
+def _conditions(node: Node, variable: Variable, words: _Words) -> Iterator[tuple[int, str, int]]:
+    """Yield each line's number, the words for when it applies, and its first cell in the table.
+
+    The conditions of a table never overlap, so a reader needs no rule for which of two rows wins.
+    """
+    rows = variable.rows or ()
+    if node.definition.is_factored:
+        cause = rows[0].condition
+        yield 0, words.condition(cause) if cause else "any other cause", 0
+        return
+    parents = [parent for parent in node.above if parent.states]
+    shape = [len(parent.states) for parent in parents]
+
+    def condition(region: Sequence[Sequence[int]]) -> str:
+        return words.condition(
+            {
+                parent.name: tuple([parent.states[place] for place in places])
+                for parent, places in zip(parents, region, strict=True)
+                if len(places) < len(parent.states)
+            }
+        )
+
+    if variable.rows is None or variable.owners is None:
+        for line, index in enumerate(itertools.product(*map(range, shape))):
+            yield line, condition([[place] for place in index]), line
+        return
+    owners, otherwise = np.asarray(variable.owners), []
+    found = np.unique(owners, return_index=True, return_counts=True)
+    for line, first, count in zip(*(column.tolist() for column in found), strict=True):
+        if count == 1:
+            yield line, condition([[int(i)] for i in np.unravel_index(first, shape)]), first
+            continue
+        regions = _regions(owners == line)
+        start = list(itertools.islice(regions, 2))
+        if start[1:] and line < len(rows) and is_word(rows[line].key, "else"):
+            otherwise.append((line, "otherwise", first))
+            continue
+        for region in itertools.chain(start, regions):
+            yield line, condition(region), first
+    yield from otherwise
+
+
+def _regions(mask: Any) -> Iterator[tuple[list[int], ...]]:
+    """Split the true cells of an array into blocks, each with its places on every axis."""
+    if not mask.ndim:
+        yield ()
+        return
+    alike = defaultdict(list)
+    for place, part in enumerate(mask):
+        if part.any():
+            alike[part.tobytes()].append(place)
+    for places in alike.values():
+        for rest in _regions(mask[places[0]]):
+            yield (places, *rest)
