@@ -34,3 +34,15 @@ h1: Act=grab
 prior_odds: unknown
 scale: enfsi
 evidence: {Collar.Found: yes, Sleeve.Found: yes, Belt.Found: no}
+statement:
+  reference: Example 24/0117
+  author: Dr A. Example, reporting scientist
+  date: 12 March 2024
+  h1: Mr Adams grabbed Ms Brown by her clothing.
+  h2: Mr Adams only shook Ms Brown's hand.
+  information:
+    - Mr Adams and Ms Brown agree that they met once, on the evening of 2 March.
+    - Her coat and belt were collected two hours later.
+  assumptions:
+    - The DNA that was found came from Mr Adams. That is not in dispute.
+    - The items did not touch each other after they were collected.
