@@ -41,9 +41,11 @@ from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.pgmpy_bridge import from_pgmpy, to_pgmpy
 from bayesnet_odds.model.templates.template import Instance, Template
 from bayesnet_odds.presentation import draw, report, waterfall
+from bayesnet_odds.statements import statement
 from bayesnet_odds.version import __version__ as __version__
 from bayesnet_odds.views.picture import Picture
 from bayesnet_odds.views.report import Report
+from bayesnet_odds.views.statement import Statement
 
 __all__ = [
     "Case",
@@ -73,6 +75,7 @@ __all__ = [
     "RescaledWarning",
     "Sensitivity",
     "Shares",
+    "Statement",
     "Step",
     "Template",
     "TooLargeError",
@@ -99,6 +102,7 @@ __all__ = [
     "sensitivity",
     "shapley",
     "simulate",
+    "statement",
     "to_pgmpy",
     "uncertainty",
     "validate",
