@@ -52,7 +52,13 @@ def read_sample(data: Any, target: object, options: DataOptions) -> tuple[Sample
         except NoColumnsError as error:
             advice = suggestion(name, error.headings)
             raise CaseError(f"the target {shown(name)} is not a column; {advice}") from None
-        return _Reader(table, frame, separator).sample(place)
+        reader = _Reader(table, frame, separator)
+        return reader.sample(reader.target(place), place)
+
+
+def read_findings(frame: "pd.DataFrame", target: Column) -> tuple[Sample, list[str]]:
+    """Do the same for a frame of findings alone, whose classes are known already."""
+    return _Reader(Table(frame, {}), frame, None).sample(target, None)
 
 
 class _Reader:
@@ -74,8 +80,8 @@ class _Reader:
             for marks in shown_in
         ]
 
-    def sample(self, target_place: int) -> tuple[Sample, list[str]]:
-        target = self._target(target_place)
+    def sample(self, target: Column, target_place: int | None) -> tuple[Sample, list[str]]:
+        _check_classes(target)
         if not target.is_seen.all():
             lost = counted(int((~target.is_seen).sum()), "row")
             self.notes.append(f"Passed over {lost} with no {target.name}")
@@ -100,7 +106,7 @@ class _Reader:
         frame = self.frame.iloc[:, [place]].iloc[rows]
         return Chunk(frame, {}, {0: self.marks[place]}, self.markers, self.marked)
 
-    def _target(self, place: int) -> Column:
+    def target(self, place: int) -> Column:
         name, cells = self.names[place], self._chunk(place).clean_cells(0, None, state_text)
         if len(cells.values) > MOST_STATES:
             raise CaseError(
@@ -111,17 +117,7 @@ class _Reader:
             states_of(name, cells.values)  # which refuses classes that differ only in letter case
         cells = _with_truths_merged(cells)
         states = [state for state in self._states(place, cells) if state in cells.values]
-        target = _with_states(name, cells, states)
-        if len(states) < 2:
-            found = f"only the class {shown(states[0])}" if states else "no values"
-            raise CaseError(f"the target {name} has {found}; add rows of at least two classes")
-        sizes = np.bincount(target.codes[target.is_seen])
-        if lone := [shown(state) for state, size in zip(states, sizes, strict=True) if size == 1]:
-            raise CaseError(
-                f"the target {name} has only one row of {listing(lone, most=5)}, and a class needs "
-                "two; add rows, or merge or remove that class"
-            )
-        return target
+        return _with_states(name, cells, states)
 
     def _declared(self, place: int) -> list[str]:
         """Return the categories of a categorical column."""
@@ -189,6 +185,19 @@ class _Reader:
             alike = listing([shown(value) for value in cells.values if fold(value) == twice])
             self.notes.append(f"In {name}, {alike} are separate states")
         return _with_states(name, cells, self._states(place, cells))
+
+
+def _check_classes(target: Column) -> None:
+    name, states = target.name, target.states
+    if len(states) < 2:
+        found = f"only one class, {shown(states[0])}" if states else "no values"
+        raise CaseError(f"the target {name} has {found}; add rows of at least two classes")
+    sizes = np.bincount(target.codes[target.is_seen])
+    if lone := [shown(state) for state, size in zip(states, sizes, strict=True) if size == 1]:
+        raise CaseError(
+            f"the target {name} has only one row of {listing(lone, most=5)}, and a class needs "
+            "two; add rows, or merge or remove that class"
+        )
 
 
 def _marks_shown(column: "pd.Series[Any]") -> set[str]:

@@ -1,0 +1,39 @@
+"""Learn a model from a table."""
+
+from typing import Any
+
+import click
+
+from bayesnet_odds.analyses.learn.cross_validation import cross_validate
+from bayesnet_odds.cli.options import data_options, encoding_option, format_option, seed_option
+from bayesnet_odds.cli.output import Output, say
+from bayesnet_odds.cli.program import main
+from bayesnet_odds.errors import Error
+from bayesnet_odds.formats.registry import writable_format
+from bayesnet_odds.formats.writing import write_case
+
+
+@main.command()
+@click.argument("data")
+@click.option("--target", metavar="COLUMN", required=True, help="The column with each row's class.")
+@click.option("-o", "--output", metavar="FILE", required=True, help="Where to write the model.")
+@seed_option
+@data_options
+@encoding_option
+@format_option
+def learn(data: str, target: str, output: str, style: str, **options: Any) -> None:
+    """Learn a whole model from DATA, and say how well it predicts.
+
+    DATA is CSV, Excel or Parquet. Its other columns become the findings.
+
+    \b
+    Example:
+      bayesnet-odds learn patients.csv --target pneumonia -o pneumonia.yaml
+    """
+    if not writable_format(output).holds_case:
+        advice = "write .yaml or .json, and then use convert"
+        raise Error(f"that format has no measurements or cuts; {advice}").at(output)
+    result = cross_validate(data, target, **options)
+    write_case(result.case, output)
+    Output(style, [], False).send(result)
+    say(f"Wrote {output}")
