@@ -9,6 +9,8 @@ from bayesnet_odds.analyses.decomposition import Decomposition, Step
 from bayesnet_odds.analyses.diagnose import Diagnosis, diagnose
 from bayesnet_odds.analyses.explanations import Explanations, explanations
 from bayesnet_odds.analyses.fit.counting import fit
+from bayesnet_odds.analyses.learn.analysis import learn
+from bayesnet_odds.analyses.learn.cross_validation import CrossValidation, cross_validate
 from bayesnet_odds.analyses.next_evidence import NextEvidence, next_evidence
 from bayesnet_odds.analyses.occam import Occam, occam
 from bayesnet_odds.analyses.query import Posteriors, query
@@ -51,6 +53,7 @@ __all__ = [
     "Case",
     "CaseError",
     "Comparison",
+    "CrossValidation",
     "DataWarning",
     "Decision",
     "Decisive",
@@ -83,6 +86,7 @@ __all__ = [
     "Validation",
     "Verification",
     "compare",
+    "cross_validate",
     "decide",
     "decisive",
     "decompose",
@@ -91,6 +95,7 @@ __all__ = [
     "explanations",
     "fit",
     "from_pgmpy",
+    "learn",
     "next_evidence",
     "occam",
     "query",

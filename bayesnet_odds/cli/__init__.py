@@ -1,6 +1,16 @@
 """The command line: options in, text out."""
 
-from bayesnet_odds.cli import ask, commands, compare, decide, explanations, files, score, simulate
+from bayesnet_odds.cli import (
+    ask,
+    commands,
+    compare,
+    decide,
+    explanations,
+    files,
+    learn,
+    score,
+    simulate,
+)
 from bayesnet_odds.cli.program import main
 
 __all__ = [
@@ -10,6 +20,7 @@ __all__ = [
     "decide",
     "explanations",
     "files",
+    "learn",
     "main",
     "score",
     "simulate",

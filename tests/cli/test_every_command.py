@@ -32,6 +32,7 @@ RUNS = {
     "simulate burglary.yaml --rows 5 -o a.parquet": "Drew 5 rows",
     "decide embolism.yaml": "The best action is “treat”",
     "explanations burglary.yaml Burglary Earthquake -o a.svg": "Burglary",
+    "learn patients.csv --target pneumonia -o a.yaml": "Wrote a.yaml",
     "schema": '"nodes"',
     "example burglary": "JohnCalls",
 }
