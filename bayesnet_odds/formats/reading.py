@@ -1,7 +1,7 @@
 """Read networks and cases from files, and give each error its file and line."""
 
 import os
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -104,6 +104,13 @@ def read_outline(path: PathLike, encoding: str | None = None) -> Template:
         return _as_template(_Links(encoding).outline(parse(path, encoding), path))
 
 
+def outline_in(
+    parsed: Any, path: PathLike, encoding: str | None, on_link: Callable[[Path], object]
+) -> Template | Network:
+    """Return what a document would have written at a path. `on_link` hears of each file named."""
+    return _Links(encoding, on_link).outline(parsed, path)
+
+
 def read_case_on(path: PathLike, network: Network, encoding: str | None = None) -> Case:
     """Put the case of a file to another network."""
     with located(path, encoding):
@@ -188,8 +195,10 @@ def _as_template(outline: Template | Network) -> Template:
 class _Links:
     """Follows the paths in a file. Each file is read once, so it is one template to all."""
 
-    def __init__(self, encoding: str | None) -> None:
-        self.encoding = encoding
+    def __init__(
+        self, encoding: str | None, on_link: Callable[[Path], object] = lambda _: None
+    ) -> None:
+        self.encoding, self.on_link = encoding, on_link
         self.read: dict[str, Template | Network] = {}
         self.open: list[str] = []
 
@@ -221,6 +230,7 @@ class _Links:
 
     def _follow(self, path: PathLike, name: str) -> Template | Network:
         linked = _linked_path(path, name)
+        self.on_link(linked)
         if not os.path.isfile(linked):  # noqa: PTH113, as Path.is_file raises on a long name
             raise ModelError(f"there is no file {linked}; give the path from this file's folder")
         if (real := os.path.realpath(linked)) in self.open:

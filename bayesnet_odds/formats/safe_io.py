@@ -55,7 +55,7 @@ def open_text(path: PathLike, encoding: str | None = None) -> Iterator[TextIO]:
     """Stream a text file of any size, with its line ends as they are."""
     with reading(path) as file:
         if len(data := file.read(MOST_EXAMINED + 1)) <= MOST_EXAMINED:
-            encoding = _encoding_of(data, encoding, path)
+            encoding = encoding_of(data, encoding, path)
         del data
         file.seek(0)
         codec = "utf-8-sig" if _codec(encoding or "utf-8") == "utf-8" else encoding
@@ -73,11 +73,11 @@ def read_bytes(path: PathLike) -> bytes:
 def read_text(path: PathLike, encoding: str | None = None) -> str:
     """Read a whole text file, with any kind of line end."""
     data = read_bytes(path)
-    text = data.decode(_encoding_of(data, encoding, path)).removeprefix("\ufeff")
+    text = data.decode(encoding_of(data, encoding, path)).removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def _encoding_of(data: bytes, stated: str | None, path: PathLike) -> str:
+def encoding_of(data: bytes, stated: str | None, path: PathLike) -> str:
     """Return UTF-8 or UTF-16 if a file is in one; or else the stated, declared or Western one."""
     from charset_normalizer import from_bytes, utils
 

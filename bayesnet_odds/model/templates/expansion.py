@@ -49,7 +49,7 @@ class Expanded:
         self._members: dict[str, Node] = {}
         self._stencils: dict[tuple[Template, str], Stencil] = {}
         self._made: dict[Hashable, str] = {}  # the name of each constant, by what was written
-        self._written_at: dict[str, tuple[Template, tuple[Hashable, ...]]] = {}
+        self.written_at: dict[str, tuple[Template, tuple[Hashable, ...]]] = {}
         self._being_defined: list[tuple[Scope, str]] = []
         try:
             self._definitions = parse_definitions(outermost.constants)
@@ -87,8 +87,8 @@ class Expanded:
                     own = dict(zip(self._members[use.name].written, node.written, strict=True))
                     rest[1] = own.get(rest[1], rest[1])
                 fault.keys = ("nodes", node.name, *rest)
-            elif section == "constants" and name in self._written_at:
-                template, fault.keys = self._written_at[str(name)]
+            elif section == "constants" and name in self.written_at:
+                template, fault.keys = self.written_at[str(name)]
             template.locate(fault)
             is_own = template is self.outermost  # and so not repeated
             kept.setdefault(id(fault) if is_own else (fault.file, fault.keys), fault)
@@ -246,7 +246,7 @@ class Expanded:
             constant: Constant = parse_constant(value, self._definitions)
         except Error as error:
             raise template.locate(error.under(*keys, context=f"in {name}")) from None
-        self._definitions[name], self._written_at[name] = constant, (template, keys)
+        self._definitions[name], self.written_at[name] = constant, (template, keys)
         return name
 
 

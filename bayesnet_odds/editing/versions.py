@@ -1,0 +1,182 @@
+"""One version of the text, with the case that it holds."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bayesnet_odds.editing.documents import Document, get, is_same, put
+from bayesnet_odds.editing.neutral import with_tables
+from bayesnet_odds.editing.splicing import Source
+from bayesnet_odds.editing.storage import Stamp, stamp_of
+from bayesnet_odds.errors import Error, ModelError
+from bayesnet_odds.formats.native.document import case_from, file_fields
+from bayesnet_odds.formats.native.yaml_text import lines_of
+from bayesnet_odds.formats.reading import located, outline_in
+from bayesnet_odds.formats.registry import readable_format
+from bayesnet_odds.model.case import CASE_KEYS, Case
+from bayesnet_odds.model.network import Network
+from bayesnet_odds.model.templates.expansion import Expanded
+from bayesnet_odds.model.templates.template import Instance
+
+MODEL_KEYS = ("network", "constants", "templates", "nodes")
+
+
+class Model:
+    """A `text` that has been read: its `network`, or the `problem` that it has.
+
+    `links` has a stamp for each file that it names, from just before that was read.
+    """
+
+    def __init__(self, text: str, path: Path, encoding: str | None) -> None:
+        self.text, self.path, self.encoding = text, path, encoding
+        self.is_json = readable_format(path).name == "JSON"
+        self.source = Source("", self.is_json)
+        self.network: Network | None = None
+        self.problem: Error | None = None
+        self.links: dict[Path, Stamp] = {}
+        with recorded() as self.warnings:
+            try:
+                self.source = Source(text, self.is_json)
+                self.network = self._network()
+            except Error as error:
+                self.problem = error
+
+    def _network(self) -> Network | None:
+        fields = file_fields(self.source.document)
+        if "network" not in fields and fields.get("nodes", {}) == {}:
+            return None
+        outline = outline_in(self.source.document, self.path, self.encoding, self._note_link)
+        return outline if isinstance(outline, Network) else Network(with_tables(outline))
+
+    def _note_link(self, path: Path) -> None:
+        self.links.setdefault(path, stamp_of(path))
+
+    @property
+    def is_stale(self) -> bool:
+        return any(stamp_of(path) != stamp for path, stamp in self.links.items())
+
+    @cached_property
+    def expanded(self) -> Expanded | None:
+        """What tells the meaning of a name in each instance, if there are instances."""
+        network = self.network
+        return Expanded(network.template) if network and network.instances else None
+
+    @cached_property
+    def replaceable(self) -> set[str]:
+        """The nodes that the file would have without any written under its own ``nodes``."""
+        members = self.network.template.nodes if self.network else ()
+        names = {
+            n for member in members if isinstance(member, Instance) for n in member.node_names()
+        }
+        if linked := get(self.source.document, "network"):
+            with recorded():
+                base = outline_in({"network": linked}, self.path, self.encoding, self._note_link)
+            names.update(base.names)
+        return names
+
+
+class Step(NamedTuple):
+    """All that undo must keep of a version."""
+
+    text: str
+    changes: Document
+
+
+@dataclass(frozen=True)
+class Version:
+    """A model, with `changes` to the keys of its case. They need no parsing, so a click is fast."""
+
+    model: Model
+    changes: Document = field(default_factory=dict)
+
+    @property
+    def step(self) -> Step:
+        return Step(self.model.text, self.changes)
+
+    @cached_property
+    def document(self) -> Document:
+        if not self.changes:
+            return self.model.source.document
+        document = dict(self.model.source.document)
+        for key, value in self.changes.items():
+            put(document, key, value)
+        return document
+
+    @cached_property
+    def text(self) -> str:
+        return self.model.source.text_of(self.document) if self.changes else self.model.text
+
+    @cached_property
+    def _outcome(self) -> Case | Error | None:
+        if self.model.network is None:
+            return self.model.problem
+        fields = {key: value for key, value in self.document.items() if value is not None}
+        try:
+            with recorded():
+                return case_from(fields, self.model.network)
+        except Error as error:
+            return error
+
+    @property
+    def case(self) -> Case | None:
+        return self._outcome if isinstance(self._outcome, Case) else None
+
+    @property
+    def error(self) -> Error | None:
+        return self._outcome if isinstance(self._outcome, Error) else None
+
+    @cached_property
+    def problem(self) -> Error | None:
+        """The `error`, with its file and line."""
+        if self.error is None:
+            return None
+        path = os.fspath(self.model.path)
+        own = [fault for fault in self.error.at(path).all if fault.file == path and not fault.line]
+        for fault, line in zip(own, lines_of(self.text, [f.keys for f in own]), strict=True):
+            fault.line = line
+        try:
+            with recorded(), located(path, self.model.encoding):
+                raise self.error
+        except Error:
+            return self.error
+
+    def with_document(self, document: Document) -> "Version":
+        """Return the version that holds another document."""
+        model, written = self.model, self.model.source.document
+        if all(is_same(get(document, key), get(written, key)) for key in MODEL_KEYS):
+            values: dict[str, Any] = {key: get(document, key) for key in CASE_KEYS}
+            changes = {k: v for k, v in values.items() if not is_same(v, get(written, k))}
+            return replace(self, changes=changes)
+        new = Model(model.source.text_of(document), model.path, model.encoding)
+        if new.source.document != document:
+            raise cannot_write()
+        return Version(new)
+
+    def check_text(self) -> None:
+        """Make sure that the text says what was meant, before it replaces the user's."""
+        try:
+            is_true = (
+                not self.changes or Source(self.text, self.model.is_json).document == self.document
+            )
+        except Error:
+            is_true = False
+        if not is_true:
+            raise cannot_write()
+
+
+def cannot_write() -> Error:
+    return ModelError("this change cannot be fitted into the file's text; make it in a text editor")
+
+
+@contextmanager
+def recorded() -> Iterator[list[str]]:
+    """Gather the messages of warnings, in place of printing them."""
+    messages: list[str] = []
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        yield messages
+    messages += dict.fromkeys(str(warning.message) for warning in caught or ())
