@@ -23,15 +23,18 @@ from bayesnet_odds.formats.safe_io import read_text, reading, replacing
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import fold
 from bayesnet_odds.presentation import draw, report
+from bayesnet_odds.statements import statement
 from bayesnet_odds.views.picture import PICTURE_FORMATS
 from bayesnet_odds.views.report import PAGE_FORMATS
+from bayesnet_odds.views.statement import WORD_FORMATS
 from bayesnet_odds.views.tables.entries_json import OPENING
 from bayesnet_odds.views.tables.export import EXPORTS, export_parts, sheet_with
 from bayesnet_odds.views.tables.sheet import Sheet
 from bayesnet_odds.views.tables.terminal import sheet_text
 from bayesnet_odds.views.wording import printable
 
-_FORMATS = {**PAGE_FORMATS, **PICTURE_FORMATS, ".json": "json", ".csv": "csv", ".md": "markdown"}
+_FORMATS = {**PAGE_FORMATS, **WORD_FORMATS, **PICTURE_FORMATS}
+_FORMATS |= {".json": "json", ".csv": "csv", ".md": "markdown"}
 
 
 def echo(text: str, err: bool = False) -> None:
@@ -54,11 +57,15 @@ class Output:
     style: str
     paths: Sequence[str]
     whole: bool
+    styles: str | None = None
+    model: bool = True
 
     def __post_init__(self) -> None:
         for path in self.paths:
             if by_extension(path, _FORMATS) == "json" and _holds_a_model(path):
                 raise Error("that would overwrite a model; choose another name").at(path)
+        if self.styles and "docx" not in [by_extension(path, _FORMATS) for path in self.paths]:
+            raise Error("--styles is for a statement; add -o FILE.docx")
 
     def send(self, result: Result, remarks: Sequence[str] = ()) -> None:
         """Print a result and write its files. `remarks` follow its conclusion."""
@@ -81,6 +88,11 @@ class Output:
                         file.write(part.encode(errors="backslashreplace"))
             elif kind == "html":
                 report(_reported(result), path)
+            elif kind == "docx":
+                subject = _reported(result)
+                if isinstance(subject, Comparison):
+                    raise Error("a statement is about one model; write .html instead").at(path)
+                statement(subject, path, styles=self.styles, model=self.model)
             elif picture:
                 picture.save(path)
             say(f"Wrote {path}")

@@ -97,15 +97,29 @@ def main() -> None:
     """
 
 
+_document_options: Callable[[Any], Any] = bundle(
+    click.option(
+        "--styles", metavar="FILE", help="A .docx with the styles, header and footer to use."
+    ),
+    click.option(
+        "--no-model",
+        is_flag=True,
+        help="Leave the model and its notes out of a report or statement.",
+    ),
+)
+
+
 def case_command(*own_options: Callable[[Any], Any]) -> Callable[[Callable[..., Any]], Any]:
     """Make a command of ``function(case, output, memory, **own options)``."""
 
     def decorate(function: Callable[..., None]) -> click.Command:
         @main.command(function.__name__.rstrip("_"))
-        @bundle(case_options, *own_options, output_options)
+        @bundle(case_options, *own_options, output_options, _document_options)
         @functools.wraps(function)
         def command(style: str, outputs: tuple[str, ...], whole: bool, **options: Any) -> None:
-            output = Output(style, outputs, whole)
+            output = Output(
+                style, outputs, whole, options.pop("styles"), not options.pop("no_model")
+            )
             shared = {f.name: options.pop(f.name) for f in fields(CaseOptions) if f.name in options}
             with CaseOptions(**shared).case() as case:
                 function(case, output, shared["memory"], **options)
