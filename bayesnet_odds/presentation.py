@@ -1,5 +1,6 @@
 """`draw`, `waterfall` and `report`: run what a view needs, once, and hand it the results."""
 
+import os
 from typing import Any
 
 from bayesnet_odds.analyses.compare.comparison import Comparison
@@ -15,9 +16,12 @@ from bayesnet_odds.analyses.sensitivity.entry import Entry
 from bayesnet_odds.analyses.uncertainty.intervals import Uncertainty
 from bayesnet_odds.errors import CaseError, TooLargeError
 from bayesnet_odds.formats.paths import PathLike, by_extension
+from bayesnet_odds.formats.reading import located, read_outline
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.network import Network
+from bayesnet_odds.model.outline import Outline
 from bayesnet_odds.model.pgmpy_bridge import as_network
+from bayesnet_odds.model.templates.template import Template
 from bayesnet_odds.version import __version__
 from bayesnet_odds.views.charts.chart import Chart
 from bayesnet_odds.views.charts.occam import razor
@@ -54,8 +58,8 @@ def draw(
 
     Parameters
     ----------
-    result_or_network : result, Network or pgmpy model
-        What to draw.
+    result_or_network : result, Network, pgmpy model, list of Node, Template or path
+        What to draw. The last three are outlines, whose nodes need have no tables yet.
     path : str or path, optional
         Where to save the picture: ``.svg``, ``.png``, ``.pdf`` or, for a network, ``.dot``.
     whole : bool, default False
@@ -83,6 +87,11 @@ def draw(
     subject = result_or_network
     if isinstance(subject, Case):
         raise CaseError("a case has no factors yet; draw decompose(case), or case.network")
+    if isinstance(subject, str | os.PathLike):
+        with located(subject):
+            subject = Outline(read_outline(subject))
+    elif isinstance(subject, list | tuple | Template):
+        subject = Outline(subject)
     subject = subject if isinstance(subject, Result | Entry) else as_network(subject)
     network = subject if isinstance(subject, Network) else subject.case.network
     if whole and len(network) > MOST_DRAWN:

@@ -42,7 +42,7 @@ class Network(Frozen, Displayed):
     .. math:: P(x_1, \dots, x_n) = \prod_i P(x_i \mid \mathrm{parents}(x_i)).
 
     Iterating gives the names, and ``network[name]`` a node whose table is an array. A network
-    cannot be changed.
+    cannot be changed. In Jupyter it shows its picture.
 
     Parameters
     ----------

@@ -1,5 +1,7 @@
 """A picture that is rendered on demand, and shows itself in Jupyter."""
 
+import base64
+import html
 from abc import ABC, abstractmethod
 from functools import singledispatch
 
@@ -59,6 +61,12 @@ class Picture(ABC):
 
     def __repr__(self) -> str:
         return "<Picture: save it as .svg, .png or .pdf>"
+
+
+def image_html(picture: Picture, description: str) -> str:
+    """Return an element that holds a picture, with words for those who cannot see it."""
+    source = f"data:image/svg+xml;base64,{base64.b64encode(picture.render('svg')).decode()}"
+    return f'<img src="{source}" alt="{html.escape(description)}" style="max-width:100%">'
 
 
 @singledispatch

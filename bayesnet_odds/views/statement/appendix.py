@@ -17,7 +17,13 @@ from bayesnet_odds.views import wording
 from bayesnet_odds.views.statement.blocks import Block, Heading, Paragraph
 from bayesnet_odds.views.statement.rounding import with_powers
 from bayesnet_odds.views.statement.sentences import names_of
-from bayesnet_odds.views.tables.node import exact, in_words, node_notes, node_table
+from bayesnet_odds.views.tables.node import (
+    exact,
+    has_sizes_by_row,
+    in_words,
+    node_notes,
+    node_table,
+)
 from bayesnet_odds.views.tables.sheet import Cell, Column, Sheet, Text, cells
 
 MOST_NUMBERS = 6_000
@@ -54,7 +60,8 @@ class ConstantNames:
 def appendix(case: Case) -> Iterator[Block]:
     network, names = case.network, ConstantNames(case.network)
     tables = _distinct_tables(network)
-    printed = _that_fit(case, tables)
+    bearing = bearing_tables(case, case.given, case.evidence)
+    printed = _that_fit(case, tables, bearing)
     yield Heading("Appendix: the numbers of the model, and their sources", starts_page=True)
     yield Paragraph(
         "Each table gives the probability of every state of one part of the model, under the "
@@ -71,6 +78,8 @@ def appendix(case: Case) -> Iterator[Block]:
     yield from _instance_notes(network)
     for name in filter(printed.__contains__, tables):
         yield from _node(network, network[name], tables[name][1:], names)
+        if bearing.isdisjoint(tables[name]) and network[name].written is not None:
+            yield Paragraph("The factor does not depend on this table.", "note")
     if left_out:
         yield from _left_out(case, left_out)
 
@@ -99,7 +108,7 @@ def _size(node: Node) -> int:
     for variable in node.variables:
         if node.definition.is_factored:
             lines += 1
-        elif variable.rows is None or variable.owners is None:
+        elif variable.rows is None or variable.owners is None or has_sizes_by_row(node):
             lines += math.prod(variable.table.shape[:-1])
         else:
             lines += int(variable.owners.max()) + 1
@@ -111,14 +120,13 @@ def _is_only_a_formula(node: Node) -> bool:
     return is_formula and _size(node) > _MOST_WORKED_OUT
 
 
-def _that_fit(case: Case, tables: Mapping[str, Sequence[str]]) -> set[str]:
+def _that_fit(case: Case, tables: Mapping[str, Sequence[str]], bearing: set[str]) -> set[str]:
     """Choose whole tables: first those that bear on the factor, and of those the smallest."""
     network, costs = case.network, {}
     for name in tables:
         node = network[name]
         reading = node.variables[0].table.size * _size(node) // _CELLS_PER_NUMBER
         costs[name] = 1 if _is_only_a_formula(node) else max(_size(node), reading)
-    bearing = bearing_tables(case, case.given, case.evidence)
     used = ancestors(network, [*hypothesis_nodes(case), *case.evidence, *case.given])
     used_names = {network.nodes[position].name for position in used}
 

@@ -1,11 +1,11 @@
 """A statement as a fragment of HTML that brings its own style. Whatever users wrote stays text."""
 
-import base64
 import html
 import itertools
 from collections.abc import Sequence
 
 from bayesnet_odds.views import theme
+from bayesnet_odds.views.picture import image_html
 from bayesnet_odds.views.statement.blocks import (
     Block,
     Figure,
@@ -40,7 +40,7 @@ _RULES = {
     "td.right small": "white-space:normal",
     ".left": "text-align:left",
     "figure": "margin:1em 0",
-    "img": "display:block;margin:auto;max-width:100%;max-height:20cm",
+    "img": "display:block;margin:auto;max-height:20cm",
 }
 _STYLE = "".join(f".statement {selector}{{{rules}}}" for selector, rules in _RULES.items())
 
@@ -73,8 +73,7 @@ def _block(block: Block) -> str:
         case Paragraph(text, kind):
             return f'<p class="{kind}">{_text(text)}</p>'
         case Figure(picture, description, caption):
-            source = f"data:image/svg+xml;base64,{base64.b64encode(picture.render('svg')).decode()}"
-            image = f'<img src="{source}" alt="{html.escape(description)}">'
+            image = image_html(picture, description)
             return f"<figure>{image}<figcaption>{_text(caption)}</figcaption></figure>"
         case Signature(declaration, sheet):
             return f'<div class="signature"><p>{_text(declaration)}</p>{_table(sheet)}</div>'

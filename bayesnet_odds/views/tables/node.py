@@ -3,6 +3,7 @@
 import itertools
 import math
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -10,10 +11,12 @@ from typing import Any
 
 import numpy as np
 
+from bayesnet_odds.model.distributions import Distribution
 from bayesnet_odds.model.inputs import text_of
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.rows.conditions import Condition, is_word
+from bayesnet_odds.model.rows.values import RowValues
 from bayesnet_odds.model.variables import Variable
 from bayesnet_odds.views import wording
 from bayesnet_odds.views.tables.sheet import Cell, Column, Sheet, Text, cells, sheet_of
@@ -32,8 +35,7 @@ def node_sheet(node: Node) -> Sheet:
     title = f"{wording.node_words(node)} ({node.name})" if node.label else node.name
     if not node.variables or node.written is None:
         return replace(_as_written(node), title=title)
-    sheet = node_table(node, str, _MOST_PRINTED)
-    return replace(sheet, title=title)
+    return replace(node_table(node, str, _MOST_PRINTED), title=title)
 
 
 def _as_written(node: Node) -> Sheet:
@@ -56,28 +58,37 @@ def _as_written(node: Node) -> Sheet:
     return Sheet([Column("If", "left"), Column(kind, "left")], rows, notes=notes, heading=heading)
 
 
-def node_table(node: Node, constant_words: ConstantWords, most_rows: int | None = None) -> Sheet:
-    """Lay out the table of a node from a network. States that do not fit across go in its parts."""
-    words = _Words(node, constant_words)
-    rows = list(itertools.islice(_rows(node, words), most_rows and most_rows + 1))
+def node_table(node: Node, constant_words: ConstantWords, most: int = sys.maxsize - 1) -> Sheet:
+    """Lay out the table of a node from a network, with at `most` so many rows and states.
+
+    States that do not fit across a page go in the sheet's parts.
+    """
+    words, kind = _Words(node, constant_words), node.definition
+    rows = list(itertools.islice(_rows(node, words), most + 1))
     notes = node_notes(node, constant_words)
-    if most_rows and len(rows) > most_rows:
-        rows, notes = rows[:most_rows], [f"These are the first {most_rows} rows.", *notes]
-    kind = node.definition
+    if len(rows) > most or len(node.states) > most:
+        rows, notes = rows[:most], ["This is the start of a larger table.", *notes]
     headings = ["Distribution" if kind.is_continuous else "Relative likelihood"]
     if node.is_discrete:
         headings = [wording.state_words(node, state) for state in node.states]
     if node.is_discrete and not node.parents:
+        pairs = zip(headings[:most], rows[0][1:], strict=False)
         columns = [Column("State", "left"), Column("Probability")]
-        pairs = zip(headings, rows[0][1:], strict=False)
         return Sheet(columns, [cells(*pair) for pair in pairs], notes=notes)
-    if isinstance(node.sample_size, np.ndarray):
+    if has_sizes_by_row(node):
         headings.append("Observations")
-    sheet = Sheet([Column("If", "left"), *map(Column, headings)], rows)
-    start = [0] if node.parents else []
-    chunks = np.array_split(range(1, len(headings) + 1), math.ceil(len(headings) / _STATES_ACROSS))
+    align = "left" if kind.is_continuous else "right"
+    sheet = Sheet([Column("If", "left"), *(Column(words, align) for words in headings)], rows)
+    start = [0] if any(parent.states for parent in node.above) else []
+    places = range(1, min(most, len(headings)) + 1)
+    chunks = np.array_split(places, math.ceil(len(places) / _STATES_ACROSS))
     first, *others = [sheet.with_columns([*start, *chunk.tolist()]) for chunk in chunks]
     return replace(first, parts=others, notes=notes)
+
+
+def has_sizes_by_row(node: Node) -> bool:
+    """Tell whether each combination of the parents' states has its own number of observations."""
+    return np.ndim(node.sample_size) > 0 and not node.definition.is_factored
 
 
 def node_notes(node: Node, constant_words: ConstantWords) -> list[str]:
@@ -85,29 +96,31 @@ def node_notes(node: Node, constant_words: ConstantWords) -> list[str]:
     words, notes = _Words(node, constant_words), []
     if node.definition.rows_note:
         notes.append(node.definition.rows_note)
-    if node.kind == "equals":
-        notes.append(f"Its state is given by: {words.formula(node.written)}")
-    elif formulas := _formulas(node):
-        notes += [f"Worked out as: {words.formula(formula)}" for formula in formulas]
+    if node.definition.is_continuous:
+        families = {row.name: row.family for row in node.rows if isinstance(row, Distribution)}
+        forms = [f"{name}({', '.join(family.arguments)})" for name, family in families.items()]
+        notes += [f"Distributions are written as {listing(forms)}."] if forms else []
+    notes += [f"Worked out as: {words.formula(formula)}" for formula in _formulas(node)]
     if node.cuts:
         cuts = listing([f"{cut:,.12g}" for cut in node.cuts], most=len(node.cuts))
         notes.append(f"The states are divided at {cuts}; a boundary belongs to the state above it.")
-    if isinstance(node.sample_size, float):
-        notes.append(f"Each row rests on {node.sample_size:,.12g} observations.")
-    elif node.sample_size is not None and not node.parents:
-        notes.append(f"It rests on {node.sample_size.item():,.12g} observations.")
+    if node.sample_size is not None and not np.ndim(node.sample_size):
+        subject = "Each row" if node.parents else "It"
+        notes.append(f"{subject} rests on {float(node.sample_size):,.12g} observations.")
     if node.pseudo_count:
         notes.append(f"To the count of each state, {node.pseudo_count:,.12g} was added.")
     return [*notes, f"Source: {node.note}"] if node.note else notes
 
 
 def _formulas(node: Node) -> list[str]:
-    """Return the formulas in a node's rows, and the distributions that name constants."""
+    """Return the formulas that do not stand under one number of the table."""
+    if node.kind == "equals":
+        return [node.written]
     if node.definition.is_continuous:
         written = node.written.values() if isinstance(node.written, Mapping) else [node.written]
-        return list(dict.fromkeys(map(text_of, written))) if node.variables[0].recipe else []
+        return list(dict.fromkeys(map(text_of, written))) if node.variables[0].degrees else []
     rows = [row.value for variable in node.variables for row in variable.rows or ()]
-    return list(dict.fromkeys(f.text for row in rows for f in (row.formulas or {}).values()))
+    return list(dict.fromkeys(f.text for r in rows if r.is_pending for f in r.formulas.values()))
 
 
 def in_words(formula: str, words_for: ConstantWords) -> str:
@@ -140,23 +153,28 @@ class _Words:
 
     def __init__(self, node: Node, constant_words: ConstantWords) -> None:
         self.constant = constant_words
-        self.nodes = {node.name: node} | {
-            parent.name: Node(
-                parent.name,
-                {
-                    state: parent.wordings.get(state)
-                    for state in parent.states or node.states or "-"
-                },
-                label=parent.label,
+        self.nodes = {node.name: node}
+        for name, states, label, wordings in node.above:
+            worded = {state: wordings.get(state) for state in states}
+            self.nodes[name] = (
+                Node(name, worded, label=label) if states else Node(name, label=label)
             )
-            for parent in node.above
-        }
 
     def formula(self, text: str) -> str:
         def words_for(name: str) -> str | None:
             return self.nodes[name].label if name in self.nodes else self.constant(name)
 
         return in_words(text, words_for)
+
+    def sources(self, row: RowValues) -> dict[int, list[str]]:
+        """Name the constant or formula behind each number of a row that has one."""
+        found = {state: self.constant(name) for state, name in (row.constants or {}).items()}
+        for state, formula in (row.formulas or {}).items():
+            if state is not None:
+                found[state] = self.formula(formula.text)
+            elif any(map(self.constant, formula.names)):
+                found[0] = f"all from {self.formula(formula.text)}"
+        return {state: [words] for state, words in found.items() if words}
 
     def condition(self, condition: Condition) -> str:
         found = [states_in_full(self.nodes[name], states) for name, states in condition.items()]
@@ -182,15 +200,14 @@ def _rows(node: Node, words: _Words) -> Iterator[list[Cell]]:
             variable.table if kind.is_continuous else variable.lines(),
         )
         for line, condition, cell in _conditions(node, variable, words):
-            if kind.is_continuous:
-                yield cells(condition, words.formula(str(rows[line].value)))
-                continue
-            named = (rows[line].value.constants if line < len(rows) else None) or {}
             row = cells(condition)
-            for state, number in list(enumerate(lines[line].tolist()))[1 if kind.is_ratio else 0 :]:
-                source = words.constant(named[state]) if state in named else None
-                row.append(Text(exact(number), [source] if source else []))
-            if isinstance(node.sample_size, np.ndarray):
+            if kind.is_continuous:
+                row.append(Text(words.formula(str(rows[line].value))))
+            else:
+                sources = words.sources(rows[line].value) if line < len(rows) else {}
+                numbers = list(enumerate(lines[line].tolist()))[1 if kind.is_ratio else 0 :]
+                row += [Text(exact(number), sources.get(state, ())) for state, number in numbers]
+            if has_sizes_by_row(node):
                 row.append(Text(exact(node.sample_size.flat[cell])))
             yield row
 
@@ -217,9 +234,10 @@ def _conditions(node: Node, variable: Variable, words: _Words) -> Iterator[tuple
             }
         )
 
-    if variable.rows is None or variable.owners is None:
-        for line, index in enumerate(itertools.product(*map(range, shape))):
-            yield line, condition([[place] for place in index]), line
+    if variable.rows is None or variable.owners is None or has_sizes_by_row(node):
+        for cell, index in enumerate(itertools.product(*map(range, shape))):
+            line = cell if variable.owners is None else int(variable.owners[index])
+            yield line, condition([[place] for place in index]), cell
         return
     owners, otherwise = np.asarray(variable.owners), []
     found = np.unique(owners, return_index=True, return_counts=True)
