@@ -33,6 +33,7 @@ RUNS = {
     "decide embolism.yaml": "The best action is “treat”",
     "explanations burglary.yaml Burglary Earthquake -o a.svg": "Burglary",
     "learn patients.csv --target pneumonia -o a.yaml": "Wrote a.yaml",
+    "draw burglary.yaml -o a.svg": "Wrote a.svg",
     "schema": '"nodes"',
     "example burglary": "JohnCalls",
 }
