@@ -51,9 +51,12 @@ def impossible_outright(case: Case, memory: float | None) -> ImpossibleEvidenceE
 def impossible(case: Case, findings: list[str], condition: str = "") -> ImpossibleEvidenceError:
     """Return the error for findings that clash."""
     fault = "cannot all be true" if findings[1:] else "cannot be true"
+    advice = "check the findings, or the zeros in the tables"
+    node, finding = case.network[findings[-1]], {**case.given, **case.evidence}[findings[-1]]
+    if isinstance(finding, float) and finding <= 0 and node.rows[0].name == "lognormal":
+        advice = "a lognormal reading is above 0, so correct it or leave it out"
     return ImpossibleEvidenceError(
-        f"{_listed(case, findings)} {fault}{condition}; check the findings, "
-        "or the zeros in the tables",
+        f"{_listed(case, findings)} {fault}{condition}; {advice}",
         *("evidence" if findings[-1] in case.evidence else "given", findings[-1]),
         findings=findings,
     )

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 
 from bayesnet_odds.inference.active_paths import background_roots, bearing_tables, hypothesis_nodes
+from bayesnet_odds.inference.outliers import FAR, far_readings
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.network import Network
@@ -120,6 +121,12 @@ def finding_notes(case: Case) -> list[str]:
         notes.append(
             f"For {nodes_words(network, densities)}, densities stand in for probabilities."
         )
+    if far := far_readings(case):
+        fact = (
+            f"What was read for {nodes_words(network, far)} is over {FAR} standard deviations "
+            "from anything that the model expects, so the result may be far off."
+        )
+        notes.append(Advised(fact, "check the number and its unit."))
     return notes
 
 
