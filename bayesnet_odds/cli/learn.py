@@ -6,7 +6,7 @@ import click
 
 from bayesnet_odds.analyses.learn.cross_validation import cross_validate
 from bayesnet_odds.cli.options import data_options, encoding_option, format_option, seed_option
-from bayesnet_odds.cli.output import Output, say
+from bayesnet_odds.cli.output import Output, refuse_overwriting, say
 from bayesnet_odds.cli.program import main
 from bayesnet_odds.errors import Error
 from bayesnet_odds.formats.registry import writable_format
@@ -33,6 +33,7 @@ def learn(data: str, target: str, output: str, style: str, **options: Any) -> No
     if not writable_format(output).holds_case:
         advice = "write .yaml or .json, and then use convert"
         raise Error(f"that format has no measurements or cuts; {advice}").at(output)
+    refuse_overwriting(output, None, None, data)
     result = cross_validate(data, target, **options)
     write_case(result.case, output)
     Output(style, [], False).send(result)

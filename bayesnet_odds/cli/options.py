@@ -16,6 +16,7 @@ from bayesnet_odds.cli.settings import set_option, with_settings
 from bayesnet_odds.errors import CaseError, Error
 from bayesnet_odds.formats.native.yaml_text import load_yaml
 from bayesnet_odds.formats.reading import located, read_case
+from bayesnet_odds.formats.tabular.row import with_row
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import Finding, FindingParser, parse_findings
@@ -53,6 +54,14 @@ def _once(context: click.Context, option: click.Parameter, texts: tuple[str, ...
     return texts[0] if texts else None
 
 
+def _row(context: click.Context, option: click.Parameter, text: str | None) -> Any:
+    if text is None:
+        return None
+    if not (found := re.fullmatch(r"(.+):0*([1-9][0-9]{0,17})", text)):
+        raise click.BadParameter("write a table and a row from 1 up, as in patients.csv:7")
+    return found[1], int(found[2])
+
+
 _event = functools.partial(click.option, metavar="EVENT", multiple=True, callback=_once)
 encoding_option = click.option(
     "--encoding", metavar="NAME", help="Of files that are not UTF-8, such as cp1251 or gbk."
@@ -80,6 +89,12 @@ case_options: Callable[[Any], Any] = bundle(
         "--memory", metavar="SIZE", callback=_bytes, help="The memory budget.  [default: 2G]"
     ),
     encoding_option,
+)
+row_option = click.option(
+    "--row",
+    metavar="DATA:N",
+    callback=_row,
+    help="Take the findings from row N of a table, in place of the file's evidence.",
 )
 order_option = click.option(
     "--order", metavar="NAME,NAME,...", help="Put these steps first; or 'strongest'."
@@ -149,6 +164,7 @@ class CaseOptions:
     scale: str | None = None
     order: str | None = None
     settings: Sequence[str] = ()
+    row: tuple[str, int] | None = None
 
     @functools.cached_property
     def filed(self) -> Case:
@@ -179,10 +195,18 @@ class CaseOptions:
             return case.reorder(_step_names(self.order, case))
 
     def _changes_the_question(self) -> bool:
-        return bool(self.h1 or self.h2 or self.evidence or self.given)
+        return bool(self.h1 or self.h2 or self.evidence or self.given or self.row)
 
     def applied_to(self, case: Case) -> Case:
         """Change the hypotheses, findings, prior odds and scale of a case."""
+        if self.row:
+            with blame("the options"):
+                named = {
+                    key: _mapping_or_text(h) for key in ("h1", "h2") if (h := getattr(self, key))
+                }
+                asked = case.replace(**named)
+            filled = with_row(asked, *self.row, self.encoding)
+            case = case.replace(given=filled.given, evidence=filled.evidence, groups=None)
         evidence, given = (
             _findings("-e", self.evidence, case),
             _findings("--given", self.given, case),

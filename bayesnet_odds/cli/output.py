@@ -129,11 +129,11 @@ def _holds_a_model(path: str) -> bool:
     return isinstance(document, dict) and bool({"nodes", "network"} & set(map(fold, document)))
 
 
-def refuse_overwriting(path: str, model: str, encoding: str | None, *data: str) -> None:
+def refuse_overwriting(path: str, model: str | None, encoding: str | None, *data: str) -> None:
     """Keep an output from replacing a model, a network that it names, or data."""
     target = Path(os.path.realpath(path))
-    sources = [*linked_files(model, encoding), *data] if os.path.exists(target) else data  # noqa: PTH110
-    for source in map(Path, map(os.path.realpath, sources)):
+    linked = linked_files(model, encoding) if model and os.path.exists(target) else []  # noqa: PTH110
+    for source in map(Path, map(os.path.realpath, [*linked, *data])):
         if source in target.parents:
             raise Error("that is inside the folder of data; write it elsewhere").at(path)
         if is_same_file(source, target):

@@ -24,7 +24,7 @@ from bayesnet_odds.analyses.metrics import normalised
 from bayesnet_odds.errors import CaseError, DataWarning
 from bayesnet_odds.formats.tabular.table import warn
 from bayesnet_odds.model.frozen import Array
-from bayesnet_odds.model.names import as_name, counted, fold
+from bayesnet_odds.model.names import as_name, fold
 
 
 class _UnusableDataError(CaseError, ValueError):
@@ -113,9 +113,15 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         frame = self._frame(X, reset=False).set_axis(self._names, axis="columns")
         target, *findings = self.network_.nodes
         ranker = ranker_of(self.network_, target.name, frame[[node.name for node in findings]])
-        if problems := [problem for problem in ranker.problems if problem]:
-            rows = counted(len(problems), "row")
-            message = f"Took a cell as unobserved in {rows}; in the first, {problems[0]}"
+        problems = [problem for problem in ranker.problems if problem]
+        for place, node in enumerate(findings):
+            if node.definition.is_measured and node.rows[0].name == "lognormal":
+                readings = np.array([1, *ranker.evidence[place].findings])[ranker.variants[place]]
+                ranker.variants[place, readings <= 0] = 0
+                if readings.min() <= 0:
+                    problems.append(f"{node.name} is {readings.min():g}, and must be above 0")
+        if problems:
+            message = f"Took as unobserved some cells that the network cannot weigh: {problems[0]}"
             warnings.warn(message, DataWarning, stacklevel=2)
         logs = np.log(target.table) + ranker.likelihoods()
         for row in np.flatnonzero(~np.isfinite(logs.max(axis=1))).tolist():

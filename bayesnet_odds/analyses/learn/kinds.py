@@ -32,7 +32,8 @@ def with_kind(column: Column, classes: Codes, class_count: int) -> Column:
     measurement = column
     if column.can_be_log:
         logs = np.log(readings)
-        if np.log(spread(logs, classes)) + logs.mean() < np.log(spread(readings, classes)):
+        gain = np.log(spread(readings, classes) / spread(logs, classes)) - logs.mean()
+        if gain > max(2 / len(rows), 0.01):  # for each row; where it is close, normal reads better
             measurement = replace(column, values=np.log(column.values), is_log=True)
     to_beat = _line_evidence(measurement.values[rows], classes, class_count)
     to_beat += min(_MARGIN, 4 + len(rows) / 20)  # a small table cannot show as much
