@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from bayesnet_odds.analyses.decide import Decision, decide
 from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.decomposition import Step
-from bayesnet_odds.analyses.next_evidence import NextEvidence, next_evidence
+from bayesnet_odds.analyses.next_evidence import Candidate, NextEvidence, next_evidence
 from bayesnet_odds.analyses.rank.analysis import rank
 from bayesnet_odds.analyses.rank.ranking import Ranking
 from bayesnet_odds.errors import CaseError, Error, ImpossibleEvidenceError
@@ -20,11 +21,22 @@ from bayesnet_odds.formats.safe_io import read_text
 from bayesnet_odds.formats.writing import write_case
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
-from bayesnet_odds.model.findings import parse_findings
+from bayesnet_odds.model.findings import FindingParser, declared_names, parse_findings
+from bayesnet_odds.model.names import candidates
 from bayesnet_odds.model.node import Node
+from bayesnet_odds.model.values import is_missing_marker, matching_states
 
 NEGLIGIBLE_BITS = 5e-4
 """Information that is not worth a question. It shows as 0.000."""
+
+
+def is_worth_asking(candidate: Candidate) -> bool:
+    """Tell whether a candidate is worth more than it costs or, with no values, would tell much.
+
+    One that is free and tells something is worth asking too: with others, it may change the choice.
+    """
+    net, tells = candidate.net_value, candidate.information >= NEGLIGIBLE_BITS
+    return tells if net is None else net > 0 or (tells and not candidate.cost)
 
 
 class Question(NamedTuple):
@@ -35,8 +47,9 @@ class Question(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """The steps that an answer added, with their factors for `claim`; and the new ranking."""
+    """The `case` after an answer, the steps it added with their factors for `claim`, and more."""
 
+    case: Case
     claim: Event
     steps: Sequence[Step]
     ranking: Ranking
@@ -68,17 +81,49 @@ class Consultation:
         self.among, self.memory, self.source, self.encoding = among, memory, source, encoding
         self.case, self.skipped, self.path = case, frozenset[str](), ""
         self.history: list[tuple[Case, frozenset[str]]] = []  # as they were before each change
+        self._outlook: tuple[Case, NextEvidence] | None = None
 
     def ranking(self) -> Ranking:
         """Rank the hypotheses on the answers so far."""
         return rank(self.case, self.among, memory=self.memory)
 
+    def decision(self) -> Decision | None:
+        """Rank the actions on the answers so far, if there are any and that can be done yet."""
+        try:
+            return decide(self.case, memory=self.memory) if self.case.actions else None
+        except CaseError:  # for want of a prior or a table, which the outlook's notes say
+            return None
+
+    def outlook(self) -> NextEvidence:
+        """Rank all that could be asked next, whether it was skipped or not."""
+        if self._outlook is None or self._outlook[0] is not self.case:
+            found = next_evidence(self.case, among=self.among, memory=self.memory)
+            self._outlook = self.case, found
+        return self._outlook[1]
+
     def next_question(self) -> Question | None:
-        """Return the most informative question that was not skipped, if any is worth asking."""
-        reasons = next_evidence(self.case, among=self.among, memory=self.memory)
-        useful = [c.node for c in reasons.candidates if c.information >= NEGLIGIBLE_BITS]
-        left = [name for name in (*useful, *reasons.unranked) if name not in self.skipped]
-        return Question(self.case.network[left[0]], reasons) if left else None
+        """Return the best question that was not skipped, if any is worth asking."""
+        reasons, network = self.outlook(), self.case.network
+        useful = [c.node for c in reasons.candidates if is_worth_asking(c)]
+        # What has no value cannot be said to be worth a cost.
+        useful += [n for n in reasons.unranked if not (reasons.has_values and network[n].cost)]
+        left = [name for name in useful if name not in self.skipped]
+        return Question(network[left[0]], reasons) if left else None
+
+    def reply(self, name: str, text: str) -> Answer | None:
+        """Take a reply to the question on a node: a state, a number, or any ``NODE=VALUE``.
+
+        A mark for a missing value skips the question and gives ``None``. So does "no" to a
+        likelihood ratio, as only the ratio for yes is known.
+        """
+        node = self.case.network[name]
+        is_denied = node.definition.is_ratio and matching_states(text, ("yes", "no")) == ["no"]
+        if is_denied or is_missing_marker(text, declared_names(node)):
+            self.skip(node.name)
+            return None
+        if "=" in text and not candidates(text, declared_names(node)):
+            return self.answer(FindingParser(self.case.network).findings(text))
+        return self.answer({node.name: text})
 
     def answer(self, written: Mapping[str, object]) -> Answer:
         """Add findings, and weigh them: for h1, or else for the leading hypothesis.
@@ -100,7 +145,7 @@ class Consultation:
             steps = decompose(weighed, memory=self.memory, every_step=True).steps
         except ImpossibleEvidenceError:  # the leader was already certain, so there is no factor
             steps = ()
-        return Answer(weighed.hypotheses[0], steps[len(steps) - len(findings) :], ranking)
+        return Answer(case, weighed.hypotheses[0], steps[len(steps) - len(findings) :], ranking)
 
     def skip(self, node: str) -> None:
         """Ask no more about a node."""

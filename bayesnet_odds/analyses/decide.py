@@ -230,7 +230,7 @@ class _Decider:
         if logs[0].max() == -np.inf:
             raise impossible_outright(self.case, self.memory)
         chances = [np.exp(each - each.max()) for each in logs]
-        return self.utilities.expected([each / each.sum() for each in chances])
+        return self.utilities.expected(np.concatenate([each / each.sum() for each in chances]))
 
     def decision(self) -> Decision:
         now, mixture, notes = self.now, beliefs(self.case, self.now), []

@@ -1,8 +1,6 @@
 """The dialogue of a consultation: put each question, read the reply, and print what it did."""
 
-import itertools
 import shlex
-from dataclasses import replace
 from typing import Any
 
 import click
@@ -12,16 +10,14 @@ from bayesnet_odds.cli.options import CaseOptions, among_events, among_option, c
 from bayesnet_odds.cli.output import say, show
 from bayesnet_odds.cli.program import main
 from bayesnet_odds.consultation import Consultation, Question
-from bayesnet_odds.model.findings import FindingParser, finding_text
+from bayesnet_odds.model.findings import finding_text
 from bayesnet_odds.model.names import candidates, fold, listing, shown
 from bayesnet_odds.model.values import is_missing_marker
-from bayesnet_odds.views import formatting, wording
-from bayesnet_odds.views.tables import next_evidence
-from bayesnet_odds.views.tables.sheet import Sheet, sheet_of
+from bayesnet_odds.views import consultation as views
+from bayesnet_odds.views import wording
 
 _COMMANDS = ("skip", "undo", "why", "save", "stop")
 _HELP = "Answer, or type skip, undo, why, save FILE or stop. NODE=VALUE enters any other finding."
-_LEADERS = 4
 
 
 @main.command()
@@ -30,6 +26,8 @@ _LEADERS = 4
 @click.option("-o", "--output", metavar="FILE", help="Save the case here after every answer.")
 def ask(among: tuple[str, ...], output: str | None, **options: Any) -> None:
     """Ask the best question, again and again.
+
+    If the case has actions, say which is best, and stop when nothing left is worth its cost.
 
     \b
     Examples:
@@ -45,10 +43,10 @@ def ask(among: tuple[str, ...], output: str | None, **options: Any) -> None:
             _save(consultation, output)
         try:
             _print(*([case.title] if case.title else []), _HELP)
-            _show_leaders(consultation.ranking())
+            _show_standing(consultation, consultation.ranking())
             while question := consultation.next_question():
                 _ask(consultation, question)
-            _print("", "No question that is left would tell much by itself.")
+            _print("", *views.closing(consultation.outlook(), consultation.skipped))
         except _Stop:
             pass
         finally:
@@ -82,40 +80,28 @@ def _obey(consultation: Consultation, question: Question, reply: str) -> bool:
     if command == "stop":
         raise _Stop
     if command == "why":
-        _why(*question)
+        show(views.why(question))
     elif command == "save":
         _save(consultation, rest.strip() or consultation.path)
     elif command == "undo":
         consultation.undo()
-        _show_leaders(consultation.ranking())
-    elif command == "skip" or (node.definition.is_ratio and state == "no"):
+        _show_standing(consultation, consultation.ranking())
+    elif command == "skip":
         consultation.skip(node.name)
-        if state:
-            _print("Only the ratio for yes is known, so this is not weighed.")
-    elif state is None and "=" in reply:
-        _answer(consultation, FindingParser(consultation.case.network).findings(reply))
-    elif state is None and node.definition.answers:
-        offered = listing([shown(words) for words in _offers(node).values()], "or")
+    elif state is None and "=" not in reply and node.definition.answers:
+        offered = listing([shown(words) for words in views.offers(node).values()], "or")
         raise bo.CaseError(f"{shown(reply)} is not an answer; choose from {offered}")
+    elif answer := consultation.reply(node.name, state or reply):
+        _print(*views.answer_lines(answer))
+        _show_standing(consultation, answer.ranking)
     else:
-        _answer(consultation, {node.name: state or reply})
+        _print(views.NOT_WEIGHED)
     return command not in ("why", "save")
 
 
-def _answer(consultation: Consultation, written: dict[str, object]) -> None:
-    answer = consultation.answer(written)
-    claim = wording.event_words(consultation.case.network, answer.claim)
-    for step in answer.steps:
-        words = wording.step_words(consultation.case, step.name)[0]
-        _print(f"{words}  {formatting.factor(step.weight)}  (H1 is “{claim}”)")
-    _show_leaders(answer.ranking)
-
-
-def _show_leaders(result: bo.Ranking) -> None:
-    sheet = sheet_of(result)
-    leaders = Sheet(sheet.columns, sheet.rows[:_LEADERS])
+def _show_standing(consultation: Consultation, ranking: bo.Ranking) -> None:
     _print("")
-    show(leaders.with_columns([0, 1, 4, 5]) if sheet.columns[3:] else leaders)  # the posterior
+    show(views.standing(ranking, consultation.decision()))
 
 
 def _save(consultation: Consultation, path: str) -> None:
@@ -138,33 +124,30 @@ def _command_to_go_on(consultation: Consultation, options: CaseOptions) -> str:
             gone = [n for n in old if n not in case.given and n not in case.evidence]
             pairs += [(flag, f"{node}=?") for node in gone]
         words += [word for flag, value in pairs if value for word in (flag, value)]
-    return shlex.join(["bayesnet-odds", "explain" if case.h1 else "rank", *words])
+    command = "explain" if case.h1 else "decide" if case.actions else "rank"
+    return shlex.join(["bayesnet-odds", command, *words])
 
 
 def _print(*lines: str) -> None:
     click.echo("\n".join(map(wording.printable, lines)))
 
 
-def _offers(node: bo.Node) -> dict[str, str]:
-    return {state: wording.state_words(node, state) for state in node.definition.answers}
-
-
 def _is_numbered(node: bo.Node) -> bool:
-    return not any(words[0].isdigit() for pair in _offers(node).items() for words in pair)
+    return not any(words[0].isdigit() for pair in views.offers(node).items() for words in pair)
 
 
 def _question(node: bo.Node) -> str:
-    offers = _offers(node).values()
+    offers = views.offers(node).values()
     listed = (
         [f"[{n}] {words}" for n, words in enumerate(offers, 1)] if _is_numbered(node) else offers
     )
-    subject = wording.node_words(node).rstrip(":?")
-    return f"{subject}?  {('  ' if _is_numbered(node) else ' / ').join(listed) or '(a number)'}"
+    answers = ("  " if _is_numbered(node) else " / ").join(listed)
+    return f"{views.question_words(node)}  {answers or '(a number)'}"
 
 
 def _choices(node: bo.Node) -> dict[str, str]:
     """Map everything that a user may type to its state."""
-    offers = _offers(node)
+    offers = views.offers(node)
     numbers = {str(n): state for n, state in enumerate(offers, 1)} if _is_numbered(node) else {}
     return numbers | {words: state for state, words in offers.items()} | {s: s for s in offers}
 
@@ -175,14 +158,3 @@ def _chosen(reply: str, choices: dict[str, str]) -> str | None:
     if not states and reply[:1].isalpha() and not any(c.startswith(fold(reply)) for c in _COMMANDS):
         states = {state for words, state in choices.items() if fold(words).startswith(fold(reply))}
     return states.pop() if len(states) == 1 else None
-
-
-def _why(node: bo.Node, future: bo.NextEvidence) -> None:
-    left = tuple(itertools.dropwhile(lambda c: c.node != node.name, future.candidates))
-    if left:
-        sheet = next_evidence.next_evidence(replace(future, candidates=left), _LEADERS)
-        show(replace(sheet, title=None, notes=()))
-    else:
-        _print("It has not been entered yet, and could move the ranking.")
-    if node.note:
-        _print(node.note)

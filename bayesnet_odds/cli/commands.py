@@ -8,6 +8,7 @@ import click
 
 import bayesnet_odds as bo
 from bayesnet_odds.analyses.decide import decision_within
+from bayesnet_odds.analyses.next_evidence import nodes_with_outcomes
 from bayesnet_odds.analyses.report.extras import alone
 from bayesnet_odds.cli.options import (
     among_events,
@@ -199,15 +200,17 @@ def next_(
 ) -> None:
     """Rank what to observe next.
 
-    CANDIDATES are by default the nodes with the evidence role, or else the leaves.
+    The ranking is by information for each unit of cost or, if the case has actions, by value less
+    cost. CANDIDATES are by default the nodes with the evidence role, or else all but hypotheses.
 
     \b
     Examples:
       bayesnet-odds next car.yaml
+      bayesnet-odds next embolism.yaml
       bayesnet-odds next car.yaml -e Cranks=no --among Battery=yes --among Starter=yes
     """
     with blame("the candidates"):
-        names = discrete_nodes(case.network, candidates)
+        names = nodes_with_outcomes(case.network, candidates)
     events = among_events(case, among)
     output.send(bo.next_evidence(case, names or None, among=events, memory=memory))
 

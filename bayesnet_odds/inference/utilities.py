@@ -59,11 +59,14 @@ class Utilities:
         problem.put(variable, table, dynamic_range_of(table))
         return variable
 
-    def expected(self, probabilities: list[Array]) -> Expected:
-        """Turn the probabilities of the states of each group's variable into utilities."""
-        gains, losses = np.empty((2, *probabilities[0].shape[:-1], len(self.utilities)))
-        for actions, chances in zip(self.groups.values(), probabilities, strict=True):
-            gains[..., actions], losses[..., actions] = np.split(chances[..., :-1], 2, axis=-1)
+    def expected(self, probabilities: Array) -> Expected:
+        """Turn the probabilities of the states of each group's variable in turn into utilities."""
+        gains, losses = np.empty((2, *probabilities.shape[:-1], len(self.utilities)))
+        start = 0
+        for actions in self.groups.values():
+            own = probabilities[..., start : start + 2 * len(actions)]
+            gains[..., actions], losses[..., actions] = np.split(own, 2, axis=-1)
+            start += 2 * len(actions) + 1
         return Expected((gains - losses) * self.scales, (gains + losses) * self.scales)
 
 

@@ -85,7 +85,7 @@ def test_information_is_at_the_current_odds_or_even_ones(odds, share):
 def test_candidates_come_from_roles_and_are_ranked_by_cost():
     found = bo.next_evidence(bo.read_case(EXAMPLES / "car.yaml").observe("Cranks", "yes"))
     rates = [candidate.information / candidate.cost for candidate in found.candidates]
-    assert (len(rates), found.unranked, rates) == (6, ("Volts",), sorted(rates, reverse=True))
+    assert (len(rates), found.unranked, rates) == (7, (), sorted(rates, reverse=True))
     assert found.left_out == ("Flat", "NoPower", "NoTurn", "NoFuel")
     assert "no evidence role: Flat, NoPower, NoTurn and NoFuel" in found.notes[0]
 

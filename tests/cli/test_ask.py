@@ -62,11 +62,14 @@ def test_an_impossible_answer_is_asked_again(file):
     assert text.endswith("-e A=yes\n")
 
 
-def test_readings_and_ratios_are_asked_last_and_saved_on_request(tmp_path):
+def test_readings_are_ranked_and_ratios_asked_last_and_saved_on_request(tmp_path):
     bo.write_case(every_kind().replace(evidence={"Sign": "yes"}), tmp_path / "a.yaml")
-    replies = ["skip", "skip", "no", "high", "1.5", "21", f"save {tmp_path / 'b.json'}", "11"]
-    consult(replies, tmp_path / "a.yaml")
-    assert bo.read_case(tmp_path / "b.json") == every_kind().without("Tip")
+    save = f"save {tmp_path / 'b.json'}"
+    replies = ["21", "11", "skip", "Level=high", save, "Level=1.5", "skip", "why", "no"]
+    text = consult(replies, tmp_path / "a.yaml")
+    assert "could move the ranking" in text
+    assert "Only the ratio for yes is known" in text
+    assert bo.read_case(tmp_path / "b.json").evidence == every_kind().without("Tip").evidence
 
 
 @pytest.mark.parametrize("name", ["case.yaml", "case.txt"])

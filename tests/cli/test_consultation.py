@@ -4,7 +4,8 @@ import pytest
 
 import bayesnet_odds as bo
 from bayesnet_odds.consultation import Consultation
-from tests.models import star
+from bayesnet_odds.views.consultation import closing
+from tests.models import EXAMPLES, every_kind, star
 
 
 def test_questions_come_best_first_and_undo_takes_back_answers_and_skips(capsys):
@@ -43,3 +44,28 @@ def test_once_saved_every_change_is_saved_and_no_other_file_is_replaced(tmp_path
     assert bo.read_case(path) == full
     consultation.undo()
     assert not bo.read_case(path).evidence
+
+
+def test_a_consultation_stops_when_nothing_left_is_worth_its_cost():
+    case = bo.read_case(EXAMPLES / "embolism.yaml")
+    consultation = Consultation(case)
+    assert consultation.next_question().node.name == "CT"
+    consultation.reply("CT", "DDimer=negative")
+    assert (consultation.next_question(), consultation.decision().best) == (None, ("wait",))
+    value = (0.15 * 0.04 * 0.83 * 25_000 - 0.85 * 0.45 * 0.04 * 3000) / (0.15 * 0.04 + 0.85 * 0.45)
+    assert f"is worth {value:.2f} and costs 600" in closing(consultation.outlook(), set())[1]
+
+
+def test_what_is_free_is_asked_although_it_has_no_value_alone():
+    actions = {"act": {"H=yes": 1, "else": -1}, "wait": 0}
+    case = star([(0.6, 0.4)] * 3).replace(evidence={}, actions=actions)
+    node, reasons = Consultation(case).next_question()
+    assert (node.name, reasons.candidates[0].value) == ("E0", 0)
+
+
+def test_a_ratio_with_a_cost_is_named_and_not_asked():
+    nodes = every_kind().network.nodes
+    network = bo.Network([nodes[0], nodes[3].replace(cost=1)], {"slip": 0.05})
+    consultation = Consultation(bo.Case(network, "H=yes", actions={"a": "H", "b": 0.5}))
+    assert consultation.next_question() is None
+    assert "no known value: Tip" in closing(consultation.outlook(), set())[-1]

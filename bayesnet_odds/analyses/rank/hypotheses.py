@@ -84,8 +84,12 @@ def default_hypotheses(case: Case, memory: float | None) -> tuple[list[Event], d
     """Return a case's own hypotheses; and the usual states left out, with log10 of their odds.
 
     Of several hypothesis nodes, each one's usual state would head the list whatever the evidence.
+    With no hypothesis at all, the nodes that the actions name stand in.
     """
     nodes = [node for node in case.network.nodes if node.role == "hypothesis"]
+    if not nodes and not case.h1:
+        named = list(map(case.network.__getitem__, case.actions.nodes))
+        nodes = [n for n in named if n.role is None and n.name not in case.given] or named
     if len(nodes) > 1:
         events = [event for node in nodes for event in _each(node, node.states)]
         usual = _usual_states(case, nodes, memory)

@@ -1,10 +1,13 @@
 """What to observe next, as a sheet."""
 
+from collections.abc import Callable
+
 from bayesnet_odds.analyses.next_evidence import Candidate, NextEvidence
-from bayesnet_odds.consultation import NEGLIGIBLE_BITS
+from bayesnet_odds.consultation import NEGLIGIBLE_BITS, is_worth_asking
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.views import wording
 from bayesnet_odds.views.formatting import share
+from bayesnet_odds.views.tables.decision import utility_words
 from bayesnet_odds.views.tables.sheet import (
     Cell,
     Column,
@@ -23,45 +26,63 @@ _MOST_ROWS = 12
 @sheet_of.register
 def next_evidence(result: NextEvidence, most: int = _MOST_ROWS) -> Sheet:
     """One row for each of the best candidates, then the outcomes of the very best."""
-    case, listed = result.case, result.candidates[:most]
+    case, listed, has_values = result.case, result.candidates[:most], result.has_values
     has_costs = any(candidate.cost is not None for candidate in result.candidates)
-    top = max([NEGLIGIBLE_BITS, *(candidate.information for candidate in listed)])
-    columns = [Column(""), Column("Observe", "left"), Column("Bits"), Column("", "left")]
     has_reversals = any(candidate.reversal is not None for candidate in listed)
-    if has_costs:
-        columns.append(Column("Cost"))
-    if case.h1:
-        columns += [Column("Expected if H1"), Column("if H2")]
-    if has_reversals:
-        columns.append(Column("Reverses"))
-    rows: list[list[Cell]] = []
-    for place, c in enumerate(listed, 1):
-        name, bits = wording.node_words(case.network[c.node]), f"{c.information:.3f}"
-        rows.append(cells(str(place), name, bits, Gauge(c.information / top)))
-        if has_costs:
-            rows[-1].append(Text("" if c.cost is None else f"{c.cost:,g}"))
-        if case.h1:
-            rows[-1] += map(factor_cell, (c.expected_h1, c.expected_h2))
-        if has_reversals:
-            rows[-1].append(Text(share(c.reversal)))
+    top = max([NEGLIGIBLE_BITS, *(candidate.information for candidate in listed)])
+    columns: list[tuple[bool, Column, Callable[[Candidate], str | Cell]]] = [
+        (True, Column("Observe", "left"), lambda c: wording.node_words(case.network[c.node])),
+        (has_values, Column("Value"), lambda c: utility_words(c.value)),
+        (not has_values, Column("Bits"), lambda c: f"{c.information:.3f}"),
+        (not has_values, Column("", "left"), lambda c: Gauge(c.information / top)),
+        (has_costs, Column("Cost"), lambda c: "" if c.cost is None else f"{c.cost:,.12g}"),
+        (has_values and has_costs, Column("Net"), lambda c: utility_words(c.net_value)),
+        (has_values, Column("Bits"), lambda c: f"{c.information:.3f}"),
+        (bool(case.h1), Column("Expected if H1"), lambda c: factor_cell(c.expected_h1)),
+        (bool(case.h1), Column("if H2"), lambda c: factor_cell(c.expected_h2)),
+        (has_reversals, Column("Reverses"), lambda c: share(c.reversal)),
+    ]
+    used = [(column, cell) for is_used, column, cell in columns if is_used]
+    rows = [cells(str(n), *[cell(c) for _, cell in used]) for n, c in enumerate(listed, 1)]
     about = listing([wording.event_words(case.network, event) for event in result.among], most=3)
     heading = [*wording.question(case), *([f"To tell apart {about}"] if about else [])]
     notes = [*not_shown(len(result.candidates) - len(listed)), *result.notes]
-    if not listed or listed[0].information < NEGLIGIBLE_BITS:
-        nothing = "Nothing that is left to observe would tell the hypotheses apart by itself."
-        nothing = nothing if listed else "There is no candidate left to rank."
-        return Sheet(columns, rows, [nothing], notes, [], case.title, heading)
-    best = wording.subject_words(case.network[listed[0].node])
-    lead = f"Observe {best} next: it tells most{' for its cost' if has_costs else ''}."
-    return Sheet(columns, rows, [lead], notes, [outcomes(result, listed[0])], case.title, heading)
+    has_outcomes = listed and listed[0].outcomes and is_worth_asking(listed[0])
+    parts = [outcomes(result, listed[0])] if has_outcomes else []
+    headings = [Column(""), *[column for column, _ in used]]
+    return Sheet(headings, rows, [_advice(result, has_costs)], notes, parts, case.title, heading)
+
+
+def _advice(result: NextEvidence, has_costs: bool) -> str:
+    if not result.candidates:
+        return "There is no candidate left to rank."
+    best = result.candidates[0]
+    if not is_worth_asking(best):
+        if result.has_values:
+            return "Nothing that is left to observe is worth its cost by itself."
+        return "Nothing that is left to observe would tell the hypotheses apart by itself."
+    lead = f"Observe {wording.subject_words(result.case.network[best.node])} next"
+    if best.net_value is None:
+        return f"{lead}: it tells most{' for its cost' if has_costs else ''}."
+    if best.net_value <= 0:
+        return f"{lead}: it cannot change the best action by itself, but it is free."
+    gain = f"{utility_words(best.net_value)} in utility{', after its cost' if best.cost else ''}"
+    equals = [c.node for c in result.candidates[1:] if c.net_value == best.net_value]
+    names = listing([wording.subject_words(result.case.network[n]) for n in equals], most=3)
+    return f"{lead}: it is expected to gain {gain}.{f' It ties with {names}.' if equals else ''}"
 
 
 def outcomes(result: NextEvidence, candidate: Candidate) -> Sheet:
     """One row for each outcome of a candidate."""
     node = result.case.network[candidate.node]
+    columns = [Column("Outcome", "left"), Column("Probability"), Column("Factor")]
     rows = [
         cells(wording.finding_words(node, state), share(chance), factor_cell(weight))
         for state, chance, weight in candidate.outcomes
     ]
-    sheet = Sheet([Column("Outcome", "left"), Column("Probability"), Column("Factor")], rows)
-    return sheet if result.case.h1 else sheet.with_columns([0, 1])
+    if candidate.best_actions:
+        columns.append(Column("Best action then", "left"))
+        for row, names in zip(rows, candidate.best_actions, strict=True):
+            row.append(Text(listing(names, "or", most=3)))
+    sheet = Sheet(columns, rows)
+    return sheet if result.case.h1 else sheet.with_columns([0, 1, *range(3, len(columns))])
