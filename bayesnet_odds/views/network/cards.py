@@ -98,7 +98,7 @@ def factor_text(weight: float | None, scale: Scale) -> str:
     sign = leaning(weight)
     number = text(formatting.factor(weight, scale), 15, COLOURS[sign], bold=True)
     neither = "negligible" if direction(weight) else "no weight"
-    side = text({1: "for H1", -1: "for H2", 0: neither}[sign], 10, COLOURS[sign])
+    side = text({1: "favours H1", -1: "favours H2", 0: neither}[sign], 10, COLOURS[sign])
     return number if math.isinf(weight) else pair(number, side)
 
 
