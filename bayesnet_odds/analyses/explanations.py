@@ -185,11 +185,10 @@ def explanations(
         raise CaseError("there is nothing to explain by; name some discrete nodes")
     mixture = _mixture(case, names, memory)
     problem = problem_of(case) if mixture[0][0] is None else _mixed(case, mixture, memory)
-    total = log_joint(problem, all_on(problem), memory).item()
-    if total == -math.inf:
-        raise impossible_outright(case, memory)
     variables = [network.names[name] for name in names]
     found = most_probable(problem, variables, top, memory)
+    if not found:
+        raise impossible_outright(case, memory)
     nodes = [network.nodes[variable] for variable in variables]
     absent = ByName((n.name, s) for n in nodes if names[1:] and (s := _absent_state(n)) is not None)
     listed: list[Explanation] = []
@@ -201,7 +200,7 @@ def explanations(
             zip(names, [n.states[p] for n, p in zip(nodes, positions, strict=True)], strict=True)
         )
         present = ByName([item for item in states.items() if item[1] != absent.get(item[0])])
-        listed.append(Explanation(rank, states, present, min(0.0, (tied_at - total) / LN10)))
+        listed.append(Explanation(rank, states, present, min(0.0, tied_at / LN10)))
     has_more_ties = len(found) > top
     notes = (
         [f"At least one more ties with #{rank}; raise top (--top) to see it."]

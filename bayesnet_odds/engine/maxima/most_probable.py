@@ -30,7 +30,7 @@ _MOST_BRANCHES = 64  # from one partial assignment
 _PER_PASS, _PER_VARIABLE, _PER_BRANCH = 3e-4, 5e-6, 2e-5  # seconds of Python, beside the plan's
 
 Found = list[tuple[float, list[int]]]
-"""Joint states, best first, each after ln P(those states, the findings)."""
+"""Joint states, best first, each after ln P(those states | the findings)."""
 
 
 def most_probable(
@@ -42,20 +42,26 @@ def most_probable(
     """
     placed = integrated(problem, all_on(problem), memory, variables)
     memory = budget(memory)
-    for way in _ways(placed, variables, count, memory):
-        with contextlib.suppress(TooLargeError), Allowance(_most_seconds(memory)).charged():
-            found = way()
-            break
+    if math.prod([problem.sizes[variable] for variable in variables]) <= _MOST_BRANCHES:
+        found = _best_first(placed, variables, count, memory)  # which is then one ordinary sum
     else:
-        raise TooLargeError(
-            f"the search for the best joint states of {len(variables):,} nodes would not finish, "
-            "as the network is too wide to maximise and too many states come close to the best; "
-            "name fewer nodes, ask for fewer (--top), or raise the budget (--memory)"
-        )
+        found = _searched(placed, variables, count, memory)
     if placed is not problem:  # whose points were chosen for the sum, and not for these terms
-        found = [(_log_of(problem, variables, states, memory), states) for _, states in found]
+        total = _log_of(problem, variables, [], memory)
+        found = [(_log_of(problem, variables, each, memory) - total, each) for _, each in found]
         found.sort(key=lambda pair: -pair[0])
     return found if _has_tie(found, count) else found[:count]
+
+
+def _searched(problem: Problem, variables: Sequence[int], count: int, memory: float) -> Found:
+    for way in _ways(problem, variables, count, memory):
+        with contextlib.suppress(TooLargeError), Allowance(_most_seconds(memory)).charged():
+            return way()
+    raise TooLargeError(
+        f"the search for the best joint states of {len(variables):,} nodes would not finish, as "
+        "the network is too wide to maximise and too many states come close to the best; "
+        "name fewer nodes, ask for fewer (--top), or raise the budget (--memory)"
+    )
 
 
 def _most_seconds(memory: float) -> float:
@@ -71,12 +77,10 @@ def _ways(
 ) -> Iterator[Callable[[], Found]]:
     """Yield the ways to search, the most promising first."""
     trees = [exact := Tree.planned(problem, variables, sums_first=True)]
-    if exact.plan.subproblem.last and (
-        exact.seconds > _QUICK_SECONDS or exact.peak_bytes() > memory
-    ):
+    if exact.plan.subproblem.last and (exact.seconds > _QUICK_SECONDS or not exact.fits(memory)):
         loose = Tree.planned(problem, variables, sums_first=False)
         trees.insert(0 if _SEARCH_COSTS * loose.seconds < exact.seconds else 1, loose)
-    trees = [t for t in trees if t.seconds < _most_seconds(memory) and t.peak_bytes() < memory]
+    trees = [tree for tree in trees if tree.seconds < _most_seconds(memory) and tree.fits(memory)]
     for tree in trees:
         yield functools.partial(_by_beams, tree, variables, count, memory)
     if not trees:
@@ -85,7 +89,7 @@ def _ways(
 
 def _by_beams(tree: Tree, variables: Sequence[int], count: int, memory: float) -> Found:
     """Widen a beam until nothing that it dropped could be among the best. Exact bounds need one."""
-    bounds = tree.potentials()
+    total, bounds = tree.run()
     room = memory - sum(bound.values.nbytes for bound in bounds.values())
     width, floor = count + 1, -math.inf
     while True:
@@ -96,7 +100,7 @@ def _by_beams(tree: Tree, variables: Sequence[int], count: int, memory: float) -
         if len(found) >= count:
             floor = found[count - 1][0] - 2 * TIE
         if tree.is_exact or beam.dropped <= floor + (3 * TIE if _has_tie(found, count) else 0):
-            return found
+            return [(log - total, states) for log, states in found]
         width *= _WIDENING
 
 
@@ -106,6 +110,7 @@ def _best_first(problem: Problem, variables: Sequence[int], count: int, memory: 
     Each step is an ordinary sum, so this reaches networks that only pruning or slicing can.
     """
     found: Found = []
+    total = 0.0
     queue: list[tuple[float, list[int]]] = [(-math.inf, [])]
     while queue and len(found) <= count:
         cost, states = heapq.heappop(queue)
@@ -121,10 +126,12 @@ def _best_first(problem: Problem, variables: Sequence[int], count: int, memory: 
                 break
             part.outputs.append(variable)
         logs = run_batch(part, all_on(part), memory)[0]
+        if not states:
+            total = np.logaddexp.reduce(logs.ravel())
         spend(_PER_PASS + _PER_VARIABLE * len(problem.sizes) + _PER_BRANCH * logs.size)
         for more in np.argwhere(logs > -np.inf).tolist():
             heapq.heappush(queue, (-logs.item(*more), states + more))
-    return found
+    return [(float(log - total), states) for log, states in found]
 
 
 def _assigned(problem: Problem, variables: Sequence[int], states: Sequence[int]) -> Problem:

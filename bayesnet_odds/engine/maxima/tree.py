@@ -11,12 +11,12 @@ from collections.abc import Collection, Hashable, Sequence
 import numpy as np
 
 from bayesnet_odds.engine.batch import Prefixes
-from bayesnet_odds.engine.contraction.potential import Potential, contract
+from bayesnet_odds.engine.contraction.potential import LOGARITHMS, Potential, contract
 from bayesnet_odds.engine.planning.plan import Plan
 from bayesnet_odds.engine.problem import Problem, Subproblem
 from bayesnet_odds.engine.resources.allowance import spend
 
-_PER_MAXIMISED = 3e-9  # seconds, for an entry of a product that is made and then maximised
+_PER_MAXIMISED = 6e-9  # seconds, for an entry of a product that is made and then maximised
 _BYTES_PER_ENTRY = 8
 _CAREFUL_AT = 20  # times a plan's overhead, from which it pays to plan with care
 _BOUNDLESS = 10**30  # entries, which a double can still count
@@ -82,7 +82,7 @@ class Tree:
                 self.open.add(number)
                 self._needed.update({a, b} - self.open or {max(a, b, key=self.rank)})
         products = min(sum(self._products.values()), _BOUNDLESS)
-        self.seconds = plan.seconds + _PER_MAXIMISED * products
+        self.seconds = 2 * plan.seconds - plan.overhead + _PER_MAXIMISED * products
 
     @classmethod
     def planned(cls, problem: Problem, chosen: Sequence[int], sums_first: bool) -> "Tree":
@@ -103,26 +103,53 @@ class Tree:
         return number in self.open, number
 
     def peak_bytes(self) -> int:
-        """Bound the memory that `potentials` takes."""
+        """Bound the memory that `run` takes."""
         sizes = self.plan.sizes
-        live = peak = sum(sizes[: len(self.plan.subproblem.scopes)])
+        live = peak = 2 * sum(sizes[: len(self.plan.subproblem.scopes)])
         for number, (a, b) in self.children.items():
             made = self._products.get(number, sizes[number])
-            peak = max(peak, live + 2 * (sizes[a] + sizes[b] + made))
-            live += sizes[number] - sum(sizes[n] for n in (a, b) if n not in self._needed)
+            peak = max(peak, live + 4 * (sizes[a] + sizes[b] + made))
+            live += 2 * sizes[number] - sum(sizes[n] * (2 - (n in self._needed)) for n in (a, b))
         return _BYTES_PER_ENTRY * peak
 
-    def potentials(self) -> dict[int, Potential]:
-        """Run the contractions, and return the root and the potentials that the search needs."""
+    def fits(self, memory: float) -> bool:
+        """Tell whether `run` stays within a budget. A quick one has no time to exceed it."""
+        return self.seconds * 1e11 < memory or self.peak_bytes() < memory
+
+    def run(self) -> tuple[float, dict[int, Potential]]:
+        """Return ln P(the findings), and the bounds that the search needs, with the root's.
+
+        An open potential has two variants, the bound and the plain sum, so one pass gives both.
+        """
         spend(self.seconds)
         subproblem, scopes = self.plan.subproblem, self.plan.scopes
-        made = dict(enumerate(subproblem.potentials()))
-        for number, pair in self.children.items():
-            a, b = [made[n] if n in self._needed else made.pop(n) for n in pair]
+        made, bounds = dict(enumerate(subproblem.potentials())), {}
+        for number, (a, b) in self.children.items():
+            for child in self._needed.intersection((a, b)):
+                bounds[child] = _bound_alone(made[child])
             gone = self.maximised.get(number, ())
-            made[number] = product = contract(a, b, scopes[number].union(gone), subproblem.batch)
+            keep = scopes[number].union(gone)
+            made[number] = product = contract(made.pop(a), made.pop(b), keep, subproblem.batch)
             if gone:
-                axes = tuple([product.variables.index(variable) + 1 for variable in gone])
-                product.values = product.values.max(axis=axes)
-                product.variables = [v for v in product.variables if v not in gone]
-        return made
+                _eliminate(product, gone)
+        ((number, root),) = made.items()
+        bounds[number] = _bound_alone(root)
+        return root.logs_along([]).item(-1), bounds
+
+
+def _eliminate(product: Potential, gone: Sequence[int]) -> None:
+    """Make a product's first variant its maximum over some variables, and its second their sum."""
+    axes = tuple([product.variables.index(variable) for variable in gone])
+    add = np.logaddexp if product.dynamic_range == LOGARITHMS else np.add
+    values = product.values
+    product.values = np.array([np.maximum.reduce(values[0], axes), add.reduce(values[-1], axes)])
+    product.variables = [variable for variable in product.variables if variable not in gone]
+    product.dynamic_range += math.log10(values[0].size * 2 / product.values.size)
+
+
+def _bound_alone(potential: Potential) -> Potential:
+    if len(potential.values) == 1:
+        return potential
+    scale = None if potential.scale is None else potential.scale[:1]
+    values = potential.values[:1].copy()
+    return Potential(potential.variables, values, potential.dynamic_range, None, scale)

@@ -3,7 +3,7 @@
 from bayesnet_odds.analyses.explanations import Explanation, Explanations
 from bayesnet_odds.model.names import counted, listing
 from bayesnet_odds.views import formatting, wording
-from bayesnet_odds.views.tables.sheet import Column, Gauge, Sheet, Text, cells, not_shown, sheet_of
+from bayesnet_odds.views.tables.sheet import Column, Gauge, Sheet, cells, not_shown, sheet_of
 
 _MOST_ROWS = 100
 _MOST_IN_A_SENTENCE = 6
@@ -16,7 +16,7 @@ def explanations(result: Explanations) -> Sheet:
     rows = [
         cells(
             f"#{each.rank}",
-            Text((words := _faults(result, each))[0], words[1:]),
+            " + ".join(_faults(result, each)),
             _share(each.log10_posterior),
             Gauge(each.posterior),
         )
