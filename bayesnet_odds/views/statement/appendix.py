@@ -7,16 +7,18 @@ from bayesnet_odds.inference.active_paths import bearing_tables, hypothesis_node
 from bayesnet_odds.inference.d_separation import ancestors
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.constants import Constant
+from bayesnet_odds.model.findings import CaseParser
 from bayesnet_odds.model.inputs import texts_in
 from bayesnet_odds.model.names import counted, fold
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
+from bayesnet_odds.model.rows.conditions import is_word
 from bayesnet_odds.model.templates.origins import origin_of, template_nodes
 from bayesnet_odds.model.templates.template import Instance, template_names
 from bayesnet_odds.views import wording
 from bayesnet_odds.views.statement.blocks import Block, Heading, Paragraph
 from bayesnet_odds.views.statement.rounding import with_powers
-from bayesnet_odds.views.statement.sentences import names_of
+from bayesnet_odds.views.statement.sentences import event_in_full, names_of
 from bayesnet_odds.views.tables.node import (
     exact,
     has_sizes_by_row,
@@ -80,6 +82,8 @@ def appendix(case: Case) -> Iterator[Block]:
         yield from _node(network, network[name], tables[name][1:], names)
         if bearing.isdisjoint(tables[name]) and network[name].written is not None:
             yield Paragraph("The factor does not depend on this table.", "note")
+    if case.actions:
+        yield from _utilities(case, names)
     if left_out:
         yield from _left_out(case, left_out)
 
@@ -92,10 +96,10 @@ def _distinct_tables(network: Network) -> dict[str, list[str]]:
         if origin := origin_of(network, node.name):
             named = [text for text in texts_in(node.written) if text in network.constants]
             formulas = [tuple(variable.degrees) for variable in node.variables]
-            states = [parent.states for parent in node.above]
+            parents = [(origin_of(network, p.name) or p.name, p.states) for p in node.above]
             tables = [variable.table.tobytes() for variable in node.variables]
             rows = str(node.rows) if node.definition.is_continuous else None
-            key = origin, *named, *formulas, *states, *tables, rows
+            key = origin, *named, *formulas, *parents, *tables, rows
         alike.setdefault(key, []).append(node.name)
     return {names[0]: names for names in alike.values()}
 
@@ -208,6 +212,28 @@ def _instance_notes(network: Network) -> Iterator[Block]:
     if rows:
         yield Heading("Notes on repeated parts", 2)
         yield Sheet([Column("Part", "left"), Column("Source", "left")], rows)
+
+
+def _utilities(case: Case, names: ConstantNames) -> Iterator[Block]:
+    network, rows = case.network, []
+
+    def words_for(name: str) -> str | None:
+        return network[name].label if name in network else names(name)
+
+    for action, written in case.actions.items():
+        keyed = written if isinstance(written, Mapping) else {"else": written}
+        for key, utility in keyed.items():
+            condition = "otherwise" if len(keyed) > 1 else "always"
+            if not is_word(key, "else"):
+                condition = event_in_full(network, CaseParser(network).parse(key))
+            value = in_words(utility, words_for) if isinstance(utility, str) else f"{utility:,.12g}"
+            rows.append(cells(action, condition, value))
+    yield Heading("The utility of each action", 2)
+    columns = [Column(heading, "left") for heading in ("Action", "If", "Utility")]
+    yield Sheet(columns, rows[:MOST_NUMBERS])
+    yield Paragraph("Where two rows of an action apply, the more specific one holds.", "note")
+    if len(rows) > MOST_NUMBERS:
+        yield Paragraph(f"These are the first {MOST_NUMBERS:,} of {len(rows):,} rows.", "note")
 
 
 def _left_out(case: Case, names: Sequence[str]) -> Iterator[Block]:

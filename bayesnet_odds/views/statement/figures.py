@@ -12,9 +12,11 @@ from bayesnet_odds.views.charts.waterfall import WaterfallLayout, _paint
 from bayesnet_odds.views.network import cards
 from bayesnet_odds.views.network.annotated import Annotated
 from bayesnet_odds.views.network.excerpt import excerpt_of_result
+from bayesnet_odds.views.statement.appendix import ConstantNames
 from bayesnet_odds.views.statement.blocks import Figure
 from bayesnet_odds.views.statement.rounding import weight_to_draw
 from bayesnet_odds.views.statement.sentences import factor_words
+from bayesnet_odds.views.theme import MUTED
 
 
 class _Waterfall(WaterfallLayout):
@@ -37,6 +39,10 @@ class _Network(Annotated):
 
     def unobserved_card(self, node: Node, posteriors: Posteriors | None) -> str:
         return cards.text(self.canvas.words(node))
+
+    def constant_card(self, name: str) -> str:
+        words = ConstantNames(self.case.network)(name) or "A number that like parts share"
+        return cards.stack(cards.text(words, 12, bold=True), cards.text("from counts", 10, MUTED))
 
     def part(self, name: str, content: str) -> str:
         return "" if name == "stale" else content  # the largest of the steps that are not drawn

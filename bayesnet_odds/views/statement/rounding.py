@@ -8,7 +8,7 @@ from bayesnet_odds.model.numbers import direction
 from bayesnet_odds.model.scales import Scale, bands_of, size_of
 
 TABLE_DIGITS = 3
-_MOST_DIGITS = 12
+_SOUND_DIGITS, _MOST_DIGITS = 10, 12  # past the first, a long chain leaves noise: 8.9999999999 is 9
 _NAMES = {6: "million", 9: "billion", 12: "trillion"}
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _JUST_OVER_ONE = 1e-6  # a weight that is shown as 1.00, and not as none at all
@@ -18,7 +18,7 @@ def _cut(weight: float, digits: int) -> Decimal:
     """Return the first digits of a factor or its reciprocal, whichever is at least 1."""
     context = Context(prec=digits, rounding=ROUND_DOWN, Emax=MAX_EMAX)
     if math.isfinite(size := size_of(weight)):
-        return context.create_decimal(repr(size))
+        return context.create_decimal(f"{size:.{max(digits, _SOUND_DIGITS)}g}")
     exponent, rest = divmod(abs(weight), 1)
     return context.create_decimal(f"{10**rest:.9f}e{int(exponent)}")
 

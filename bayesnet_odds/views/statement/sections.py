@@ -155,7 +155,7 @@ def _step_row(result: Decomposition, number: int, step: Step, room: int) -> list
     words = _listed(case, list(case.steps[step.name]), room)
     subject = Text(step.name, words) if step.name in case.groups else Text(words[0])
     chances = [
-        "none" if log10 is None else with_powers(formatting.chance(log10))
+        sentences.NO_FIGURE if log10 is None else with_powers(formatting.chance(log10))
         for log10 in (step.log10_p_h1, step.log10_p_h2)
     ]
     error = [formatting.error(step.standard_error)] if result.samples else []

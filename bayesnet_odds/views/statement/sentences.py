@@ -18,6 +18,8 @@ from bayesnet_odds.views.statement.rounding import TABLE_DIGITS, rounded_down, w
 from bayesnet_odds.views.tables.node import exact, states_in_full, with_subject
 
 SIDES = {1: "H1", -1: "H2"}
+NO_FIGURE = "\N{EN DASH}"
+_NEARLY_ONE = 1.2
 CAVEAT = (
     "This evaluation rests on the propositions, information and assumptions that are set out "
     "here. If any of them changes, or new information comes to light, the findings must be "
@@ -48,12 +50,12 @@ def propositions(case: Case) -> list[str]:
     """Return H1 and H2 in the author's sentences, or else in the model's labels."""
     written = case.statement.h1, case.statement.h2
     return [
-        sentence or _event_in_full(case.network, event)
+        sentence or event_in_full(case.network, event)
         for sentence, event in zip(written, case.hypotheses, strict=True)
     ]
 
 
-def _event_in_full(network: Network, event: Event) -> str:
+def event_in_full(network: Network, event: Event) -> str:
     parts = [states_in_full(network[name], states) for name, states in event.conditions.items()]
     words = "; and ".join(parts)
     if not event.negated:
@@ -91,7 +93,7 @@ def verdict(weight: float, scale: Scale) -> str:
 def factor_words(weight: float | None, scale: Scale) -> str:
     """Write a factor with the proposition that it favours."""
     if weight is None:
-        return "none"
+        return NO_FIGURE
     if math.isinf(weight):
         return f"excludes {SIDES[-direction(weight)]}"
     if not direction(weight):
@@ -138,7 +140,7 @@ def conclusion(result: Decomposition) -> list[str]:
         return [
             f"The findings exclude {loser}. They are possible under {winner}.",
             f"On the model used, the findings cannot occur if {other} is true. That rests on a "
-            "probability of exactly 0 in the model, which allows for no error there.",
+            "probability of exactly 0 in the model: on that point, it allows for no error.",
         ]
     by = "By an estimate on the model used" if result.samples else "On the model used"
     if result.favours is None:
@@ -150,6 +152,8 @@ def conclusion(result: Decomposition) -> list[str]:
         f"{other} is true. This factor, also called a likelihood ratio or Bayes factor, is rounded "
         f"down to {digits} significant {'digit' if digits == 1 else 'digits'}."
     )
+    if size_of(result.weight) < _NEARLY_ONE:
+        ratio += " A factor so close to 1 does almost nothing to tell the propositions apart."
     if words := support(result.weight, case.scale):
         lead = f"The findings provide {words} for {winner} rather than {loser}."
     else:
@@ -186,6 +190,8 @@ def beliefs(result: Decomposition) -> list[str]:
         return []
     origin = "are taken to be" if result.case.prior_odds is not None else "are, on the model used,"
     start = f"Before the findings, the odds of H1 to H2 {origin} {_odds(before)}."
+    if not result.steps:
+        return [start]
     if after is None:
         return [f"{start} The findings exclude the only proposition that those odds allow."]
     if math.isinf(before):
@@ -196,8 +202,8 @@ def beliefs(result: Decomposition) -> list[str]:
         sentences.append(f"The probability of H1 goes from {prior} to {posterior}.")
     return [
         " ".join(sentences),
-        "These figures use the factor before rounding. They hold only for a reader who accepts "
-        "the odds before the findings.",
+        "These figures come from the factor before it was rounded, and are given to the nearest "
+        "digit. They hold only for a reader who accepts the odds before the findings.",
     ]
 
 

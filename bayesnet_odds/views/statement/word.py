@@ -18,21 +18,28 @@ from bayesnet_odds.views.statement.blocks import (
     has_headings,
     lines_of,
 )
-from bayesnet_odds.views.statement.word_styles import NAMESPACE, TABLE_STYLE, empty_document
+from bayesnet_odds.views.statement.word_styles import (
+    NAMESPACE,
+    TABLE_STYLE,
+    empty_document,
+    styles_of,
+)
 from bayesnet_odds.views.tables.sheet import Cell, Sheet, Text
 from bayesnet_odds.views.wording import printable
 
 _PARAGRAPH_STYLES = {
+    "plain": "Body Text",
     "lead": "Statement Conclusion",
     "item": "List Bullet",
     "note": "Statement Note",
 }
 _HEADING_STYLES = ("Title", "Heading 1", "Heading 2")
 _LONGEST_PROPERTY = 255
+_PIXELS_TO_AN_INCH = 210  # at which the words of a picture are as large as those around it
 _KEPT_WHOLE = 12  # rows of a table that is not split between pages
 
 # Lengths are in twentieths of a point, as Word has them.
-_CHARACTER, _PADDING, _FIRST_OF_A_PAIR, _TO_SIGN_IN = 105, 220, 1900, 640
+_CHARACTER, _PADDING, _FIRST_OF_A_PAIR, _TO_SIGN_IN = 105, 300, 1900, 640
 
 
 def statement_docx(
@@ -59,12 +66,12 @@ class _Writer:
         from docx.shared import Cm
 
         self.document, page = document, document.sections[0]
-        self.ids = {style.name: html.escape(style.style_id) for style in document.styles}
+        self.styles = styles_of(document)
         margins = [page.left_margin, page.right_margin, page.top_margin, page.bottom_margin]
         left, right, top, bottom = (Cm(2.5) if margin is None else margin for margin in margins)
         self.width = (page.page_width or Cm(21)) - left - right
         self.height = (page.page_height or Cm(29.7)) - top - bottom
-        self.has_bullets = bool(document.styles["List Bullet"].element.xpath(".//w:numPr"))
+        self.has_bullets = bool(self.styles["list bullet"].element.xpath(".//w:numPr"))
 
     def add(self, block: Block, following: Block | None) -> None:
         match block:
@@ -78,11 +85,11 @@ class _Writer:
                 )
             case Paragraph(text, kind):
                 keep = "<w:keepNext/>" if isinstance(following, Sheet) else ""
-                self.append(self.paragraph(_run(text), _PARAGRAPH_STYLES.get(kind), keep))
+                self.append(self.paragraph(_run(text), _PARAGRAPH_STYLES[kind], keep))
             case Figure():
                 self.figure(block)
             case Signature(declaration, sheet):
-                self.append(self.paragraph(_run(declaration), None, "<w:keepNext/>"))
+                self.append(self.paragraph(_run(declaration), "Body Text", "<w:keepNext/>"))
                 self.table(sheet, _TO_SIGN_IN)
             case Sheet():
                 self.table(block)
@@ -97,23 +104,37 @@ class _Writer:
         (element,) = parse_xml(f"<w:body {NAMESPACE}>{xml}</w:body>")
         self.document.element.body[-1].addprevious(element)
 
-    def paragraph(self, runs: str, style: str | None, layout: str = "") -> str:
-        named = f'<w:pStyle w:val="{self.ids[style]}"/>' if style else ""
-        return f"<w:p><w:pPr>{named}{layout}</w:pPr>{runs}</w:p>"
+    def id_of(self, style: str) -> str:
+        return html.escape(self.styles[style.lower()].style_id)
+
+    def paragraph(self, runs: str, style: str, layout: str = "") -> str:
+        return f'<w:p><w:pPr><w:pStyle w:val="{self.id_of(style)}"/>{layout}</w:pPr>{runs}</w:p>'
 
     def figure(self, figure: Figure) -> None:
+        from docx.enum.text import WD_ALIGN_PARAGRAPH
+        from docx.image.image import Image
+        from docx.shared import Inches
+
         paragraph = self.document.add_paragraph()
         layout = paragraph.paragraph_format
-        layout.alignment, layout.keep_with_next, layout.line_spacing = 1, True, 1
-        image = paragraph.add_run().add_picture(io.BytesIO(figure.picture.render("png")))
-        shrink = min(self.width / image.width, 0.8 * self.height / image.height, 1)
+        layout.alignment, layout.keep_with_next = WD_ALIGN_PARAGRAPH.CENTER, True
+        layout.line_spacing = 1  # a fixed spacing in the styles would crop the picture
+        png = figure.picture.render("png")
+        image, pixels = (
+            paragraph.add_run().add_picture(io.BytesIO(png)),
+            Image.from_blob(png).px_width,
+        )
+        width = min(self.width, Inches(pixels / _PIXELS_TO_AN_INCH))
+        shrink = min(width / image.width, 0.8 * self.height / image.height)
         image.width, image.height = round(image.width * shrink), round(image.height * shrink)
         image._inline.attrib.update({"distL": "0", "distR": "0"})  # or LibreOffice adds margins
         image._inline.docPr.set("descr", printable(figure.description))
         self.append(self.paragraph(_run(figure.caption), "Caption"))
 
     def table(self, sheet: Sheet, least_height: int = 0) -> None:
-        is_headed, room = has_headings(sheet), self.width // 635
+        from docx.shared import Emu
+
+        is_headed, room = has_headings(sheet), Emu(self.width).twips
         widths = _widths(sheet, room) if is_headed else [_FIRST_OF_A_PAIR, room - _FIRST_OF_A_PAIR]
         head = [[Text(column.heading) for column in sheet.columns]] if is_headed else []
         style, rows = "Statement Cell" if is_headed else "Statement Entry", []
@@ -134,7 +155,7 @@ class _Writer:
             rows.append(f"<w:tr><w:trPr>{''.join(marks)}</w:trPr>{''.join(cells)}</w:tr>")
         grid = "".join(f'<w:gridCol w:w="{width}"/>' for width in widths)
         self.append(
-            f'<w:tbl><w:tblPr><w:tblStyle w:val="{self.ids[TABLE_STYLE]}"/>'
+            f'<w:tbl><w:tblPr><w:tblStyle w:val="{self.id_of(TABLE_STYLE)}"/>'
             f'<w:tblW w:w="{sum(widths)}" w:type="dxa"/><w:tblLayout w:type="fixed"/>'
             f'<w:tblLook w:val="{"0620" if is_headed else "0680"}"/></w:tblPr>'
             f"<w:tblGrid>{grid}</w:tblGrid>{''.join(rows)}</w:tbl>"
@@ -177,6 +198,7 @@ def _widths(sheet: Sheet, room: int) -> list[int]:
 
 def _number_pages(document: Any, reference: str) -> None:
     """Put the page's number in each footer, unless it or its header has one."""
+    from docx.enum.text import WD_ALIGN_PARAGRAPH
     from docx.oxml import parse_xml
 
     page = document.sections[0]
@@ -190,7 +212,10 @@ def _number_pages(document: Any, reference: str) -> None:
             continue
         is_new = footer.is_linked_to_previous
         paragraph = footer.paragraphs[0] if is_new else footer.add_paragraph()
-        paragraph.style, paragraph.alignment = "Footer", 2
+        paragraph.style, paragraph.alignment = (
+            styles_of(document)["footer"],
+            WD_ALIGN_PARAGRAPH.RIGHT,
+        )
         start = f"{reference}  ·  Page " if reference else "Page "
         for words, field in ((start, "PAGE"), (" of ", "NUMPAGES")):
             paragraph.add_run(words)

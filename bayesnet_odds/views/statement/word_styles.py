@@ -29,6 +29,7 @@ _STYLES = {
     "Title": _Style(20, 0, 10, True, theme.NAVY),
     "Heading 1": _Style(13, 14, 4, True, theme.NAVY),
     "Heading 2": _Style(10.5, 12, 3, True, theme.NAVY),
+    "Body Text": _Style(None, 0, 6),
     "Caption": _Style(9, 3, 8, colour=theme.MUTED),
     "List Bullet": _Style(None, 0, 3),
     "Footer": _Style(9, 0, 0, colour=theme.MUTED),
@@ -65,7 +66,8 @@ def empty_document(styles: PathLike | None) -> Any:
         page.page_width, page.page_height = Cm(21), Cm(29.7)
         page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Cm(2.3)
         normal.font.name, normal.font.size = "Arial", Pt(10.5)
-        normal.paragraph_format.space_after, normal.paragraph_format.line_spacing = Pt(6), 1.1
+        normal.paragraph_format.space_after, normal.paragraph_format.line_spacing = 0, 1.1
+        document.styles["List Bullet"].paragraph_format.space_after = Pt(6)
         for name in _STYLES.keys() - {"List Bullet"}:
             if name in document.styles:
                 document.styles[name].delete()
@@ -121,14 +123,19 @@ def _empty(document: Any) -> None:
     part.part_related_by(RELATIONSHIP_TYPE.SETTINGS).rels.clear()
 
 
+def styles_of(document: Any) -> dict[str, Any]:
+    """Return the styles by their names in lower case, as programs differ in their capitals."""
+    return {style.name.lower(): style for style in document.styles if style.name}
+
+
 def _add_missing_styles(document: Any) -> None:
     from docx.enum.style import WD_STYLE_TYPE
     from docx.oxml import parse_xml
     from docx.shared import Pt, RGBColor
 
-    styles = document.styles
+    styles, present = document.styles, styles_of(document)
     for name, look in _STYLES.items():
-        if name in styles:
+        if name.lower() in present:
             continue
         style = styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH, not name.startswith("Statement"))
         style.base_style = styles.default(WD_STYLE_TYPE.PARAGRAPH)
@@ -142,6 +149,6 @@ def _add_missing_styles(document: Any) -> None:
             style.element.pPr.append(parse_xml(level))
         if name == "Statement Cell":
             layout.line_spacing, layout.first_line_indent, layout.left_indent = 1, 0, 0
-    if TABLE_STYLE not in styles:
+    if TABLE_STYLE.lower() not in present:
         table = styles.add_style(TABLE_STYLE, WD_STYLE_TYPE.TABLE)
         table.element.extend(map(parse_xml, (_TABLE, _HEADING_ROW)))
