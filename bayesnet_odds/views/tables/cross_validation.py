@@ -5,7 +5,7 @@ from dataclasses import replace
 from bayesnet_odds.analyses.learn.cross_validation import FOLDS, CrossValidation
 from bayesnet_odds.model.names import counted
 from bayesnet_odds.views.tables.sheet import Sheet, sheet_of
-from bayesnet_odds.views.tables.validation import _metrics
+from bayesnet_odds.views.tables.validation import metrics_sheet
 
 
 @sheet_of.register
@@ -24,5 +24,5 @@ def cross_validation(result: CrossValidation) -> Sheet:
     ]
     if result.network.log_loss >= result.prior.log_loss:
         conclusion.append("The network does no better than that, so do not rely on its factors.")
-    sheet = _metrics(result.network, result.independence)
+    sheet = metrics_sheet(result.network, result.independence)
     return replace(sheet, heading=heading, conclusion=conclusion, notes=result.notes)

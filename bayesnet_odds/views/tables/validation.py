@@ -27,7 +27,10 @@ def validation(result: Validation) -> Sheet:
         "A cost of 0 is perfect, and 1 is no better than ignoring the evidence.",
     ]
     columns = [Column("Factors from", "left"), *map(Column, headings)]
-    heading, parts = wording.question(result.case), [_metrics(result.network, result.independence)]
+    heading, parts = (
+        wording.question(result.case),
+        [metrics_sheet(result.network, result.independence)],
+    )
     return Sheet(columns, rows, conclusion, result.notes, parts, result.case.title, heading)
 
 
@@ -52,11 +55,12 @@ def ranking_validation(result: RankingValidation) -> Sheet:
     columns = [Column("Hypothesis", "left"), *map(Column, ("Cases", "Found", "AUC"))]
     parts = [Sheet([*columns, Column("Most often taken for", "left")], rows)]
     notes = [*not_shown(len(hypotheses) - len(rows)), *result.notes]
-    sheet = _metrics(network, independence)
+    sheet = metrics_sheet(network, independence)
     return Sheet(sheet.columns, sheet.rows, conclusion, notes, parts, result.case.title)
 
 
-def _metrics(*methods: Metrics | Quality) -> Sheet:
+def metrics_sheet(*methods: Metrics | Quality) -> Sheet:
+    """One row for the network, and one for independence."""
     rows = [
         cells(name, _cost(m.log_loss), _cost(m.brier), f"{m.auc:.3f}", share(m.accuracy))
         for name, m in zip(METHODS, methods, strict=True)
