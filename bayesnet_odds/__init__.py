@@ -1,5 +1,7 @@
 """How strongly does the evidence favour one hypothesis over another, and which findings did it?"""
 
+from typing import TYPE_CHECKING
+
 from bayesnet_odds.analyses.compare.analysis import compare
 from bayesnet_odds.analyses.compare.comparison import Comparison
 from bayesnet_odds.analyses.decide import Decision, decide
@@ -49,9 +51,23 @@ from bayesnet_odds.views.picture import Picture
 from bayesnet_odds.views.report import Report
 from bayesnet_odds.views.statement import Statement
 
+if TYPE_CHECKING:
+    from bayesnet_odds.analyses.learn.classifier import Classifier
+else:
+
+    def __getattr__(name):
+        """Import scikit-learn, which is slow, only for those who use `Classifier`."""
+        if name != "Classifier":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from bayesnet_odds.analyses.learn.classifier import Classifier
+
+        return Classifier
+
+
 __all__ = [
     "Case",
     "CaseError",
+    "Classifier",
     "Comparison",
     "CrossValidation",
     "DataWarning",
