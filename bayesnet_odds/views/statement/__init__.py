@@ -10,7 +10,7 @@ from bayesnet_odds.formats.paths import PathLike, by_extension, is_same_file
 from bayesnet_odds.formats.safe_io import write_file
 from bayesnet_odds.model.statement import StatementDetails
 from bayesnet_odds.views.statement.blocks import Block
-from bayesnet_odds.views.statement.web import statement_html
+from bayesnet_odds.views.statement.web import ChartWriter, statement_html
 from bayesnet_odds.views.statement.word import statement_docx
 
 WORD_FORMATS = {".docx": "docx"}
@@ -39,6 +39,20 @@ class Statement:
     def html(self) -> str:
         """The statement as one element of HTML, with its style and pictures inside."""
         return statement_html(self._blocks)
+
+    def html_with(self, chart: ChartWriter) -> str:
+        """Return `html`, with the waterfall as a page draws it.
+
+        Parameters
+        ----------
+        chart : callable
+            From the waterfall's layout to the HTML that takes the place of its picture.
+
+        Returns
+        -------
+        str
+        """
+        return statement_html(self._blocks, chart)
 
     def docx(self, styles: PathLike | None = None) -> bytes:
         """Return the bytes of the Word file.

@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+from bayesnet_odds.views.charts.waterfall import WaterfallLayout
 from bayesnet_odds.views.picture import Picture
 from bayesnet_odds.views.tables.sheet import Sheet
 from bayesnet_odds.views.wording import printable
@@ -23,11 +24,15 @@ class Paragraph(NamedTuple):
 
 
 class Figure(NamedTuple):
-    """A picture, with a `description` for those who cannot see it."""
+    """A picture, with a `description` for those who cannot see it.
+
+    A waterfall has its `layout` too, from which a page can draw it without Matplotlib.
+    """
 
     picture: Picture
     description: str
     caption: str
+    layout: WaterfallLayout | None = None
 
 
 class Signature(NamedTuple):

@@ -63,6 +63,7 @@ def waterfall(result: Decomposition) -> Figure:
         f"A chart with a bar for each step of the table above. All together: {total}.",
         "Each bar starts where the last one ended, and shows what that step adds. A bar to the "
         "right (×) favours H1, and one to the left (÷) favours H2.",
+        layout,
     )
 
 

@@ -2,9 +2,10 @@
 
 import html
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from bayesnet_odds.views import theme
+from bayesnet_odds.views.charts.waterfall import WaterfallLayout
 from bayesnet_odds.views.picture import image_html
 from bayesnet_odds.views.statement.blocks import (
     Block,
@@ -17,9 +18,11 @@ from bayesnet_odds.views.statement.blocks import (
 )
 from bayesnet_odds.views.tables.sheet import Cell, Column, Sheet, Text
 
+ChartWriter = Callable[[WaterfallLayout], str]
+
 _RULES = {
     "": f"font:10.5pt/1.4 {theme.FONT};color:{theme.INK};background:{theme.WHITE};max-width:50em",
-    "*": "all:revert",  # whatever the page around it does
+    ":where(h1,h2,h3,p,ul,li,table,thead,tr,td,th,small,figure,figcaption)": "all:revert",
     ":is(p,li,td,h1,h2,h3)": "overflow-wrap:break-word",
     "h1": "font-size:20pt;margin:0 0 .5em",
     "h2": "font-size:13pt;margin:1.2em 0 .3em;break-after:avoid",
@@ -45,10 +48,10 @@ _RULES = {
 _STYLE = "".join(f".statement {selector}{{{rules}}}" for selector, rules in _RULES.items())
 
 
-def statement_html(blocks: Sequence[Block]) -> str:
+def statement_html(blocks: Sequence[Block], chart: ChartWriter | None = None) -> str:
     parts = []
     for is_item, run in itertools.groupby(blocks, _is_item):
-        joined = "\n".join(map(_block, run))
+        joined = "\n".join(_block(block, chart) for block in run)
         parts.append(f"<ul>{joined}</ul>" if is_item else joined)
     # The last two classes stop Jupyter from typesetting text between dollar signs.
     start = '<article class="statement tex2jax_ignore mathjax_ignore">'
@@ -63,7 +66,7 @@ def _text(text: str) -> str:
     return "<br>".join(map(html.escape, lines_of(text)))
 
 
-def _block(block: Block) -> str:
+def _block(block: Block, chart: ChartWriter | None) -> str:
     match block:
         case Heading(text, level, starts_page):
             mark = ' class="starts-page"' if starts_page else ""
@@ -72,8 +75,8 @@ def _block(block: Block) -> str:
             return f"<li>{_text(text)}</li>"
         case Paragraph(text, kind):
             return f'<p class="{kind}">{_text(text)}</p>'
-        case Figure(picture, description, caption):
-            image = image_html(picture, description)
+        case Figure(picture, description, caption, layout):
+            image = chart(layout) if chart and layout else image_html(picture, description)
             return f"<figure>{image}<figcaption>{_text(caption)}</figcaption></figure>"
         case Signature(declaration, sheet):
             return f'<div class="signature"><p>{_text(declaration)}</p>{_table(sheet)}</div>'

@@ -6,6 +6,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from bayesnet_odds.formats.paths import PathLike
 from bayesnet_odds.model.statement import StatementDetails
 from bayesnet_odds.views import theme
@@ -179,21 +181,18 @@ def _cell_runs(cell: Cell, is_bold: bool) -> str:
 
 
 def _widths(sheet: Sheet, room: int) -> list[int]:
-    """Give each column the width of its figures or longest word, and share out what is left."""
-    least, wanted = [], []
+    """Share out a page's width: first so that no figure is broken, then no word, then no line."""
+    needs = []
     for column, cells in zip(sheet.columns, zip(*sheet.rows, strict=True), strict=True):
-        texts = _texts(cells)
+        texts, is_prose = _texts(cells), column.align == "left"
         lines = [column.heading, *(line for t in texts for line in (t.words, *t.details))]
-        whole = [word for line in lines for word in line.split()]
-        whole += [text.words for text in texts] if column.align == "right" else []
-        least.append(_PADDING + _CHARACTER * min(24, max(map(len, whole), default=1)))
-        longest = min(90 if column.align == "left" else 24, max(map(len, lines)))
-        wanted.append(max(least[-1], _PADDING + _CHARACTER * longest))
-    if sum(least) >= room or sum(wanted) <= room:
-        widths = least if sum(least) >= room else wanted
-        return [width * room // sum(widths) for width in widths]
-    share = (room - sum(least)) / (sum(wanted) - sum(least))
-    return [round(low + share * (high - low)) for low, high in zip(least, wanted, strict=True)]
+        figure = 4 if is_prose else max(len(text.words) for text in texts)
+        word = min(24, max((len(word) for line in lines for word in line.split()), default=0))
+        line = min(90 if is_prose else 24, max(map(len, lines)))
+        needs.append([0, figure, max(figure, word), max(figure, line)])
+    stages = _PADDING + _CHARACTER * np.array(needs)
+    widths = np.array([np.interp(room, stages.sum(axis=0), column) for column in stages])
+    return [round(width) for width in widths * room / widths.sum()]
 
 
 def _number_pages(document: Any, reference: str) -> None:

@@ -22,7 +22,8 @@ from bayesnet_odds.views import wording
 from bayesnet_odds.views.tables.sheet import Cell, Column, Sheet, Text, cells, sheet_of
 
 _MOST_PRINTED = 60  # rows
-_STATES_ACROSS = 6
+_MOST_ALTERNATIVES = 4  # states, past which it may be shorter to name the others
+_ACROSS = 54  # characters that the numbers of a row may take on a page
 _NAME_OR_STATE = re.compile(r"""'[^']*'|"[^"]*"|`([^`]+)`|(?<![\w.])([^\W\d][\w.]*)""")
 
 ConstantWords = Callable[[str], str | None]
@@ -80,10 +81,23 @@ def node_table(node: Node, constant_words: ConstantWords, most: int = sys.maxsiz
     align = "left" if kind.is_continuous else "right"
     sheet = Sheet([Column("If", "left"), *(Column(words, align) for words in headings)], rows)
     start = [0] if any(parent.states for parent in node.above) else []
-    places = range(1, min(most, len(headings)) + 1)
-    chunks = np.array_split(places, math.ceil(len(places) / _STATES_ACROSS))
-    first, *others = [sheet.with_columns([*start, *chunk.tolist()]) for chunk in chunks]
+    first, *others = [sheet.with_columns([*start, *places]) for places in _across(sheet, most)]
     return replace(first, parts=others, notes=notes)
+
+
+def _across(sheet: Sheet, most: int) -> list[list[int]]:
+    """Group the columns of numbers, so that each group fits across a page."""
+    groups: list[list[int]] = []
+    room = 0
+    for place, column in enumerate(sheet.columns[1:][:most], 1):
+        numbers = [cell.words for row in sheet.rows if isinstance(cell := row[place], Text)]
+        width = 3 + max(map(len, [*numbers, *(word[:14] for word in column.heading.split())]))
+        if width > room:
+            groups.append([])
+            room = _ACROSS
+        groups[-1].append(place)
+        room -= width
+    return groups
 
 
 def has_sizes_by_row(node: Node) -> bool:
@@ -183,8 +197,11 @@ class _Words:
 
 def states_in_full(node: Node, states: Sequence[str]) -> str:
     """Say that a node is in one of some states, and leave none out."""
-    words = listing([wording.state_words(node, state) for state in states], "or", len(states))
-    return with_subject(node, words)
+    others = sorted(set(node.states) - set(states), key=node.states.index)
+    is_most = len(states) > _MOST_ALTERNATIVES and 0 < len(others) < len(states)
+    named = [wording.state_words(node, state) for state in (others if is_most else states)]
+    words = listing(named, "or", len(named))
+    return with_subject(node, f"anything other than {words}" if is_most else words)
 
 
 def with_subject(node: Node, value: str) -> str:
