@@ -22,6 +22,7 @@ from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.outline import Outline
 from bayesnet_odds.model.pgmpy_bridge import as_network
 from bayesnet_odds.model.templates.template import Template
+from bayesnet_odds.statements import statement_from
 from bayesnet_odds.version import __version__
 from bayesnet_odds.views.charts.chart import Chart
 from bayesnet_odds.views.charts.occam import razor
@@ -94,12 +95,16 @@ def draw(
         subject = Outline(subject)
     subject = subject if isinstance(subject, Result | Entry) else as_network(subject)
     network = subject if isinstance(subject, Network) else subject.case.network
-    if whole and len(network) > MOST_DRAWN:
-        raise TooLargeError(f"at most {MOST_DRAWN:,} nodes can be drawn whole; draw the excerpt")
+    _check_size(network, whole)
     picture = _picture(subject, whole)
     if path is not None:
         picture.save(path)
     return picture
+
+
+def _check_size(network: Network, whole: bool) -> None:
+    if whole and len(network) > MOST_DRAWN:
+        raise TooLargeError(f"at most {MOST_DRAWN:,} nodes can be drawn whole; draw the excerpt")
 
 
 def _picture(subject: object, whole: bool) -> Picture:
@@ -175,16 +180,19 @@ def report(
     case: Case | Decomposition | Comparison,
     path: PathLike | None = None,
     *,
+    model: bool = True,
+    whole: bool = False,
     memory: float | None = None,
 ) -> Report:
     """Make one web page on a case, for readers who are not statisticians.
 
     The page has the conclusion, the waterfall, the network, the ledger and the model. Each further
     analysis that applies, such as `diagnose` or `sensitivity`, is run once; one that would be slow
-    is left out, and the page names the command that gives it. The page works offline, and a reader
-    can switch findings off, reorder them and move the prior.
+    is left out, and the page says so. The page works offline, and a reader can switch findings
+    off, reorder them and move the prior. It prints as the case's `statement`, unless the reader has
+    changed it.
 
-    The page contains the whole case and its network, so share it only where those may go.
+    By default the page holds the whole model and its notes, so share it only where those may go.
 
     Parameters
     ----------
@@ -192,6 +200,11 @@ def report(
         What to report on. A comparison gets a shorter page, of its two ledgers side by side.
     path : str or path, optional
         Where to save the page: ``.html``.
+    model : bool, default True
+        False leaves out of the file the model's tables, constants and notes, the drawing of its
+        network, and every section that would show them.
+    whole : bool, default False
+        Draw every node. By default a large network is cut to the part that bears on the case.
     memory : float, optional
         The memory budget, in bytes. A decomposition keeps the budget that it was made with.
 
@@ -211,11 +224,21 @@ def report(
     if path is not None:
         by_extension(path, PAGE_FORMATS)
     if isinstance(case, Comparison):
+        if not model:
+            raise CaseError("a comparison shows the numbers of two models; report on each alone")
         page = comparison_page(case, __version__)
     else:
         result = case if isinstance(case, Decomposition) else decompose(case, memory=memory)
-        analyses, drawing = ReportAnalyses(result), Live(result)
-        page = report_page(analyses, drawing, _with_posteriors(drawing), __version__)
+        page = _report_on(result, model, whole)
     if path is not None:
         page.save(path)
     return page
+
+
+def _report_on(result: Decomposition, model: bool, whole: bool) -> Report:
+    _check_size(result.case.network, whole and model)
+    analyses = ReportAnalyses(result, model)
+    drawing = Live(result, whole) if model else None
+    picture = _with_posteriors(drawing) if drawing else None
+    printed = statement_from(result, analyses.sensitivity, analyses.intervals, model)
+    return report_page(analyses, drawing, picture, printed, __version__)

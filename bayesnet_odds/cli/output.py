@@ -87,7 +87,7 @@ class Output:
                     for part in export_parts(result, kind, remarks):
                         file.write(part.encode(errors="backslashreplace"))
             elif kind == "html":
-                report(_reported(result), path)
+                self._report(result, path)
             elif kind == "docx":
                 subject = _reported(result)
                 if isinstance(subject, Comparison):
@@ -96,6 +96,13 @@ class Output:
             elif picture:
                 picture.save(path)
             say(f"Wrote {path}")
+
+    def _report(self, result: Result, path: str) -> None:
+        page = report(_reported(result), path, model=self.model, whole=self.whole)
+        for note in page.notes:
+            say(f"Note: {note}")
+        if page.has_model:
+            say(f"Note: {path} holds the whole model and its notes; --no-model leaves them out.")
 
 
 def _reported(result: Result) -> Decomposition | Comparison | Case:

@@ -39,6 +39,14 @@ SENTENCES = {
     "and P(H1) from {prior} to {posterior}.",
 }
 
+# What each kind of mark on a waterfall means.
+CAPTIONS = {
+    "bar": "Each bar starts where the last one ended, and shows what that finding adds.",
+    "ghost": "An outline shows what the finding would claim if it stood alone.",
+    "whisker": "Whiskers are {level:g}% intervals of the factors.",
+    "threshold": "The dashed line is where the best action changes.",
+}
+
 
 def printable(text: str) -> str:
     """Put a user's text on one line, with nothing in it that could steer a terminal."""

@@ -100,7 +100,7 @@ def test_intervals_that_do_not_fit_leave_the_entries():
 def test_a_report_leaves_out_what_does_not_fit():
     bo.report(echoes(2))
     case = CASES["two rows for a million"]()
-    assert "the sensitivity: <code>" in bo.report(case, memory=BUDGET).html
+    assert "leaves out the sensitivity" in " ".join(bo.report(case, memory=BUDGET).notes)
     assert peak_of(bo.report, case) < BUDGET
 
 
@@ -112,5 +112,5 @@ def test_a_part_that_fails_sinks_neither_report_nor_waterfall(monkeypatch, failu
     for module in (report_analyses, extras):
         monkeypatch.setattr(module, "uncertainty", fail)
     case = echoes(2)
-    assert "the intervals: <code>" in bo.report(case).html
+    assert "to work out here: the intervals." in bo.report(case).html
     assert "left out" in bo.waterfall(bo.decompose(case))._repr_svg_()

@@ -76,7 +76,7 @@ def test_the_report_shows_what_was_written_once():
     assert "recovery = 50%" in shown
     assert shown.count("His DNA is found") == 1
     assert model(example("paternity")).count("Man.Passed if Father else Stranger") == 1
-    assert "Source=yes: 99%, else: lab_error" in model(example("trial"))
+    assert "0.001</bdi><br><small>Chance of a false match at the lab" in model(example("trial"))
 
 
 def test_the_labels_of_instances_stay_text():

@@ -14,33 +14,8 @@ from bayesnet_odds.model.scales import strength
 from bayesnet_odds.views import formatting
 from tests.models import EXAMPLES, HOSTILE, burglary, every_kind, hostile, star
 from tests.oracle import possible_puzzles
+from tests.views.reading import row, same_as_written
 from tests.views.test_bands import NUDGES, SCALES
-
-NUMBERS = """() => [...document.querySelectorAll(
-  `#conclusion p, #ledger tr:not(.off) td, .end .factor,
-   #falls li:not(.off, [hidden]) :is(.number, bdi, .factor)`
-)].map((element) => element.textContent.trim())"""
-
-
-@pytest.fixture
-def visit(open_page, tmp_path):
-    """Open a case's report."""
-    paths = (tmp_path / f"{number}.html" for number in itertools.count())
-
-    def open_(case, **options):
-        bo.report(case, path := next(paths))
-        return open_page(path.as_uri(), **options)
-
-    return open_
-
-
-def same_as_written(page, visit, case):
-    """Compare a changed page with what Python alone writes for that case."""
-    assert page.evaluate(NUMBERS) == visit(case, java_script_enabled=False).evaluate(NUMBERS)
-
-
-def row(page, step):
-    return page.locator(f'#falls li[data-step="{step}"]')
 
 
 def test_switching_off_moving_and_the_prior_match_a_fresh_decomposition(visit):
@@ -51,15 +26,15 @@ def test_switching_off_moving_and_the_prior_match_a_fresh_decomposition(visit):
     row(page, 3).locator("input").focus()
     page.keyboard.press("ArrowUp")
     changed = case.without("Tender").reorder(["Creatinine", "Spreads", "Troponin"])
-    same_as_written(page, visit, changed)
+    same_as_written(page, changed)
     drawn = page.locator("#network [data-part^=weight] text").all_text_contents()
-    assert f"×{bo.decompose(changed).steps[2].bayes_factor:.2f} for H1" in drawn
-    assert page.get_by_text("without your changes").first.is_visible()
+    assert f"×{bo.decompose(changed).steps[2].bayes_factor:.2f} favours H1" in drawn
+    assert page.get_by_text("without the reader's changes").first.is_visible()
     page.locator("#prior").fill("-2")
-    same_as_written(page, visit, changed.replace(prior_odds=0.01))
+    same_as_written(page, changed.replace(prior_odds=0.01))
     page.locator("#reset").click()
-    same_as_written(page, visit, case)
-    assert not page.locator("#reset").is_visible()
+    same_as_written(page, case)
+    assert page.locator("#reset").is_disabled()
 
 
 def test_random_cases_and_edge_cases_replay_exactly(visit):
@@ -69,10 +44,10 @@ def test_random_cases_and_edge_cases_replay_exactly(visit):
     for case in [*puzzles, *edges, every_kind(), bo.read_case(EXAMPLES / "break_in.yaml")]:
         page, names = visit(case), list(case.steps)
         row(page, 1).locator('[data-move="-1"]').click()
-        same_as_written(page, visit, case.reorder(names[1]))
+        same_as_written(page, case.reorder(names[1]))
         off = rng.randrange(len(names))
         row(page, off).locator("input").uncheck()
-        same_as_written(page, visit, case.reorder(names[1]).without(names[off]))
+        same_as_written(page, case.reorder(names[1]).without(names[off]))
 
 
 @pytest.mark.parametrize(("scale", "bounds"), [scale[:2] for scale in SCALES])
@@ -94,19 +69,19 @@ def test_a_long_case_offers_orders_and_single_removals(visit):
     case = star([(0.5, 0.5 - i / 50) for i in range(1, 19)])
     page = visit(case)
     page.locator("#order").select_option(label="Strongest first")
-    same_as_written(page, visit, bo.decompose(case, order="strongest").case)
-    row(page, 17).locator("input").uncheck()
+    same_as_written(page, bo.decompose(case, order="strongest").case)
+    page.locator("#order").select_option(label="As written")
     row(page, 3).locator("input").uncheck()
-    same_as_written(page, visit, case.without("E3"))
+    same_as_written(page, case.without("E3"))
 
 
 def test_pointing_lights_a_finding_everywhere_and_the_network_zooms(visit):
     page = visit(burglary())
     page.locator("#network .step-1").hover()
     assert ["MaryCalls" in text for text in page.locator(".lit").all_text_contents()] == [True] * 3
-    width = page.locator("#network svg").bounding_box()["width"]
+    width = page.locator("#drawing svg").bounding_box()["width"]
     page.locator("#zoom-in").click()
-    assert page.locator("#network svg").bounding_box()["width"] == pytest.approx(1.3 * width, abs=1)
+    assert page.locator("#drawing svg").bounding_box()["width"] == pytest.approx(1.3 * width, abs=1)
 
 
 def test_axe_finds_nothing_serious(visit):
@@ -123,7 +98,7 @@ def test_axe_finds_nothing_serious(visit):
 def test_users_text_stays_text_and_fits_a_phone(visit, name):
     page = visit(hostile(name), viewport={"width": 360, "height": 700})
     row(page, 0).locator("input").uncheck()
-    assert page.locator("h1").text_content() == name
+    assert page.locator("main h1").text_content() == name
     assert row(page, 0).locator("bdi").text_content() == f"{name} = {name}"
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
@@ -137,7 +112,7 @@ def test_the_case_can_be_copied_out(case, file):
 
 
 def headings(case):
-    return re.findall(r"<h2>(.*?)</h2>", bo.report(case).html)
+    return re.findall(r"<h2>(.*?)</h2>", bo.report(case).html.partition("</main>")[0])
 
 
 def test_sections_with_nothing_to_say_are_left_out():
@@ -152,16 +127,17 @@ def test_sections_with_nothing_to_say_are_left_out():
 
 def test_what_would_take_too_long_is_left_out_and_named(monkeypatch):
     monkeypatch.setattr(report_analyses, "SECONDS", 1e-9)
-    page = bo.report(burglary()).html
-    assert "397 times" in page
-    assert "Is anything counted twice?" not in page
-    assert "bayesnet-odds diagnose case.yaml" in page
+    page = bo.report(burglary())
+    assert "397 times" in page.html
+    assert "Is anything counted twice?" not in page.html
+    assert "to work out here: double counting," in page.html
+    assert "bayesnet-odds diagnose" in page.notes[0]
 
 
 @pytest.mark.parametrize("count", [100, 400])
 def test_many_findings_give_a_short_waterfall(count):
     page = bo.report(star([(0.5, 0.5 - i / 1000) for i in range(count)])).html
-    assert len(re.findall(r'<li class="row[^>]*"\d+">', page)) <= 20
+    assert len(re.findall(r'<li class="row[^>]*">', page.partition("</main>")[0])) in range(10, 21)
     assert len(page) < 10**6
 
 
@@ -200,7 +176,7 @@ def test_a_fold_follows_the_steps_inside_it(visit):
     page = visit(case)
     row(page, 4).locator("input").uncheck()
     changed = bo.decompose(case.without("Day5.Loud"))
-    same_as_written(page, visit, changed.case)
+    same_as_written(page, changed.case)
     folded = sum(step.weight for step in changed.steps[2:-1])
     drawn = page.locator("#network .fold [data-part=weight-rest] text").text_content()
-    assert drawn == f"{formatting.factor(folded)} for H1"
+    assert drawn == f"{formatting.factor(folded)} favours H1"

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from bayesnet_odds.analyses.decide import decide
 from bayesnet_odds.analyses.decisive import decisive
 from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.decomposition import Decomposition
@@ -14,6 +15,7 @@ from bayesnet_odds.analyses.next_evidence import next_evidence
 from bayesnet_odds.analyses.occam import occam
 from bayesnet_odds.analyses.rank.analysis import rank_to_show
 from bayesnet_odds.analyses.rank.hypotheses import hypotheses_to_rank
+from bayesnet_odds.analyses.report.actions import action_ranges
 from bayesnet_odds.analyses.report.extras import alone, has_counts, if_possible
 from bayesnet_odds.analyses.result import json_log
 from bayesnet_odds.analyses.sensitivity.analysis import sensitivity
@@ -35,14 +37,19 @@ FREE_UP_TO = 12
 """Steps, of which every subset is worked out."""
 
 REPLAYED_UP_TO = 120
+_WITHOUT_THE_MODEL = ("the decisive findings", "the intervals", "the best action")
 _BY_SUBSETS = ("diagnose", "shapley", "decisive")
 
 
 class ReportAnalyses:
-    """A decomposition and its further analyses. `left_out` names a command for each one missing."""
+    """A decomposition and its further analyses. `left_out` names a command for each one missing.
 
-    def __init__(self, result: Decomposition) -> None:
-        self.result, self.left_out = result, dict[str, str]()
+    Unless it `has_model`, it has none that would show a number of the model, or name a node that
+    is not in the case.
+    """
+
+    def __init__(self, result: Decomposition, has_model: bool = True) -> None:
+        self.result, self.has_model, self.left_out = result, has_model, dict[str, str]()
         case, memory, count = result.case, result.memory, len(result.steps)
         # Every part runs at least the chain again.
         is_light = not result.samples
@@ -50,7 +57,7 @@ class ReportAnalyses:
         self.seconds = seconds = SECONDS if is_light else 0.0
 
         def part(command: str, words: str, applies: object, analyse: Callable[..., T]) -> T | None:
-            if not applies:
+            if not applies or not (has_model or words in _WITHOUT_THE_MODEL):
                 return None
             if command in _BY_SUBSETS and count > MOST_STEPS:  # it would refuse, but not at once
                 self.left_out[words] = command
@@ -78,12 +85,15 @@ class ReportAnalyses:
         )
         self.occam = part("occam", "the best fit", count and has_parameters(case.network), occam)
         self.next_evidence = part("next", "what to check next", True, next_evidence)
+        self.decision = part("decide", "the best action", case.actions, decide)
         self.alone = alone(result, seconds)
         self.subsets = if_possible(seconds, self._subsets) if 0 < count <= FREE_UP_TO else None
         self.orders: dict[str, list[int]] = {}
         self.chains: list[dict[str, Any]] = []
         if self.subsets is None and not result.samples and 0 < count <= REPLAYED_UP_TO:
             self._chains()
+        self.can_switch_off = bool(self.subsets or self.chains[len(self.orders) :])
+        self.action_ranges = action_ranges(result, self.decision, seconds) if self.decision else {}
 
     def _columns(self, rows: Joint) -> dict[str, list[Any]]:
         """Return the log likelihoods and the network's logit of h1, for JSON."""

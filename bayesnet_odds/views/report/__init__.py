@@ -2,20 +2,19 @@
 
 import html
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from bayesnet_odds.analyses.compare.comparison import Comparison
 from bayesnet_odds.analyses.report.report_analyses import ReportAnalyses
 from bayesnet_odds.formats.paths import PathLike, by_extension
 from bayesnet_odds.formats.safe_io import write_file
-from bayesnet_odds.views import formatting, theme, wording
+from bayesnet_odds.views import wording
 from bayesnet_odds.views.picture import Picture
 from bayesnet_odds.views.report.contents import contents
 from bayesnet_odds.views.report.network import Live, inline_svg
+from bayesnet_odds.views.report.templates import environment
+from bayesnet_odds.views.statement import Statement
 from bayesnet_odds.views.tables import comparison
-from bayesnet_odds.views.tables.markup import table_html
-from bayesnet_odds.views.tables.sheet import leaning
 from bayesnet_odds.views.theme import FAINT, WHITE
 
 PAGE_FORMATS = {".html": "html", ".htm": "html"}
@@ -29,6 +28,10 @@ class Report:
     ----------
     html : str
         The page's source, with its style, script and pictures inside. It fetches nothing.
+    has_model : bool
+        Whether the page holds the whole model, with its notes.
+    notes : tuple of str
+        For the author: what was too slow or too large to include, and the command that gives it.
 
     Examples
     --------
@@ -37,10 +40,14 @@ class Report:
     >>> network = bo.Network([bo.Node("User", table=0.005), test])
     >>> case = bo.Case(network, "User=yes", evidence={"Test": "yes"})
     >>> bo.report(case)
+    <Report, which holds the whole model and its notes: save it as .html>
+    >>> bo.report(case, model=False)
     <Report: save it as .html>
     """
 
     html: str
+    has_model: bool = False
+    notes: tuple[str, ...] = ()
 
     def save(self, path: PathLike) -> None:
         """Write the page to a file. If that fails, any older file stays whole.
@@ -61,14 +68,26 @@ class Report:
         )
 
     def __repr__(self) -> str:
-        return "<Report: save it as .html>"
+        holds = ", which holds the whole model and its notes" if self.has_model else ""
+        return f"<Report{holds}: save it as .html>"
 
 
-def report_page(analyses: ReportAnalyses, drawing: Live, picture: Picture, version: str) -> Report:
-    """Make the page on a case. `picture` is the finished `drawing` of the network."""
-    values = contents(analyses, drawing) | {"network": inline_svg(picture)}
+def report_page(
+    analyses: ReportAnalyses,
+    drawing: Live | None,
+    picture: Picture | None,
+    statement: Statement,
+    version: str,
+) -> Report:
+    """Make the page on a case. `picture` is the finished `drawing`, and `statement` is printed."""
+    values = contents(analyses, drawing)
+    values |= {"network": picture and inline_svg(picture), "statement": statement.html}
     title = analyses.result.case.title or "How strong is the evidence?"
-    return _filled("page.html", title, version, values)
+    notes = [
+        f"The report leaves out {words}, as too slow or too large; try 'bayesnet-odds {command}'."
+        for words, command in analyses.left_out.items()
+    ]
+    return Report(_filled("page.html", title, version, values), analyses.has_model, tuple(notes))
 
 
 def comparison_page(result: Comparison, version: str) -> Report:
@@ -85,27 +104,9 @@ def comparison_page(result: Comparison, version: str) -> Report:
         "ledgers": comparison.ledgers(result),
         "models": comparison.model_sentences(result),
     }
-    return _filled("comparison.html", case.title or "Two models compared", version, values)
+    return Report(_filled("comparison.html", case.title or "Two models compared", version, values))
 
 
-def _filled(template: str, title: str, version: str, values: dict[str, Any]) -> Report:
-    import jinja2
-
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    shared = {
-        "title": wording.printable(title),
-        "version": version,
-        "formatting": formatting,
-        "wording": wording,
-        "theme": theme,
-        "text": wording.printable,
-        "table": table_html,
-        "side": lambda weight: theme.SIDES[leaning(weight)],
-    }
-    return Report(templates.get_template(template).render(shared | values))
+def _filled(template: str, title: str, version: str, values: dict[str, Any]) -> str:
+    shared = {"title": wording.printable(title), "version": version}
+    return environment().get_template(template).render(shared | values)

@@ -1,101 +1,99 @@
-"""What the template fills in, and the data that the page's script replays."""
+"""What the template of a report fills in."""
 
-import itertools
 import math
 from collections import defaultdict
-from collections.abc import Callable
 from typing import Any
 
 from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.diagnose import Diagnosis
 from bayesnet_odds.analyses.report.report_analyses import ReportAnalyses
-from bayesnet_odds.analyses.result import json_log
 from bayesnet_odds.consultation import NEGLIGIBLE_BITS
 from bayesnet_odds.inference.logarithms import probability
-from bayesnet_odds.inference.notes import ratio_steps
-from bayesnet_odds.model.numbers import NEGLIGIBLE_WEIGHT, NOISE
-from bayesnet_odds.model.scales import bands_of
-from bayesnet_odds.views import formatting, theme, wording
-from bayesnet_odds.views.charts.waterfall import Stretch, WaterfallLayout
-from bayesnet_odds.views.report import model, written
+from bayesnet_odds.inference.notes import PASSING_NOTES, exclusion_notes
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.names import listing
+from bayesnet_odds.views import formatting, wording
+from bayesnet_odds.views.charts.waterfall import WaterfallLayout
+from bayesnet_odds.views.report import model, replay, written
+from bayesnet_odds.views.report.axis import Axis
+from bayesnet_odds.views.report.case_file import CaseFile
 from bayesnet_odds.views.report.network import Live
 from bayesnet_odds.views.tables import attribution, double_counting, next_evidence, sensitivity
+from bayesnet_odds.views.tables.decision import decision_sentence
 from bayesnet_odds.views.tables.intervals import interval_table
 from bayesnet_odds.views.tables.occam import occam_table
 from bayesnet_odds.views.tables.sheet import Column, Gauge, Sheet, cells, leaning, sheet_of
-from bayesnet_odds.views.theme import COLOURS, SIDES, WASH
+from bayesnet_odds.views.theme import COLOURS, WASH
 
 _MOST_IN_HEAT_MAP = 12  # steps
-_SLIDE = 6  # powers of ten either side of even odds
+_LONGEST_CLAIM = 60  # characters, past which a sentence says H1 or H2
 
 
-def contents(analyses: ReportAnalyses, drawing: Live) -> dict[str, Any]:
+def contents(analyses: ReportAnalyses, drawing: Live | None) -> dict[str, Any]:
     result, case = analyses.result, analyses.result.case
-    layout = WaterfallLayout(result, analyses.alone, analyses.intervals)
-    names = [wording.printable(wording.event_words(case.network, h)) for h in case.hypotheses]
-    claims = [f"“{name}”" if len(name) <= 60 else f"H{i}" for i, name in enumerate(names, 1)]
-    limits = layout.limits(_reachable(analyses))
+    layout = WaterfallLayout(result, analyses.alone, analyses.intervals, analyses.decision)
     is_live = bool(analyses.subsets or analyses.chains)
-    slide = _slide(layout) if is_live else None
-    case_file, has_network = model.case_file(case)
+    priors = replay.prior_range(layout, replay.TYPED_REACH) if is_live else None
+    axis = Axis(layout, replay.reachable_totals(analyses), priors)
+    names, claims = _hypotheses(case)
+    case_file = CaseFile(case) if analyses.has_model else None
+    data = None
+    if is_live:
+        data = replay.replay_data(analyses, layout) | {
+            "claims": claims,
+            "limits": axis.limits,
+            "undrawn": drawing and [drawing.numbers[step.name] - 1 for step in drawing.others],
+            "file": case_file and case_file.pieces(),
+        }
+    passing = _passing_notes(result)
     return {
-        "place": _placer(limits),
         "analyses": analyses,
         "result": result,
         "case": case,
         "names": names,
         "claims": claims,
+        "total": formatting.spelled(formatting.factor(result.weight, case.scale)),
+        "action": analyses.decision and decision_sentence(analyses.decision),
+        "standing_notes": [note for note in result.notes if note not in passing],
+        "passing_notes": passing,
         "layout": layout,
-        "ticks": _ticks(layout, limits, slide),
-        "slide": slide,
+        "axis": axis,
+        "slide": priors and replay.prior_range(layout, replay.SLIDER_REACH),
         "drawing": drawing,
         "ledger": sheet_of(result),
         "sheets": _sheets(analyses),
         "heat": _heat(analyses.diagnosis) if analyses.diagnosis else None,
-        "shared_parts": list(written.shared_parts(case.network)),
-        "tables": list(model.tables(case)),
+        "shared_parts": list(written.shared_parts(case.network)) if analyses.has_model else [],
+        "tables": list(model.tables(case)) if analyses.has_model else [],
         "case_file": case_file,
-        "has_network": has_network,
-        "data": _data(analyses, layout, drawing, claims, limits) if is_live else None,
+        "left_out": listing(list(analyses.left_out)),
+        "data": data,
     }
 
 
-def _reachable(analyses: ReportAnalyses) -> list[float]:
-    """Return the totals that a reader can reach, so that the axis never has to move."""
-    tables = [analyses.subsets] if analyses.subsets else analyses.chains
-    pairs = itertools.chain(*[zip(table["h1"], table["h2"], strict=True) for table in tables])
-    return [float(h1) - float(h2) for h1, h2 in pairs]
-
-
-def _placer(limits: Stretch) -> Callable[[Stretch], str]:
-    def place(stretch: Stretch) -> str:
-        a, b = sorted(min(max((x - limits[0]) / (limits[1] - limits[0]), 0), 1) for x in stretch)
-        return f"left:{a:.2%};width:{b - a:.2%}"
-
-    return place
-
-
-def _slide(layout: WaterfallLayout) -> Stretch | None:
-    prior = layout.prior
-    if prior is None:
-        return None
-    return min(-_SLIDE, math.floor(prior)), max(_SLIDE, math.ceil(prior))
-
-
-def _ticks(layout: WaterfallLayout, limits: Stretch, slide: Stretch | None) -> list[dict[str, Any]]:
-    """Return the marks for every prior, as moving the prior slides the axis under the bars."""
-    prior, (low, high) = layout.prior or 0.0, limits
-    first, last = slide or (prior, prior)
-    most = round(5 * (high + last - low - first) / (high - low))
-    return [
-        {"at": at, "top": top, "below": below, "share": (at - prior - low) / (high - low)}
-        for at, top, below in layout.ticks(low + first, high + last, most)
+def _hypotheses(case: Case) -> tuple[list[str], list[str]]:
+    """Word the hypotheses in full, in the author's sentences if any, and then for a sentence."""
+    sentences = case.statement.h1, case.statement.h2
+    names = [
+        wording.printable(sentence or wording.event_words(case.network, event))
+        for sentence, event in zip(sentences, case.hypotheses, strict=True)
     ]
+    if max(map(len, names)) > _LONGEST_CLAIM:
+        return names, ["H1", "H2"]
+    return names, [f"“{name.removesuffix('.')}”" for name in names]
+
+
+def _passing_notes(result: Decomposition) -> list[str]:
+    """Return the notes that switching findings off can take away, which the script rewrites."""
+    exclusion = exclusion_notes(result.case, [step.total_weight for step in result.steps])
+    return [note for note in result.notes if note in (*exclusion, PASSING_NOTES["no_posterior"])]
 
 
 def _sheets(analyses: ReportAnalyses) -> dict[str, Sheet | None]:
     """Return the sheet of each section that has something to say."""
     sheets = {"priors": _priors(analyses.result)}
+    if analyses.decision and analyses.has_model:
+        sheets["decision"] = sheet_of(analyses.decision)
     if analyses.diagnosis:
         sheets["diagnosis"] = double_counting.diagnosis(analyses.diagnosis, analyses.shares)
     if analyses.decisive and (sentences := attribution.decisive_sentences(analyses.decisive)):
@@ -125,7 +123,11 @@ def _priors(result: Decomposition) -> Sheet | None:
         gauge = Gauge(probability(after) or 0)
         rows.append(cells(*before, formatting.odds(after), formatting.percent(after), gauge))
     headings = ("Odds before", "P(H1) before", "Odds after", "P(H1) after")
-    sheet = Sheet([*map(Column, headings), Column("", "left")], rows)
+    sheet = Sheet(
+        [*map(Column, headings), Column("", "left")],
+        rows,
+        notes=replay.notes_on_stated_prior(result),
+    )
     return sheet if result.is_either_or else sheet.with_columns([0, 2])
 
 
@@ -153,35 +155,3 @@ def _heat(diagnosis: Diagnosis) -> list[dict[str, Any]] | None:
         }
         for place, b in enumerate(shown)
     ]
-
-
-def _data(
-    analyses: ReportAnalyses,
-    layout: WaterfallLayout,
-    drawing: Live,
-    claims: list[str],
-    limits: Stretch,
-) -> dict[str, Any]:
-    result, scale = analyses.result, analyses.result.case.scale
-    return {
-        "words": [
-            wording.printable(wording.step_words(result.case, s)[0]) for s in result.case.steps
-        ],
-        "claims": claims,
-        "sentences": wording.SENTENCES,
-        "thresholds": {"noise": NOISE, "negligible": NEGLIGIBLE_WEIGHT},
-        "theme": {"sides": SIDES, "colours": COLOURS, "font": theme.FONT, **theme.PAGE},
-        "subsets": analyses.subsets,
-        "chains": analyses.chains,
-        "alone": analyses.alone and list(map(json_log, analyses.alone)),
-        "ratios": ratio_steps(result.case),
-        "undrawn": [drawing.numbers[step.name] - 1 for step in drawing.others],
-        "odds": json_log(result.log10_prior_odds),
-        "isStated": result.case.prior_odds is not None,
-        "hasLogits": result.prior_logit is not None,
-        "isEitherOr": result.is_either_or,
-        "bands": [band._asdict() for band in bands_of(scale)],
-        "guardedBands": [band._asdict() for band in formatting.guarded_bands(scale)],
-        "limits": limits,
-        "cutoff": json_log(layout.cutoff),
-    }

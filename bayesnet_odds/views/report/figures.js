@@ -82,11 +82,25 @@ function odds(log) {
 const strength = (weight) => data.bands.findLast((band) => reaches(sizeOf(weight), band))?.words ?? "none";
 const sentence = (kind, fields) => data.sentences[kind].replace(/{(\w+)}/g, (_, name) => fields[name]);
 
+function listing(words, conjunction, most = Infinity) {
+  const shown = words.length > most + 1 ? [...words.slice(0, most), `${words.length - most} more`] : words;
+  return shown.length > 1 ? `${shown.slice(0, -1).join(", ")} ${conjunction} ${shown.at(-1)}` : shown.join();
+}
+
 function verdict(weight, count) {
   const [winner, loser] = direction(weight) < 0 ? [...data.claims].reverse() : data.claims;
   if (!count || !direction(weight)) return sentence(count ? "equal" : "empty", { winner, loser });
   if (isInfinite(weight)) return sentence("excluded", { winner, loser });
   return sentence("favours", { winner, loser, times: times(weight), strength: strength(weight) });
+}
+
+function strongest(steps) {
+  const largest = Math.max(...steps.map(({ weight }) => Math.abs(weight) || 0));
+  if (steps.length < 2 || largest < negligible) return "";
+  const { step, weight } = steps.find((found) => Math.abs(found.weight) >= largest - noise);
+  const size = spelled(factor(weight));
+  const words = isInfinite(weight) ? `it ${size}` : `${size}, which favours ${weight > 0 ? "H1" : "H2"}`;
+  return sentence("strongest", { finding: data.words[step], factor: words });
 }
 
 function movement({ prior, total, before, after, steps }) {

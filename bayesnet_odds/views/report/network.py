@@ -1,19 +1,40 @@
 """The annotated network for a page, with marks by which its script finds what to change."""
 
 import re
+from collections import defaultdict
+from typing import NamedTuple
 
 from bayesnet_odds.analyses.decomposition import Decomposition
+from bayesnet_odds.inference.active_paths import hypothesis_nodes
+from bayesnet_odds.model.names import counted, listing
+from bayesnet_odds.views import wording
 from bayesnet_odds.views.network import cards
 from bayesnet_odds.views.network.annotated import Annotated
 from bayesnet_odds.views.network.excerpt import excerpt_of_result
 from bayesnet_odds.views.picture import Picture
 
+_KINDS = {
+    "hypothesis": "In question.",
+    "finding": "A finding.",
+    "given": "Given, and not weighed.",
+    "unobserved": "Not observed.",
+    "fold": "More parts of the same form.",
+}
+
+
+class Card(NamedTuple):
+    """A box of the drawing, in words."""
+
+    kind: str
+    words: str
+    detail: str
+
 
 class Live(Annotated):
     """The drawing in a report. It has no title or caption, as the page has its own."""
 
-    def __init__(self, result: Decomposition) -> None:
-        super().__init__(result, excerpt_of_result(result, whole=False, any_order=True))
+    def __init__(self, result: Decomposition, whole: bool) -> None:
+        super().__init__(result, excerpt_of_result(result, whole, any_order=True))
         for node, step in self.steps.items():
             for name in (node, step.name):
                 self.canvas.classes[name] = f"step-{self.numbers[step.name] - 1}"
@@ -28,6 +49,33 @@ class Live(Annotated):
         parts = super().weighing(weight)[: 2 if fits else 1]
         room = [cards.cell(cards.stack(*parts), width=124, height=38)]
         return [self.part(f"weight-{name}", cards.table(room, 0))]
+
+    def outline(self) -> list[Card]:
+        """List the boxes, the hypotheses first, each with those from which its arrows come."""
+        case, excerpt, hypotheses = self.case, self.excerpt, hypothesis_nodes(self.case)
+        words = {name: wording.node_words(case.network[name]) for name in excerpt.nodes}
+        words |= {fold.name: fold.words for fold in excerpt.folds}
+        above = defaultdict(list)
+        for arrow in excerpt.arrows:
+            via = f" (via {counted(arrow.folded, 'node')})" if arrow.folded else ""
+            above[arrow.head].append(f"“{words[arrow.tail]}”{via}")
+
+        def card(name: str) -> Card:
+            kind, findings = "unobserved" if name in case.network else "fold", case.evidence
+            if name in case.given:
+                kind, findings = "given", case.given
+            elif name in case.evidence:
+                kind = "finding"
+            kind = "hypothesis" if name in hypotheses else kind
+            subject = words[name]
+            if name in findings:
+                subject = wording.finding_words(case.network[name], findings[name])
+            parents = listing(above[name], most=len(above[name]))
+            return Card(
+                kind, subject, _KINDS[kind] + (f" Depends on {parents}." if parents else "")
+            )
+
+        return [card(name) for name in sorted(words, key=lambda name: name not in hypotheses)]
 
     def title(self) -> list[str]:
         return []

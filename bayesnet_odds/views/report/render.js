@@ -1,110 +1,7 @@
-// Show the case as the reader has changed it. The likelihoods are looked up, never computed.
-const [low, high] = data.limits;
-
-// The likelihoods of each prefix of some steps.
-function prefixes(steps) {
-  const rows = data.subsets ?? data.chains.find((chain) => `${chain.order}` === `${steps}`);
-  const places = [0];
-  for (const step of steps) places.push(places.at(-1) + (data.subsets ? 1 << step : 1));
-  return places.map((i) => [rows.h1[i], rows.h2[i], rows.logit[i]].map(parse));
-}
-
-function weigh({ order, off, prior: moved }) {
-  const on = order.filter((step) => !off.has(step));
-  const rows = prefixes(on);
-  const prior = moved ?? parse(data.odds);
-  const logit = ([h1, h2, own]) => {
-    if (moved === null && !data.isStated) return data.hasLogits ? own : NaN;
-    return data.isEitherOr ? prior + h1 - h2 : NaN;
-  };
-  const steps = on.map((step, i) => {
-    const [p1, p2] = [0, 1].map((h) => rows[i + 1][h] - rows[i][h]);
-    const start = rows[i][0] - rows[i][1];
-    return { step, number: i + 1, p1, p2, weight: p1 - p2, start, logit: logit(rows[i + 1]) };
-  });
-  const sizes = steps.map(({ weight }) => Math.abs(weight)).filter(Number.isFinite);
-  const last = rows.at(-1);
-  return {
-    steps, prior, total: last[0] - last[1], before: logit(rows[0]), after: logit(last),
-    byStep: new Map(steps.map((s) => [s.step, s])), scale: Math.max(Math.log10(2), ...sizes),
-  };
-}
-
-function tint(element, weight) {
-  element.classList.remove(...Object.values(theme.sides));
-  element.classList.add(side(weight));
-}
-
-function write(element, words, weight) {
-  (one("bdi", element) ?? element).textContent = words;
-  if (weight !== undefined) tint(element, weight);
-}
-
-function place(mark, start, weight) {
-  const share = (x) => Math.min(1, Math.max(0, (x - low) / (high - low)));
-  const [a, b] = [share(start), share(start + weight)].sort((x, y) => x - y);
-  mark.hidden = Number.isNaN(weight) || Number.isNaN(a + b);
-  Object.assign(mark.style, { left: `${100 * a}%`, width: `${100 * (b - a)}%` });
-  tint(mark, weight);
-}
-
-// Put rows in order, without moving the one that has the focus or is being dragged.
-function arrange(rows) {
-  const held = rows.findIndex((row) => row.matches(":focus-within, .dragged"));
-  const pivot = Math.max(0, held);
-  rows[pivot].before(...rows.slice(0, pivot));
-  rows[pivot].after(...rows.slice(pivot + 1));
-}
-
-const sum = (steps) => {
-  const known = steps.map(({ weight }) => weight).filter((weight) => !Number.isNaN(weight));
-  return known.length ? known.reduce((a, b) => a + b) : NaN;
-};
-
-function showWaterfall(state, result) {
-  const rows = state.order.map((step) => one(`#falls [data-step="${step}"]`));
-  arrange(rows);
-  const cutoff = state.unfolded ? -1 : parse(data.cutoff);
-  const runs = [];
-  state.order.forEach((step, i) => {
-    const found = result.byStep.get(step);
-    const isSmall = found && (Math.abs(found.weight) || 0) <= cutoff;
-    rows[i].hidden = isSmall && runs.at(-1)?.isSmall;
-    if (rows[i].hidden) runs.at(-1).steps.push(found);
-    else runs.push({ row: rows[i], step, isSmall, steps: found ? [found] : [] });
-  });
-  for (const { row, step, steps } of runs) {
-    const [weight, start, isJoined] = [sum(steps), steps[0]?.start ?? NaN, steps.length > 1];
-    const alone = isJoined || !data.alone ? NaN : parse(data.alone[step]);
-    const joined = `${steps.length} steps ${Number.isNaN(weight) ? "after the exclusion" : "together"}`;
-    row.classList.toggle("joined", isJoined);
-    row.classList.toggle("off", !steps.length);
-    write(one("label", row), isJoined ? joined : data.words[step]);
-    write(one(".number", row), steps[0]?.number ?? "–");
-    write(one(".factor", row), steps.length ? factor(weight) : "off", weight);
-    place(one(".link", row), start, Number.isNaN(weight) ? NaN : 0);
-    place(one(".bar", row), start, weight);
-    place(one(".ghost", row), start, leaning(alone - weight) ? alone : NaN);
-    for (const box of all("input", row)) box.checked = steps.length > 0;
-  }
-  for (const mark of all("#after .dot, #after .link")) place(mark, result.total, 0);
-  const hasPrior = Number.isFinite(result.prior);
-  const ends = { before: [result.before, 0], after: [result.after, result.total] };
-  for (const [name, [logit, weight]] of Object.entries(ends)) {
-    const belief = Number.isNaN(logit) ? odds(result.prior + weight) : percent(logit);
-    write(one(`#${name} .factor`), hasPrior ? belief : factor(weight));
-    if (hasPrior) write(one(`#${name} .name`), `${Number.isNaN(logit) ? "Odds" : "P(H1)"} ${name}`);
-  }
-  for (const tick of all(".tick")) {
-    const share = (tick.dataset.at - (hasPrior ? result.prior : 0) - low) / (high - low);
-    tick.hidden = !(share > 0.02 && share < 0.98);
-    tick.style.left = `${100 * share}%`;
-  }
-}
-
+// Show the reader's case everywhere else: the conclusion, the ledger, the network and the file.
 function showLedger(state, result) {
   const rows = state.order.map((step) => one(`#ledger [data-step="${step}"]`));
-  arrange(rows);
+  arrange(one("#ledger tbody"), rows);
   const priorRow = one("#ledger tbody tr:not([data-step])");
   if (priorRow) write(priorRow.cells[6], percent(result.before));
   state.order.forEach((step, i) => {
@@ -122,12 +19,16 @@ function showLedger(state, result) {
 }
 
 // Each part of the drawing that can change, with its box and what Graphviz drew in it.
-const parts = all("[data-part]", pane).map((group) => {
-  return { group, box: group.getBBox(), drawn: [...group.childNodes], name: group.dataset.part };
+// It is measured on a copy, as the drawing itself may be hidden.
+const measured = document.body.appendChild(one("#drawing svg")?.cloneNode(true) ?? shape("svg", {}));
+const boxes = all("[data-part]", measured).map((group) => group.getBBox());
+measured.remove();
+const parts = all("#drawing [data-part]").map((group, i) => {
+  return { group, box: boxes[i], drawn: [...group.childNodes], name: group.dataset.part };
 });
 
 function shape(tag, attributes, words = "") {
-  const element = document.createElementNS(drawing.namespaceURI, tag);
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
   element.textContent = words;
   return element;
@@ -154,10 +55,12 @@ function redrawn({ box, drawn, name }, result) {
   if (kind !== "weight") return drawn;
   const weight = weightOf(step, result);
   const words = found || step === "rest" ? factor(weight) : "off";
-  const whom = leaning(weight) && !isInfinite(weight) ? ` for H${weight > 0 ? 1 : 2}` : "";
+  const whom = leaning(weight) && !isInfinite(weight) ? ` favours H${weight > 0 ? 1 : 2}` : "";
   const strip = (from, width, fill) => shape("rect", { x: x + from, y: y + 7, width, height: 9, fill });
   const marks = [strip(-56, 112, theme.rule), bar(weight, result.scale, { x, y: y + 7, half: 56, height: 9 }), strip(-0.5, 1, theme.ink)];
-  return [label(words + whom, 14, theme.colours[leaning(weight)], 0), ...(step === "rest" ? [] : marks)];
+  const figure = label(words, 14, theme.colours[leaning(weight)], 0);
+  figure.append(shape("tspan", { "font-size": 10, "font-weight": "normal" }, whom));
+  return [figure, ...(step === "rest" ? [] : marks)];
 }
 
 function weightOf(step, result) {
@@ -167,27 +70,51 @@ function weightOf(step, result) {
 
 function showNetwork(state, result, isChanged) {
   for (const part of parts) part.group.replaceChildren(...(isChanged ? redrawn(part, result) : part.drawn));
-  for (const node of all(".step", pane)) {
+  for (const node of all("#drawing .step")) {
     tint(node, weightOf(node.dataset.step, result));
-    node.classList.toggle("off", state.off.has(Number(node.dataset.step)) && !node.matches(".hypothesis"));
+    node.classList.toggle("off", state.off.includes(Number(node.dataset.step)) && !node.matches(".hypothesis"));
   }
 }
 
-function show(state) {
-  const result = weigh(state);
-  const isChanged = state.off.size > 0 || state.prior !== null || state.order.some((s, i) => s !== i);
-  document.body.classList.toggle("changed", isChanged);
+function showConclusion(result, action) {
   tint(one("#conclusion"), result.total);
-  write(one("#total"), factor(result.total));
+  write(one("#total"), spelled(factor(result.total)));
   write(one("#verdict"), verdict(result.total, result.steps.length));
+  write(one("#strongest"), strongest(result.steps));
   write(one("#movement"), movement(result));
-  if (one("#prior")) {
-    one("#prior").value = result.prior;
-    one("#prior").setAttribute("aria-valuetext", odds(result.prior));
-    write(one("#prior-odds"), odds(result.prior));
-  }
+  if (action) write(one("#action"), action.words);
+}
+
+function showControls(state, result, isChanged) {
+  one("#reset").setAttribute("aria-disabled", !isChanged);
   if (one("#order")) one("#order").value = `${state.order}`;
-  showWaterfall(state, result);
+  if (!one("#prior")) return;
+  one("#prior").value = result.prior;
+  one("#prior").setAttribute("aria-valuetext", odds(result.prior));
+  one("#prior-text").value = state.prior?.typed ?? odds(result.prior);
+  one("#restore").setAttribute("aria-disabled", !state.prior);
+}
+
+function paragraph(words) {
+  return Object.assign(document.createElement("p"), { className: "note", textContent: words });
+}
+
+const fileHead = data.file && one("#case").value.slice(0, -data.file.tail.length);
+
+function show(state) {
+  const [result, said] = [weigh(state), changes(state)];
+  const [isChanged, action] = [said.length > 0, data.decision && decide(state, result)];
+  document.body.classList.toggle("changed", isChanged);
+  one("#changes").hidden = !isChanged;
+  write(one("#changes"), [`Changed by a reader: ${spelled(factor(result.total))}.`, ...said].join(" "));
+  showConclusion(result, action);
+  showControls(state, result, isChanged);
+  showWaterfall(state, result, action?.threshold);
   showLedger(state, result);
   showNetwork(state, result, isChanged);
+  for (const box of all(".passing")) box.replaceChildren(...passingNotes(state, result).map(paragraph));
+  if (data.file) {
+    one("#case").value = fileHead + (isChanged ? fileTail(state) : data.file.tail);
+    write(one("#copy"), "Copy the case");
+  }
 }

@@ -3,6 +3,7 @@
 import html
 import math
 import re
+from collections.abc import Sequence
 
 from bayesnet_odds.views.tables.sheet import Bar, Cell, Column, Gauge, Sheet, Text
 from bayesnet_odds.views.tables.terminal import cell_lines
@@ -13,6 +14,7 @@ from bayesnet_odds.views.wording import printable
 _ACTIVE = re.compile(
     r"[\\`*\[\]|&~$#@]|<(?![\d=])|(?<![^\W_])_|_(?![^\W_])|^[-+>]|:(?=//)|(?<=www)\."
 )
+_PADDING, _MARK_WIDTH, _WRAPPED_WIDTH = 2, 8, 14  # characters
 _RULES = {"left": ":--", "center": ":-:", "right": "--:"}
 
 
@@ -49,25 +51,44 @@ def _markdown_cell(cell: Cell) -> str:
 
 
 def table_html(sheet: Sheet) -> str:
-    """Write a sheet's table, in a box that scrolls if it is too wide."""
+    """Write a sheet's table, in a box that scrolls if it is too wide.
+
+    A page can lay such a table out otherwise: the box says how many characters wide it needs to
+    be, each cell has its heading, and the first column of words is marked as the subject.
+    """
+    if not sheet.rows:
+        return ""
     head = "".join(
         f'<th style="text-align:{column.align}">{_html(column.heading)}</th>'
         if column.heading
         else "<td></td>"
         for column in sheet.columns
     )
-    body = "".join(
-        "<tr>"
-        + "".join(
-            f'<td class="{_class(cell, column)}" style="text-align:{column.align}">'
-            f"{_html_cell(cell)}</td>"
-            for column, cell in zip(sheet.columns, row, strict=True)
-        )
-        + "</tr>"
-        for row in sheet.rows
-    )
+    subject = next((column for column in sheet.columns if column.align == "left"), None)
+
+    def cell_html(cell: Cell, column: Column) -> str:
+        classes = _class(cell, column) + (" subject" if column is subject else "")
+        label = f' data-label="{_html(column.heading)}"' if column.heading else ""
+        style = f"text-align:{column.align}"
+        return f'<td class="{classes}"{label} style="{style}">{_html_cell(cell)}</td>'
+
+    body = "".join(f"<tr>{''.join(map(cell_html, row, sheet.columns))}</tr>" for row in sheet.rows)
     table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
-    return f'<div class="scroll" style="overflow-x:auto" tabindex="0">{table}</div>' if body else ""
+    width = sum(map(_least_width, sheet.columns, zip(*sheet.rows, strict=True)))
+    style = f"overflow-x:auto;--characters:{width}"
+    return f'<div class="scroll" style="{style}" tabindex="0">{table}</div>'
+
+
+def _least_width(column: Column, cells: Sequence[Cell]) -> int:
+    """Count the characters that a column needs, if words wrap and figures do not."""
+    lines = [line for c in cells if isinstance(c, Text) for line in (c.words, *c.details)]
+    if not lines:
+        return _MARK_WIDTH
+    widths = list(map(len, lines))
+    if column.align == "left":
+        longest_word = max(map(len, " ".join(lines).split()), default=0)
+        widths = [longest_word, min(max(widths), _WRAPPED_WIDTH)]
+    return _PADDING + max([*widths, *map(len, column.heading.split())])
 
 
 def _class(cell: Cell, column: Column) -> str:
