@@ -14,7 +14,7 @@ from typing import Any
 import click
 
 import bayesnet_odds as bo
-from bayesnet_odds.cli.options import CaseOptions, bundle, case_options, output_options
+from bayesnet_odds.cli.options import CaseOptions, bundle, case_options, output_options, row_option
 from bayesnet_odds.cli.output import Output, say
 
 
@@ -114,7 +114,7 @@ def case_command(*own_options: Callable[[Any], Any]) -> Callable[[Callable[..., 
 
     def decorate(function: Callable[..., None]) -> click.Command:
         @main.command(function.__name__.rstrip("_"))
-        @bundle(case_options, *own_options, output_options, _document_options)
+        @bundle(case_options, row_option, *own_options, output_options, _document_options)
         @functools.wraps(function)
         def command(style: str, outputs: tuple[str, ...], whole: bool, **options: Any) -> None:
             output = Output(

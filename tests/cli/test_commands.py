@@ -174,7 +174,7 @@ def test_query(run):
 
 
 def test_every_example_is_listed_and_printed(run):
-    paths = [path for path in EXAMPLES.iterdir() if path.suffix in (".yaml", ".py")]
+    paths = [path for path in EXAMPLES.iterdir() if path.suffix in (".yaml", ".py", ".csv")]
     listed = [line.split()[0] for line in run("example").stdout.splitlines()]
     assert listed == sorted(path.stem for path in paths)
     assert all(run("example", path.stem).stdout == path.read_text("utf-8") for path in paths)
