@@ -1,0 +1,1 @@
+"""What some planned tests could show, under each hypothesis."""

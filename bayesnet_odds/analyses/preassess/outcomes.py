@@ -1,0 +1,133 @@
+"""The weight of each outcome of some tests, with its chance under each hypothesis.
+
+The outcomes are all listed, or else drawn. Each draw's factor is known exactly, so the draws under
+both hypotheses are pooled, and each counts under both (Veach and Guibas 1995). What is rare under
+one hypothesis is then estimated from the draws under the other.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayesnet_odds.engine import Cases, Prefixes, Problem, log_joint
+from bayesnet_odds.engine.resources.progress import track
+from bayesnet_odds.errors import CaseError
+from bayesnet_odds.inference.arguments import has_parameters
+from bayesnet_odds.inference.draws import simulator_of
+from bayesnet_odds.inference.logarithms import LN10
+from bayesnet_odds.inference.posteriors import problem_under
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.frozen import Array, freeze
+from bayesnet_odds.model.node import Node
+
+_CHUNK_CELLS = 2**17  # outcomes times tests, in one batch
+_MOST_READINGS = 256  # in one batch, as each is weighed at every point of a parameter
+_UNSEEN_DRAWS = 2  # that a standard error allows for, so that a chance with no hits has one too
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """Possible outcomes, in rising order of weight.
+
+    Attributes
+    ----------
+    logs
+        ln of each one's chance, with axes (hypothesis, outcome).
+    counts
+        How often each was drawn; or ``None``, if all are listed.
+    """
+
+    weights: Array
+    logs: Array
+    counts: Array | None = None
+
+    @classmethod
+    def ordered(cls, weights: Array, logs: Array, counts: Array | None = None) -> "Outcomes":
+        """Sort some outcomes, and make their chances sum to 1."""
+        order = weights.argsort()
+        logs = logs[:, order] - np.logaddexp.reduce(logs, axis=1, keepdims=True)
+        return cls(*map(freeze, (weights[order], logs, None if counts is None else counts[order])))
+
+    def log10_chances(self, part: slice) -> tuple[float, float]:
+        """Return log10 of the chance of a range of the outcomes, under h1 and under h2."""
+        inside = np.logaddexp.reduce(self.logs[:, part], axis=1)
+        h1, h2 = np.minimum(inside - np.logaddexp.reduce(self.logs, axis=1), 0.0) / LN10
+        return float(h1), float(h2)
+
+    def errors(self, part: slice, low: float, high: float) -> tuple[float, float]:
+        """Return the standard errors for a range of the outcomes, which spans `low` to `high`."""
+        if self.counts is None:
+            return 0.0, 0.0
+        is_inside = np.zeros(len(self.weights))
+        is_inside[part] = 1.0
+        chances = 10 ** np.array(self.log10_chances(part))
+        variances = ((np.exp(self.logs) * (is_inside - chances[:, None])) ** 2 / self.counts).sum(1)
+        # The most that one more draw could add to the range, or take from it.
+        inside = np.exp(_log_shares(np.array([high, low]))).diagonal()
+        unseen = np.maximum(inside * (1 - chances), chances) / (self.counts.sum() / 2)
+        h1, h2 = np.sqrt(variances + _UNSEEN_DRAWS * unseen**2)
+        return float(h1), float(h2)
+
+
+def _log_shares(weights: Array) -> Array:
+    """Return ln of how much a pooled draw counts under h1 and under h2, given its weight."""
+    return np.asarray(-np.logaddexp(0, np.array([-weights, weights]) * LN10))
+
+
+def listed(case: Case, tests: list[Node], memory: float | None) -> Outcomes:
+    """Weigh every outcome of some discrete tests: one sum for each hypothesis."""
+    sides = []
+    for event in case.hypotheses:
+        problem = problem_under(case, event)
+        problem.outputs = [case.network.names[test.name] for test in tests]
+        joint = log_joint(problem, Prefixes([0] * len(problem.observations), 0, 1), memory).ravel()
+        sides.append(joint - np.logaddexp.reduce(joint))
+    logs = np.array(sides)
+    logs = logs[:, logs.max(axis=0) > -np.inf]
+    return Outcomes.ordered((logs[0] - logs[1]) / LN10, logs)
+
+
+def drawn(
+    case: Case, tests: list[Node], samples: int, rng: np.random.Generator, memory: float | None
+) -> Outcomes:
+    """Draw so many outcomes under each hypothesis, and weigh each distinct one exactly."""
+    step = 1 + 16 * _CHUNK_CELLS // len(case.network.variables)  # as every variable is drawn
+    parts = []
+    for event in case.hypotheses:
+        simulator = simulator_of(case, event, memory)
+        for start in range(0, samples, step):
+            found = simulator.draw(min(step, samples - start), rng)
+            parts.append(np.column_stack([found[test.name] for test in tests]).astype(float))
+    distinct, counts = np.unique(np.concatenate(parts), axis=0, return_counts=True)
+    size = _MOST_READINGS if has_parameters(case.network) else 1 + _CHUNK_CELLS // len(tests)
+    sides = [problem_under(case, event) for event in case.hypotheses]
+    chunks = [distinct[start : start + size] for start in range(0, len(distinct), size)]
+    h1, h2 = np.hstack(
+        [
+            [_log_likelihoods(side, tests, chunk, memory) for side in sides]
+            for chunk in track(chunks, "Weighing the draws")
+        ]
+    )
+    if not (np.maximum(h1, h2) > -np.inf).all() or math.inf in (h1.max(), h2.max()):
+        raise CaseError(
+            "some draws of these tests are too extreme to weigh in double precision; "
+            "give them less extreme distributions"
+        )
+    weights = (h1 - h2) / LN10
+    return Outcomes.ordered(weights, _log_shares(weights) + np.log(counts), counts.astype(float))
+
+
+def _log_likelihoods(
+    problem: Problem, tests: list[Node], outcomes: Array, memory: float | None
+) -> Array:
+    """Return ln P(outcome | the problem's findings) for each row of states and readings."""
+    problem, fixed = problem.copy(), len(problem.observations)
+    variants = np.zeros((len(tests), 1 + len(outcomes)), dtype=np.intp)  # the first has no test
+    for line, test, column in zip(variants, tests, outcomes.T, strict=True):
+        values, places = np.unique(column, return_inverse=True)
+        line[1:] = places + 1
+        findings = [test.states[int(v)] if test.is_discrete else v for v in values.tolist()]
+        problem.observe_any(problem.network.names[test.name], findings)
+    logs = log_joint(problem, Cases(fixed, variants, [0] * len(tests), 0, 1), memory)
+    return np.asarray(logs[1:] - logs[0])
