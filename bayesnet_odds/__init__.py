@@ -15,6 +15,8 @@ from bayesnet_odds.analyses.learn.analysis import learn
 from bayesnet_odds.analyses.learn.cross_validation import CrossValidation, cross_validate
 from bayesnet_odds.analyses.next_evidence import NextEvidence, next_evidence
 from bayesnet_odds.analyses.occam import Occam, occam
+from bayesnet_odds.analyses.preassess.analysis import preassess
+from bayesnet_odds.analyses.preassess.preassessment import Preassessment
 from bayesnet_odds.analyses.query import Posteriors, query
 from bayesnet_odds.analyses.rank.analysis import rank
 from bayesnet_odds.analyses.rank.ranking import Ranking
@@ -88,6 +90,7 @@ __all__ = [
     "Occam",
     "Picture",
     "Posteriors",
+    "Preassessment",
     "Ranking",
     "RankingValidation",
     "Report",
@@ -114,6 +117,7 @@ __all__ = [
     "learn",
     "next_evidence",
     "occam",
+    "preassess",
     "query",
     "rank",
     "read_case",

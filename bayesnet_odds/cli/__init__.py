@@ -9,6 +9,7 @@ from bayesnet_odds.cli import (
     explanations,
     files,
     learn,
+    preassess,
     score,
     simulate,
 )
@@ -24,6 +25,7 @@ __all__ = [
     "files",
     "learn",
     "main",
+    "preassess",
     "score",
     "simulate",
 ]

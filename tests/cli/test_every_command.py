@@ -34,6 +34,7 @@ RUNS = {
     "explanations burglary.yaml Burglary Earthquake -o a.svg": "Burglary",
     "learn patients.csv --target pneumonia -o a.yaml": "Wrote a.yaml",
     "draw burglary.yaml -o a.svg": "Wrote a.svg",
+    "preassess car.yaml Lights Volts --h1 Battery=yes -o a.svg": "misleading",
     "schema": '"nodes"',
     "example burglary": "JohnCalls",
 }
