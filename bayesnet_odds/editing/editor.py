@@ -10,7 +10,7 @@ from bayesnet_odds.editing.formulas import map_texts, with_names
 from bayesnet_odds.editing.neutral import marked, neutral_row, unmarked
 from bayesnet_odds.editing.versions import MODEL_KEYS, Version
 from bayesnet_odds.errors import ModelError
-from bayesnet_odds.formats.native.document import _node_fields as node_fields
+from bayesnet_odds.formats.native.document import node_fields
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.kinds import KINDS
 from bayesnet_odds.model.names import candidates, fold, match

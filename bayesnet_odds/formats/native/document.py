@@ -140,8 +140,8 @@ def network_document(network: Network) -> dict[str, Any]:
             values = member.label, names[member.template], member.times, member.with_, member.note
             return {k: _plain(v) for k, v in zip(INSTANCE_KEYS, values, strict=True) if v}
         if template is network.template:
-            return _node_fields(network[member.name], network[member.name], network)
-        return _node_fields(member, examples.get((names[template], member.name)), network)
+            return node_fields(network[member.name], network[member.name], network)
+        return node_fields(member, examples.get((names[template], member.name)), network)
 
     def template_fields(template: Template) -> dict[str, Any]:
         nodes = {member.name: member_fields(member, template) for member in template.nodes}
@@ -196,7 +196,7 @@ def _event(event: Event, network: Network) -> object:
     return event.to_mapping()
 
 
-def _node_fields(node: Node, example: Node | None, network: Network) -> dict[str, Any]:
+def node_fields(node: Node, example: Node | None, network: Network) -> dict[str, Any]:
     """Write a node, with the help of an `example` of it in the network if there is one."""
     fields = node.arguments()
     fields |= {
