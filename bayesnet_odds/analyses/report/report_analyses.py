@@ -96,11 +96,12 @@ class ReportAnalyses:
         self.action_ranges = action_ranges(result, self.decision, seconds) if self.decision else {}
 
     def _columns(self, rows: Joint) -> dict[str, list[Any]]:
-        """Return the log likelihoods and the network's logit of h1, for JSON."""
+        """Return the log likelihoods for JSON, and the logit of h1 if the odds do not give it."""
         start = self.result.weigher().rows
-        with np.errstate(invalid="ignore"):
-            logits = rows.true_h1 - rows.true_not_h1
-        columns = {"h1": rows.h1 - start.h1[0], "h2": rows.h2 - start.h2[0], "logit": logits}
+        columns = {"h1": rows.h1 - start.h1[0], "h2": rows.h2 - start.h2[0]}
+        if not self.result.is_either_or:
+            with np.errstate(invalid="ignore"):
+                columns["logit"] = rows.true_h1 - rows.true_not_h1
         return {
             key: [json_log(nan_to_none(number)) for number in column.tolist()]
             for key, column in columns.items()

@@ -81,7 +81,8 @@ def report_page(
 ) -> Report:
     """Make the page on a case. `picture` is the finished `drawing`, and `statement` is printed."""
     values = contents(analyses, drawing)
-    values |= {"network": picture and inline_svg(picture), "statement": statement.html}
+    chart = vars(environment().get_template("waterfall.html").module)["isolated_chart"]
+    values |= {"network": picture and inline_svg(picture), "statement": statement.html_with(chart)}
     title = analyses.result.case.title or "How strong is the evidence?"
     notes = [
         f"The report leaves out {words}, as too slow or too large; try 'bayesnet-odds {command}'."

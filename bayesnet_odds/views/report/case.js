@@ -10,7 +10,7 @@ function prefixes(steps) {
   const rows = data.subsets ?? data.chains.find((chain) => `${chain.order}` === `${steps}`);
   const places = [0];
   for (const step of steps) places.push(places.at(-1) + (data.subsets ? 1 << step : 1));
-  return rows && places.map((i) => [rows.h1[i], rows.h2[i], rows.logit[i]].map(parse));
+  return rows && places.map((i) => [rows.h1[i], rows.h2[i], rows.logit?.[i]].map(parse));
 }
 
 function weigh(state) {
@@ -18,8 +18,8 @@ function weigh(state) {
   const rows = prefixes(on);
   const prior = state.prior?.log ?? parse(data.odds);
   const logit = ([h1, h2, own]) => {
-    if (!state.prior && !data.isStated) return data.hasLogits ? own : NaN;
-    return data.isEitherOr ? prior + h1 - h2 : NaN;
+    if (data.isEitherOr) return prior + h1 - h2;
+    return data.hasLogits && !state.prior ? own : NaN;
   };
   const steps = on.map((step, i) => {
     const [p1, p2] = [0, 1].map((h) => rows[i + 1][h] - rows[i][h]);

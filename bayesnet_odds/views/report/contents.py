@@ -7,7 +7,7 @@ from typing import Any
 from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.diagnose import Diagnosis
 from bayesnet_odds.analyses.report.report_analyses import ReportAnalyses
-from bayesnet_odds.consultation import NEGLIGIBLE_BITS
+from bayesnet_odds.consultation import is_worth_asking
 from bayesnet_odds.inference.logarithms import probability
 from bayesnet_odds.inference.notes import PASSING_NOTES, exclusion_notes
 from bayesnet_odds.model.case import Case
@@ -107,7 +107,11 @@ def _sheets(analyses: ReportAnalyses) -> dict[str, Sheet | None]:
     if analyses.occam:
         sheets["occam"] = occam_table(analyses.occam)
     future = analyses.next_evidence
-    if future and future.candidates and future.candidates[0].information >= NEGLIGIBLE_BITS:
+    if (
+        future
+        and future.candidates
+        and (future.has_values or is_worth_asking(future.candidates[0]))
+    ):
         sheets["next_evidence"] = next_evidence.next_evidence(future, 6)
     return defaultdict(lambda: None, sheets)
 

@@ -24,6 +24,7 @@ from bayesnet_odds.views.tables.sheet import Cell, Column, Sheet, Text, cells, s
 _MOST_PRINTED = 60  # rows
 _MOST_ALTERNATIVES = 4  # states, past which it may be shorter to name the others
 _ACROSS = 54  # characters that the numbers of a row may take on a page
+_CELLS_AT_ONCE = 2**16
 _NAME_OR_STATE = re.compile(r"""'[^']*'|"[^"]*"|`([^`]+)`|(?<![\w.])([^\W\d][\w.]*)""")
 
 ConstantWords = Callable[[str], str | None]
@@ -257,8 +258,7 @@ def _conditions(node: Node, variable: Variable, words: _Words) -> Iterator[tuple
             yield line, condition([[place] for place in index]), cell
         return
     owners, otherwise = np.asarray(variable.owners), []
-    found = np.unique(owners, return_index=True, return_counts=True)
-    for line, first, count in zip(*(column.tolist() for column in found), strict=True):
+    for line, (first, count) in _first_cells_and_counts(owners):
         if count == 1:
             yield line, condition([[int(i)] for i in np.unravel_index(first, shape)]), first
             continue
@@ -270,6 +270,17 @@ def _conditions(node: Node, variable: Variable, words: _Words) -> Iterator[tuple
         for region in itertools.chain(start, regions):
             yield line, condition(region), first
     yield from otherwise
+
+
+def _first_cells_and_counts(owners: Any) -> list[tuple[int, list[int]]]:
+    """Find where each line starts, and how many cells it has, without sorting them all at once."""
+    found: dict[int, list[int]] = {}
+    for start in range(0, owners.size, _CELLS_AT_ONCE):
+        cells = owners.flat[start : start + _CELLS_AT_ONCE]
+        columns = np.unique(cells, return_index=True, return_counts=True)
+        for line, first, count in zip(*(column.tolist() for column in columns), strict=True):
+            found.setdefault(line, [start + first, 0])[1] += count
+    return sorted(found.items())
 
 
 def _regions(mask: Any) -> Iterator[tuple[list[int], ...]]:
