@@ -200,6 +200,25 @@ class FewObservationsWarning(UserWarning):
     """
 
 
+class FitWarning(UserWarning):
+    """The numbers that `fit` learned are in doubt, as EM has not settled on one answer.
+
+    It did not converge, the data cannot identify a hidden node, or the network is too wide for it.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> import warnings
+    >>> import pandas as pd
+    >>> data = pd.DataFrame({"Test": ["yes", "no"] * 20})
+    >>> with warnings.catch_warnings(record=True) as caught:
+    ...     warnings.simplefilter("always")
+    ...     network = bo.fit([("Ill", "Test")], data, hidden="Ill")
+    >>> [str(w.message)[:28] for w in caught if w.category is bo.FitWarning]
+    ['the data cannot identify Ill']
+    """
+
+
 class LossWarning(UserWarning):
     """Part of a network or case was lost on its way to or from another tool's format.
 

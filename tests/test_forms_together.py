@@ -142,7 +142,8 @@ def test_a_replaced_row_keeps_the_order_of_its_states(name, node, row, tmp_path)
 
 
 def test_fit_names_a_constant_that_its_rows_no_longer_share():
-    network = bo.Network([bo.Node("H"), finding("X", "p"), finding("Y", "p")], {"p": 0.1, "q": 0.2})
+    nodes = [bo.Node("H"), finding("X", "p"), finding("Y", "p"), finding("Z", "p / 2")]
+    network = bo.Network(nodes, {"p": 0.1, "q": 0.2})
     data = pd.DataFrame({name: ["yes", "no"] * 10 for name in "HXY"})
     with pytest.warns(bo.DataWarning, match="its own number in place of p$"):
         bo.fit(network, data)

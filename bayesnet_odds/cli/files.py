@@ -2,20 +2,19 @@
 
 import sys
 from pathlib import Path
-from typing import Any
 
 import click
 
 import bayesnet_odds as bo
 from bayesnet_odds.analyses.check import find_doubts, inference_cost
-from bayesnet_odds.cli.options import data_options, encoding_option
+from bayesnet_odds.cli.options import encoding_option
 from bayesnet_odds.cli.output import refuse_overwriting, say
 from bayesnet_odds.cli.program import main
 from bayesnet_odds.cli.settings import set_option, with_settings
 from bayesnet_odds.errors import Faults
 from bayesnet_odds.formats.all_errors import errors_in
 from bayesnet_odds.formats.native.schema import schema_text
-from bayesnet_odds.formats.reading import read_case_on, with_places
+from bayesnet_odds.formats.reading import with_places
 from bayesnet_odds.formats.registry import writable_format
 from bayesnet_odds.model.names import counted, match
 from bayesnet_odds.views.wording import printable
@@ -74,33 +73,6 @@ def check(file: str, settings: tuple[str, ...], encoding: str | None) -> None:
         f"No errors in {counted(len(case.network), 'node')}; {counted(len(doubts), 'doubt')}."
     )
     click.echo(inference_cost(case))
-
-
-@main.command()
-@click.argument("file")
-@click.argument("data")
-@click.option("-o", "--output", metavar="FILE", required=True, help="Where to write the result.")
-@click.option("--pseudo-count", default="1", help="Added to every count.  [default: 1]")
-@data_options
-@set_option
-@encoding_option
-def fit(
-    file: str, data: str, output: str, pseudo_count: str, settings: tuple[str, ...], **options: Any
-) -> None:
-    """Learn the tables of FILE from DATA: CSV, Excel or Parquet.
-
-    FILE's nodes need have no tables yet. Its case is kept.
-
-    \b
-    Example:
-      bayesnet-odds fit outline.yaml patients.csv -o fitted.yaml
-    """
-    writable_format(output)
-    refuse_overwriting(output, file, options["encoding"], data)
-    network = bo.fit(file, data, pseudo_count, **options)
-    case, _ = with_settings(read_case_on(file, network, options["encoding"]), settings)
-    bo.write_case(case, output)
-    say(f"Wrote {output}")
 
 
 @main.command()

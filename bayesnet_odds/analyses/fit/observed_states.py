@@ -1,12 +1,16 @@
-"""The states of a node that does not declare them, taken from its column."""
+"""What a node that declares nothing takes from its column: states, or else a number."""
 
 import re
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from bayesnet_odds.errors import CaseError
+import numpy as np
+
+from bayesnet_odds.errors import CaseError, Error
 from bayesnet_odds.formats.tabular.table import Table
+from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.inputs import text_of
 from bayesnet_odds.model.names import counted, fold, listing, shown
 from bayesnet_odds.model.values import TRUTH_WORDS, meaning
@@ -14,13 +18,17 @@ from bayesnet_odds.model.values import TRUTH_WORDS, meaning
 MOST_STATES = 100
 """The most distinct values that a column may have, if its states are not declared."""
 
+MOST_NUMBERS, MOST_FRACTIONS = 12, 5
+"""The most distinct numbers that become states, and the most if some of them are not whole."""
 
-def observed_states(table: Table) -> dict[str, list[str]]:
-    """Return the states of each node that has a column."""
+
+def observed_states(table: Table, names: Collection[str]) -> dict[str, list[str] | None]:
+    """Return the states of those nodes that have a column, or ``None`` for a column of numbers."""
     seen: dict[str, dict[str, None]] = {}
     declared: dict[str, list[str]] = {}
     for chunk in table.chunks():
-        for name, position in chunk.columns.items():
+        for name in filter(names.__contains__, chunk.columns):
+            position = chunk.columns[name]
             column, values = chunk.frame.iloc[:, position], seen.setdefault(name, {})
             if column.dtype == "category":
                 categories = column.cat.categories
@@ -29,13 +37,39 @@ def observed_states(table: Table) -> dict[str, list[str]]:
                 is_sorted = categories.is_monotonic_increasing and not column.cat.ordered
                 declared[name] = in_order(values) if is_sorted else list(values)
             elif len(values) <= MOST_STATES:
-                values.update(dict.fromkeys(chunk.clean_cells(position, None, state_text).values))
-    found = {name: declared.get(name) or states_of(name, values) for name, values in seen.items()}
-    for name, states in found.items():
+                # Enough rows to show that there are too many values, which are slow to read.
+                is_few = (~column.duplicated()).cumsum().to_numpy() <= 4 * MOST_STATES
+                first = replace(chunk, frame=chunk.frame.iloc[: is_few.sum()])
+                cells = first.cells(position, None, state_text).values
+                values.update(dict.fromkeys(c for c in cells if not isinstance(c, Error)))
+    found: dict[str, list[str] | None] = {}
+    for name, values in seen.items():
+        if name not in declared and _are_readings(values):
+            found[name] = None
+            continue
+        found[name] = states = declared.get(name) or states_of(name, values)
         if not 0 < len(states) <= MOST_STATES:
             count = f"over {MOST_STATES} distinct values" if states else counted(0, "value")
-            raise CaseError(f"the column {name} has {count}; fill it in with a few states")
+            advice = "fill it in with a few states" if states else "fill it in, or make it hidden"
+            raise CaseError(f"the column {name} has {count}; {advice}")
     return found
+
+
+def _are_readings(values: Collection[str]) -> bool:
+    """A few words among many numbers are slips, and are reported as bad cells."""
+    numbers = [number for number in map(meaning, values) if isinstance(number, Decimal)]
+    are_whole = all(number == number.to_integral_value() for number in numbers)
+    return len(numbers) > max(MOST_NUMBERS if are_whole else MOST_FRACTIONS, len(values) / 2)
+
+
+def thirds(readings: Array, weights: Array) -> dict[str, Any]:
+    """Return the states and cuts that divide some readings most nearly into three equal parts."""
+    is_seen = ~np.isnan(readings)
+    values, places = np.unique(readings[is_seen], return_inverse=True)
+    below = np.bincount(places, weights[is_seen]).cumsum()
+    ends = {int(np.abs(below[:-1] - below[-1] * part).argmin()) for part in (1 / 3, 2 / 3)}
+    cuts = [values[end + 1].item() for end in sorted(ends)]
+    return {"states": ["low", "middle", "high"] if cuts[1:] else ["low", "high"], "cuts": cuts}
 
 
 def state_text(cell: Any) -> str:

@@ -1,21 +1,15 @@
 """The instances of a template's node are one table, so they pool their counts."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import cast
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, cast
 
 from bayesnet_odds.errors import Error
 from bayesnet_odds.model.compiled import with_states_of_row
 from bayesnet_odds.model.constants import parse_constants
-from bayesnet_odds.model.formulas.parsing import looks_like_formula
-from bayesnet_odds.model.frozen import Array
-from bayesnet_odds.model.inputs import texts_in
-from bayesnet_odds.model.names import candidates
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.templates.expansion import Expanded
 from bayesnet_odds.model.templates.template import Instance, Template
-
-Families = Mapping[str, Sequence[Node]]
-"""For each node that is learned: its parents, and then itself."""
 
 
 class Pools:
@@ -31,7 +25,6 @@ class Pools:
             self.nodes = [with_states_of_row(n, constants) if n.states_from else n for n in nodes]
         except Error as error:
             raise (expanded or outline).locate(error) from None
-        self.constants = constants
         self.by_name = {node.name: node for node in self.nodes}
         self.first = {node.name: node.name for node in self.nodes}
         self._unpoolable: set[str] = set()
@@ -45,47 +38,27 @@ class Pools:
     def _states(self, name: str) -> list[tuple[str, ...]]:
         return [self.by_name[member].states for member in (*self.uses[name].parents, name)]
 
-    def is_learnable(self, node: Node) -> bool:
-        """Data replace no formula, no constant's counts, and no table whose instances differ."""
-        if not node.definition.is_learnable or self.first[node.name] in self._unpoolable:
-            return False
-        return not any(map(self._is_kept, texts_in(node.written)))
+    def is_poolable(self, name: str) -> bool:
+        """Tell whether a node's instances have the same states and the same numbers."""
+        return self.first[name] not in self._unpoolable
 
-    def _is_kept(self, entry: str) -> bool:
-        if not (names := candidates(entry, self.constants.names)):
-            return looks_like_formula(entry)
-        bases = self.constants.degrees[names[0]]
-        return any(self.constants.definitions[base].parameters for base in bases)
+    def as_written(self, name: str) -> Node:
+        """Return a node as its file or its template has it."""
+        return self.uses[name].stencil.node if name in self.uses else self.by_name[name]
 
-    def constants_replaced(self, fitted: Iterable[str]) -> list[str]:
-        """List the file's own constants that the tables of these nodes name."""
-        entries = (entry for name in fitted for entry in texts_in(self.by_name[name].written))
-        named = {name for entry in entries for name in candidates(entry, self.constants.names)}
-        return [name for name in self.outline.constants if name in named]
+    @cached_property
+    def named_constants(self) -> set[str]:
+        """The constants that the author named, and not those made of a template's numbers."""
+        own = (c.name for use in self.uses.values() for c in use.constants if not c.is_given)
+        return {*self.outline.constants, *own}
 
-    def pooled(
-        self, families: Families, counts: Mapping[str, Array]
-    ) -> tuple[Families, dict[str, Array]]:
-        """Add up the counts of each pool, under the name of its first node."""
-        totals: dict[str, Array] = {}
-        pooled = {}
-        for name, (*above, _) in families.items():
-            first = self.first[name]
-            totals[first] = totals.get(first, 0) + counts[name]
-            pooled[first] = [*above, self.by_name[first]]
-        return pooled, totals
-
-    def outline_with(self, fitted: Mapping[str, Node]) -> Template:
-        """Put learned tables back where each was written."""
+    def outline_with(self, arguments: Mapping[str, Mapping[str, Any]]) -> Template:
+        """Give some nodes new arguments, in the place where each was written."""
         changes: dict[tuple[Template, str], Node] = {}
-        for name, node in fitted.items():
-            if use := self.uses.get(name):
-                own = use.stencil.node
-                changes[use.scope.template, own.name] = own.replace(
-                    table=node.written, sample_size=node.sample_size, pseudo_count=node.pseudo_count
-                )
-            else:
-                changes[self.outline, name] = node
+        for name, new_arguments in arguments.items():
+            template = self.uses[name].scope.template if name in self.uses else self.outline
+            node = self.as_written(name)
+            changes[template, node.name] = node.replace(**new_arguments)
         new: dict[Template, Template] = {}
 
         def member_of(template: Template, member: Node | Instance) -> Node | Instance:

@@ -1,0 +1,117 @@
+"""The probability of a table of cases under a network."""
+
+import math
+from typing import Any, Unpack
+
+import numpy as np
+
+from bayesnet_odds.analyses.fit.expectation import blocks_of, needed_in
+from bayesnet_odds.analyses.fit.numbers import Numbers
+from bayesnet_odds.analyses.fit.rows import Reader, Rows
+from bayesnet_odds.engine import Cases, Problem, log_joint
+from bayesnet_odds.engine.resources.progress import track
+from bayesnet_odds.errors import CaseError
+from bayesnet_odds.formats.tabular.table import DataOptions, warn
+from bayesnet_odds.model.frozen import Array
+from bayesnet_odds.model.names import listing
+from bayesnet_odds.model.network import Network
+from bayesnet_odds.model.pgmpy_bridge import as_network
+
+_ROWS_AT_ONCE = 256  # as each reading is weighed at every point of a parameter
+
+
+def log_likelihood(
+    network: Any, data: Any, *, weights: str | None = None, **options: Unpack[DataOptions]
+) -> float:
+    r"""Return the natural logarithm of the probability of all the rows, with blanks summed out.
+
+    .. math:: \ell = \sum_i w_i \ln P(\text{the cells of row } i \text{ that are filled in}).
+
+    Of two networks, the one with the higher value on rows that neither was fitted to predicts
+    better. A measurement takes part through its density. Each row is a case of its own, so a
+    parameter or a constant with counts is integrated out afresh in each.
+
+    Parameters
+    ----------
+    network : Network
+        Or a pgmpy model.
+    data : DataFrame or path
+        As for `fit`. A node with no column is summed out.
+    weights : str, optional
+        The column that says how many times each row comes.
+    **options
+        ``missing``, ``decimal``, ``encoding`` and ``sheet``, which say how to read the data.
+
+    Returns
+    -------
+    float
+        It is ``-inf`` if the network rules a row out, and a `DataWarning` then names the row.
+
+    Raises
+    ------
+    CaseError
+        For bad cells, or if the rows have no probability: they depend on a root with no table, or
+        on a finding of which only a ratio is known.
+
+    Examples
+    --------
+    >>> import bayesnet_odds as bo
+    >>> import pandas as pd
+    >>> network = bo.Network([bo.Node("Rain", table=0.25)])
+    >>> data = pd.DataFrame({"Rain": ["yes", "no", None], "days": [1, 2, 5]})
+    >>> round(bo.log_likelihood(network, data, weights="days"), 4)  # ln(0.25 * 0.75 * 0.75)
+    -1.9617
+    """
+    network = as_network(network)
+    reader = Reader(data, {node.name: node for node in network.nodes}, weights, **options)
+    names = [node.name for node in network.nodes if not node.definition.is_parameter]
+    with reader.table.located():
+        rows = reader.read(network, names)
+        notes = reader.notes(names, "Not weighing")
+        if not rows.columns:
+            raise CaseError("no column names a node that can be observed; add some")
+        _require_probabilities(network, rows)
+    if network.unknowns or len(names) < len(network):
+        parts = [rows.take(slice(i, i + _ROWS_AT_ONCE)) for i in range(0, len(rows), _ROWS_AT_ONCE)]
+        found = [(part, _integrated(network, part)) for part in track(parts, "Weighing")]
+    else:
+        numbers = Numbers(network)
+        blocks = blocks_of(numbers, rows)
+        found = [(b.rows, b.run(numbers.written).logs) for b in track(blocks, "Weighing")]
+    for part, logs in found:
+        if logs.min() == -np.inf:
+            where = f"{'line' if rows.has_lines else 'row'} {part.places[logs.argmin()]}"
+            notes.append(f"The network gives probability 0 to {where}")
+            break
+    warn(notes)
+    return math.fsum(part.weights @ logs for part, logs in found)
+
+
+def _require_probabilities(network: Network, rows: Rows) -> None:
+    needed = [network.nodes[v] for v in sorted(needed_in(network, rows)) if v < len(network)]
+    if ratios := [node.name for node in needed if node.definition.is_ratio]:
+        raise CaseError(
+            f"only a ratio is known for {listing(ratios)}, so the rows have no probability; "
+            "leave such columns out"
+        )
+    if roots := [node.name for node in needed if node.written is None]:
+        raise CaseError(
+            f"there is no table for {listing(roots)}, so the rows have no probability; "
+            "write one, or learn it with fit"
+        )
+
+
+def _integrated(network: Network, rows: Rows) -> Array:
+    """Return ln P(row), from the engine that integrates parameters and constants with counts."""
+    problem, variants = Problem(network), []
+    for position, column in rows.columns.items():
+        node, is_seen = network.nodes[position], rows.has(position)
+        if is_seen.any():
+            values, places = np.unique(column[is_seen], return_inverse=True)
+            findings = [node.states[v] for v in values] if node.is_discrete else values.tolist()
+            problem.observe_any(position, findings)
+            variants.append(np.zeros(len(rows), dtype=np.intp))
+            variants[-1][is_seen] = places + 1
+    if not variants:
+        return np.zeros(len(rows))
+    return log_joint(problem, Cases(0, np.array(variants), [0] * len(variants), 0, 1))
