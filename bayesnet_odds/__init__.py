@@ -11,6 +11,7 @@ from bayesnet_odds.analyses.decomposition import Decomposition, Step
 from bayesnet_odds.analyses.diagnose import Diagnosis, diagnose
 from bayesnet_odds.analyses.explanations import Explanations, explanations
 from bayesnet_odds.analyses.fit.counting import fit
+from bayesnet_odds.analyses.fit.likelihood import log_likelihood
 from bayesnet_odds.analyses.learn.analysis import learn
 from bayesnet_odds.analyses.learn.cross_validation import CrossValidation, cross_validate
 from bayesnet_odds.analyses.next_evidence import NextEvidence, next_evidence
@@ -115,6 +116,7 @@ __all__ = [
     "fit",
     "from_pgmpy",
     "learn",
+    "log_likelihood",
     "next_evidence",
     "occam",
     "preassess",
