@@ -12,6 +12,7 @@ from bayesnet_odds.cli import (
     learn,
     preassess,
     score,
+    serve,
     simulate,
 )
 from bayesnet_odds.cli.program import main
@@ -29,5 +30,6 @@ __all__ = [
     "main",
     "preassess",
     "score",
+    "serve",
     "simulate",
 ]

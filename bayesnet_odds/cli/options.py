@@ -73,6 +73,9 @@ data_options: Callable[[Any], Any] = bundle(
     click.option("--decimal", type=click.Choice(".,"), help="The decimal mark, if it is in doubt."),
     click.option("--sheet", metavar="NAME", help="Which sheet of a workbook."),
 )
+memory_option = click.option(
+    "--memory", metavar="SIZE", callback=_bytes, help="The memory budget.  [default: 2G]"
+)
 case_options: Callable[[Any], Any] = bundle(
     click.argument("file"),
     _event("--h1", help="The hypothesis on top, as in 'A=x|y, B=z'."),
@@ -85,9 +88,7 @@ case_options: Callable[[Any], Any] = bundle(
     ),
     click.option("--prior-odds", metavar="ODDS", help="Of h1 to h2, as in 1:199; or 'unknown'."),
     set_option,
-    click.option(
-        "--memory", metavar="SIZE", callback=_bytes, help="The memory budget.  [default: 2G]"
-    ),
+    memory_option,
     encoding_option,
 )
 row_option = click.option(

@@ -35,6 +35,7 @@ RUNS = {
     "learn patients.csv --target pneumonia -o a.yaml": "Wrote a.yaml",
     "draw burglary.yaml -o a.svg": "Wrote a.svg",
     "preassess car.yaml Lights Volts --h1 Battery=yes -o a.svg": "misleading",
+    "serve --help": "Open the workbench",
     "schema": '"nodes"',
     "example burglary": "JohnCalls",
 }

@@ -1,0 +1,1 @@
+"""The workbench: a page on which to build a model and try findings, and a JSON API."""
