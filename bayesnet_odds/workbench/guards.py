@@ -36,9 +36,8 @@ class RefusalError(Error):
         self.status = status
 
 
-def error_response(error: Exception) -> JSONResponse:
+def error_response(error: Error) -> JSONResponse:
     """Answer with an error's one sentence, which names no file."""
-    assert isinstance(error, Error)
     status = error.status if isinstance(error, RefusalError) else 422
     headers = {"www-authenticate": "Bearer"} if status == 401 else None
     return JSONResponse({"error": error.message.encode(errors="replace").decode()}, status, headers)

@@ -32,11 +32,13 @@ def application(workspace: Workspace, token: str, host: str, memory: float | Non
             error = RefusalError(f"{error.detail.lower()}; {advice}", error.status_code)
         elif isinstance(error, ClientDisconnect):
             error = RefusalError("the request was cut off; send it again", 400)
+        elif not isinstance(error, Error):  # the server's terminal gets the traceback
+            error = RefusalError("this is a fault in bayesnet-odds; please report it", 500)
         return error_response(error)
 
     saved = SavedCase(lambda: workspace.path, workspace.encoding)
     routes = [*page_routes(Bench(workspace, memory)), *api_routes(saved, memory)]
-    handlers = dict.fromkeys((Error, HTTPException, ClientDisconnect), refuse)
+    handlers = dict.fromkeys((Error, HTTPException, ClientDisconnect, Exception), refuse)
     app = Starlette(routes=routes, exception_handlers=handlers)
     return Guards(app, token, host, public={*SCRIPTS, STYLE})
 
