@@ -23,6 +23,7 @@ from bayesnet_odds.model.node import Node
 
 _CHUNK_CELLS = 2**17  # outcomes times tests, in one batch
 _MOST_READINGS = 256  # in one batch, as each is weighed at every point of a parameter
+_INTEGRAL_ERROR = 1e-6
 _UNSEEN_DRAWS = 2  # that a standard error allows for, so that a chance with no hits has one too
 
 
@@ -75,6 +76,14 @@ def _log_shares(weights: Array) -> Array:
     return np.asarray(-np.logaddexp(0, np.array([-weights, weights]) * LN10))
 
 
+def _weights(case: Case, h1: Array, h2: Array) -> Array:
+    """Return the weights. One within the error of an integral is 0, and so does not mislead."""
+    weights = (h1 - h2) / LN10
+    if has_parameters(case.network) or case.network.unknowns:
+        weights[np.abs(weights) < _INTEGRAL_ERROR] = 0.0
+    return np.asarray(weights)
+
+
 def listed(case: Case, tests: list[Node], memory: float | None) -> Outcomes:
     """Weigh every outcome of some discrete tests: one sum for each hypothesis."""
     sides = []
@@ -85,7 +94,7 @@ def listed(case: Case, tests: list[Node], memory: float | None) -> Outcomes:
         sides.append(joint - np.logaddexp.reduce(joint))
     logs = np.array(sides)
     logs = logs[:, logs.max(axis=0) > -np.inf]
-    return Outcomes.ordered((logs[0] - logs[1]) / LN10, logs)
+    return Outcomes.ordered(_weights(case, *logs), logs)
 
 
 def drawn(
@@ -114,7 +123,7 @@ def drawn(
             "some draws of these tests are too extreme to weigh in double precision; "
             "give them less extreme distributions"
         )
-    weights = (h1 - h2) / LN10
+    weights = _weights(case, h1, h2)
     return Outcomes.ordered(weights, _log_shares(weights) + np.log(counts), counts.astype(float))
 
 

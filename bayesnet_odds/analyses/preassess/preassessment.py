@@ -105,7 +105,8 @@ class Preassessment(Result):
         scale = bands_of(self.case.scale)
 
         def level(weight: float) -> int:
-            return direction(weight) * sum(band.is_reached_by(size_of(weight)) for band in scale)
+            size, sign = size_of(float(weight)), direction(float(weight))
+            return sign * sum(band.is_reached_by(size) for band in scale)
 
         edges = [*(math.log10(band.bound) for band in scale), math.inf]
         found = []

@@ -9,6 +9,7 @@ from bayesnet_odds.views import formatting, wording
 from bayesnet_odds.views.tables.sheet import Column, Gauge, Sheet, Text, cells, sheet_of
 
 _SIGNS = {"h1": 1, "h2": -1, None: 0}
+_UNSHOWN = 5e-5  # a standard error that "<0.01%" already allows for
 _NEARLY_SURE = 20.0  # the logit for an estimate of 0 or 1, as draws cannot prove either
 
 
@@ -75,4 +76,6 @@ def _chance(log10: float, error: float) -> str:
     if not error:
         return formatting.percent(logit)
     share = formatting.percent(max(-_NEARLY_SURE, min(_NEARLY_SURE, logit)))
-    return share if error < 5e-5 else f"{share} ± {100 * error:.{1 if error >= 1e-3 else 2}f}%"
+    if share[0] in "<>" and error < _UNSHOWN:
+        return share
+    return f"{share} ± {100 * error:.{max(1, -math.floor(math.log10(100 * error)))}f}%"
