@@ -36,6 +36,7 @@ RUNS = {
     "draw burglary.yaml -o a.svg": "Wrote a.svg",
     "preassess car.yaml Lights Volts --h1 Battery=yes -o a.svg": "misleading",
     "serve --help": "Open the workbench",
+    "fit Burglary->JohnCalls nights.csv -o b.yaml": "Wrote b.yaml",
     "schema": '"nodes"',
     "example burglary": "JohnCalls",
 }
