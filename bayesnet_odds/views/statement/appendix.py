@@ -120,8 +120,10 @@ def _size(node: Node) -> int:
 
 
 def _is_only_a_formula(node: Node) -> bool:
-    is_formula = isinstance(node.written, str) and node.is_discrete and bool(node.parents)
-    return is_formula and _size(node) > _MOST_WORKED_OUT
+    if not (isinstance(node.written, str) and node.is_discrete):
+        return False
+    names_parents = all(row.value.is_pending for row in node.variables[0].rows or ())
+    return names_parents and _size(node) > _MOST_WORKED_OUT
 
 
 def _that_fit(case: Case, tables: Mapping[str, Sequence[str]], bearing: set[str]) -> set[str]:

@@ -61,13 +61,13 @@ def _with_joined_step_named(result: Decomposition) -> Decomposition:
     return replace(result, case=result.case.replace(groups=groups), steps=steps, joined=new)
 
 
-def title_of(case: Case) -> str:
+def _title(case: Case) -> str:
     return case.title or "Evaluation of the findings"
 
 
 def _opening(case: Case) -> Iterator[Block]:
     details = case.statement
-    yield Heading(title_of(case), 0)
+    yield Heading(_title(case), 0)
     filled = {"Reference": details.reference, "Author": details.author, "Date": details.date}
     if rows := [cells(key, value) for key, value in filled.items() if value]:
         yield Sheet(_PAIRS, rows)
@@ -206,5 +206,11 @@ def _scale(case: Case) -> Iterator[Block]:
 def _signature(case: Case) -> Iterator[Block]:
     yield Heading("Signature")
     rows = [cells("Name", case.statement.author or ""), cells("Signed", ""), cells("Signed on", "")]
-    made = f"The calculations were made with bayesnet-odds {__version__}."
-    yield Signature(made, Sheet(_PAIRS, rows))
+    reference = (
+        f", with the reference {case.statement.reference}" if case.statement.reference else ""
+    )
+    declaration = (  # which may be alone on its page
+        f"This is the end of the statement “{_title(case)}”{reference}. "
+        f"Its calculations were made with bayesnet-odds {__version__}."
+    )
+    yield Signature(declaration, Sheet(_PAIRS, rows))
