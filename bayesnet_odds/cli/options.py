@@ -130,7 +130,8 @@ output_options: Callable[[Any], Any] = bundle(
         "outputs",
         metavar="FILE",
         multiple=True,
-        help="Also write the report (.html), a picture (.svg .png .pdf .dot) or .json .csv .md.",
+        help="Also write the report (.html), the statement (.docx), a picture (.svg .png .pdf "
+        ".dot) or .json .csv .md.",
     ),
     click.option("--whole", is_flag=True, help="Draw every node of a large network."),
 )
