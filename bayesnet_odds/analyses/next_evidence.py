@@ -12,11 +12,11 @@ from bayesnet_odds.errors import CaseError
 from bayesnet_odds.inference.active_paths import Paths, hypothesis_nodes
 from bayesnet_odds.inference.arguments import as_list, require_case
 from bayesnet_odds.inference.logarithms import nan_to_none
+from bayesnet_odds.inference.notes import nodes_words
 from bayesnet_odds.inference.priors import require_tables, with_roots_given
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import CaseParser
-from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
 
@@ -213,7 +213,7 @@ def next_evidence(
         later_notes = [*appraisal.notes, *_cost_notes(found)]
     for reason in dict.fromkeys(reasons.values()):
         some = [name for name in reasons if reasons[name] == reason]
-        notes.append(f"Not ranked, {reason}: {listing(some, most=5)}.")
+        notes.append(f"Not ranked, {reason}: {nodes_words(case.network, some, most=5)}.")
     unranked = tuple(name for name in reasons if reasons[name] in (_NO_OUTCOMES, _NO_INTEGRAL))
     left_out = tuple(name for name in reasons if name not in unranked)
     return NextEvidence(

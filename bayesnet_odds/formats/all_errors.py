@@ -50,8 +50,14 @@ def errors_in(path: PathLike, encoding: str | None = None) -> list[Error]:
                     Network(nodes, fields.get("constants"))
             roots = [Node(node.name, **node.definition.placeholder()) for node in nodes]
             outline = Network(roots) if roots else read_network(path, encoding=encoding)
+            if roots and "actions" in fields:  # which may name the constants, if those are sound
+                actions = fields.pop("actions")
+                with contextlib.suppress(Error):
+                    outline = Network(roots, fields.get("constants"))
+                    fields["actions"] = actions
             with noting(stateless):
-                fields = {k: v for k, v in fields.items() if not (stateless and k in ("h1", "h2"))}
+                unsure = ("h1", "h2", "actions") if stateless else ()
+                fields = {k: v for k, v in fields.items() if k not in unsure}
                 case_from(fields, outline)
     return sorted(found.values(), key=lambda error: (str(error.file), error.line or 0))
 

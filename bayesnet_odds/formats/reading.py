@@ -1,6 +1,7 @@
 """Read networks and cases from files, and give each error its file and line."""
 
 import os
+import warnings
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,7 @@ from bayesnet_odds.formats.native.outline import OutlineReader
 from bayesnet_odds.formats.paths import PathLike
 from bayesnet_odds.formats.registry import readable_format
 from bayesnet_odds.formats.safe_io import read_text
+from bayesnet_odds.model.actions import Actions
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import as_name
 from bayesnet_odds.model.network import Network
@@ -64,6 +66,9 @@ def read_network(path: PathLike, *, encoding: str | None = None) -> Network:
 def read_case(path: PathLike, *, encoding: str | None = None) -> Case:
     """Read a case with its network. A file with only a network gives a case with no hypotheses.
 
+    Another tool's influence diagram gives a case with `actions`, if it has one decision on which
+    only utilities depend. A file that names it as its ``network`` takes them, if it has none.
+
     Parameters
     ----------
     path : str or path
@@ -93,9 +98,10 @@ def read_case(path: PathLike, *, encoding: str | None = None) -> Case:
     <Case: Rain=yes against Rain=no; 0 findings>
     """
     with located(path, encoding):
-        parsed = parse(path, encoding)
-        network = _network(parsed, path, encoding)
-        return Case(network) if parsed is network else document.case_from(parsed, network)
+        parsed, links = parse(path, encoding), _Links(encoding)
+        outline = links.outline(parsed, path)
+        network = outline if isinstance(outline, Network) else Network(outline)
+        return _case(parsed, network, links.actions.get(os.path.realpath(path)))
 
 
 def read_outline(path: PathLike, encoding: str | None = None) -> Template:
@@ -114,8 +120,10 @@ def outline_in(
 def read_case_on(path: PathLike, network: Network, encoding: str | None = None) -> Case:
     """Put the case of a file to another network."""
     with located(path, encoding):
-        parsed = parse(path, encoding)
-        return Case(network) if isinstance(parsed, Network) else document.case_from(parsed, network)
+        parsed, links = parse(path, encoding), _Links(encoding)
+        with warnings.catch_warnings(action="ignore"):  # they were given when its network was read
+            links.outline(parsed, path)
+        return _case(parsed, network, links.actions.get(os.path.realpath(path)))
 
 
 def linked_files(path: PathLike, encoding: str | None = None) -> list[PathLike]:
@@ -175,7 +183,7 @@ def lines_in(
 
 
 def parse(path: PathLike, encoding: str | None = None) -> Any:
-    """Return the network in a file or, for our own format, its document."""
+    """Return a file's network, an influence diagram's case, or our own format's document."""
     return readable_format(path).read(read_text(path, encoding))
 
 
@@ -186,6 +194,16 @@ def _linked_path(path: PathLike, name: str) -> Path:
 def _network(parsed: Any, path: PathLike, encoding: str | None) -> Network:
     outline = _Links(encoding).outline(parsed, path)
     return outline if isinstance(outline, Network) else Network(outline)
+
+
+def _case(parsed: Any, network: Network, actions: Actions | None) -> Case:
+    """Build a file's case. If it has none of its own, it takes an influence diagram's `actions`."""
+    if isinstance(parsed, Network | Case):
+        return Case(network, actions=actions)
+    case = document.case_from(parsed, network)
+    if actions and "actions" not in document.file_fields(parsed):
+        return case.replace(actions=actions)
+    return case
 
 
 def _as_template(outline: Template | Network) -> Template:
@@ -201,9 +219,12 @@ class _Links:
         self.encoding, self.on_link = encoding, on_link
         self.read: dict[str, Template | Network] = {}
         self.open: list[str] = []
+        self.actions: dict[str, Actions] = {}  # of each influence diagram, and files built on it
 
     def outline(self, parsed: Any, path: PathLike) -> Template | Network:
         """Return what a file has written or, for another tool's file, its network."""
+        if isinstance(parsed, Case):
+            self.actions[os.path.realpath(path)], parsed = parsed.actions, parsed.network
         if isinstance(parsed, Network):
             vars(parsed.template)["name"] = Path(path).name.partition(".")[0] or "Network"
             return parsed
@@ -216,6 +237,8 @@ class _Links:
                     base = self._follow(path, name)
                 except Error as error:
                     raise error if error.file else error.under("network") from None
+                if actions := self.actions.get(os.path.realpath(_linked_path(path, name))):
+                    self.actions[self.open[-1]] = actions
                 if fields.keys().isdisjoint(("constants", "templates", "nodes")):
                     return base
             reader = OutlineReader(

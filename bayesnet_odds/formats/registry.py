@@ -9,13 +9,15 @@ from bayesnet_odds.formats.foreign.builder import NetworkBuilder
 from bayesnet_odds.formats.foreign.xml_tree import read_tree
 from bayesnet_odds.formats.native import json_text, yaml_text
 from bayesnet_odds.formats.paths import PathLike, by_extension
+from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.network import Network
 
 
 class Format(NamedTuple):
     """How to turn a file's text into a network, and back if there is a writer.
 
-    A format that `holds_case` reads and writes a document of ours, in place of a network.
+    A format that `holds_case` reads and writes a document of ours, in place of a network. An
+    influence diagram is read as a case with actions.
     """
 
     name: str
@@ -25,7 +27,7 @@ class Format(NamedTuple):
     holds_case: bool = False
 
 
-def _parse_xml(text: str) -> Network:
+def _parse_xml(text: str) -> Network | Case:
     """Go by the root element, as both formats are found under either extension."""
     root = read_tree(text)
     if root.tag not in ("bif", "smile"):

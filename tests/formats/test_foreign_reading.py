@@ -213,7 +213,7 @@ def test_a_node_inherits_from_its_classes(file):
     for old, new, cause in [
         ("states = (on, off);", "", "line 6: the classes of C differ in 'states'"),
         ("A (bool)", "A (boolean)", "line 4: 'boolean' is not a class defined before A"),
-        ("NATURE", "DECISION", "line 4: 'A' is a decision node"),
+        ("NATURE", "DISCONNECTED", "line 4: 'A' is a disconnected link"),
     ]:
         with pytest.raises(bo.ModelError, match=cause):
             bo.read_network(file(text.replace(old, new), "a.dne"))

@@ -121,14 +121,14 @@ def test_unnamed_states_and_function_tables(file):
 @pytest.mark.parametrize(
     ("name", "old", "new", "line", "words"),
     [
-        ("a.net", "node Hose", "decision Hose", 5, "'Hose' is a decision node"),
+        ("a.net", "node Hose", "function Hose", 5, "'Hose' is a function node"),
         ("a.net", "node Hose", "continuous node Hose", 5, "'Hose' is a continuous node"),
         ("a.net", "(.6 .4)", "(.6)", 2, "table of Wet, there are 11 numbers"),
         ("a.net", "1e-1 0.9", "0 0", 8, "table of Hose.*sum to 0"),
         ("a.net", "(Sky |)", "(Skye |)", 7, "did you mean 'Sky'"),
         ("a.net", "potential (Hose) { data = (1e-1 0.9); }", "", 5, "Hose has no table"),
         ("a.net", "off);", "off)" + "x {" * 60, 5, "nested past"),
-        ("a.dne", "kind = NATURE", "kind = UTILITY", 4, "'Sky' is a utility node"),
+        ("a.dne", "kind = NATURE", "kind = UTILITY", 9, "Wet depends on the utility Sky"),
         ("a.dne", "(Sky, Hose);", "(Sky, Hose); delays = (1, 0);", 8, "dynamic"),
         ("a.dne", "node Wet", "nde Wet", 8, "should be 'node'"),
         ("a.dne", "(0.1, 0.9)", "(0.1, @undef)", 7, "'@undef' is not a number"),
@@ -174,6 +174,13 @@ def test_files_saved_by_other_tools(name):
     answer, path = FILES[name], SHARED / "formats" / name
     if answer.get("refuse") == "no table":  # it is a root, which needs none
         assert list(bo.read_network(path).without_prior) == answer["names"]
+        return
+    if answer.get("refuse") == "decision or utility node":  # each has a sequence of decisions
+        with pytest.warns(bo.LossWarning, match="sequences of decisions") as warned:
+            network = bo.read_network(path)
+        (warning,) = [str(each.message) for each in warned if "decision" in str(each.message)]
+        assert all(name in warning for name in answer["names"])
+        assert set(network.without_prior) == set(answer["names"]) & set(network)
         return
     if "refuse" in answer:
         with pytest.raises(bo.ModelError) as caught:

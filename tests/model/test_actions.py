@@ -100,3 +100,9 @@ def test_too_many_nodes_are_refused():
     network = bo.Network([bo.Node(f"F{i}", table=0.1) for i in range(40)])
     with pytest.raises(bo.TooLargeError, match="combinations"):
         bo.Case(network, actions={"run": " + ".join(network)})
+
+
+def test_check_finds_the_errors_in_actions_beside_others_and_makes_none_up(run, file):
+    text = "constants: {fee: 3}\nnodes: {A: {table: 2}}\nactions: {x: -fee * A, y: {A=yes: 1}}"
+    output = run("check", file(text)).output
+    assert ("no row covers A=no" in output, output.splitlines()[-1]) == (True, "2 errors.")

@@ -15,7 +15,7 @@ from bayesnet_odds.errors import Error, LossWarning, ModelError
 from bayesnet_odds.model.cuts import parse_cuts
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.kinds.table import Table
-from bayesnet_odds.model.names import Names, counted, listing, match, shown
+from bayesnet_odds.model.names import Names, counted, listing, match, repeated, shown
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.numbers import parse_number
@@ -41,15 +41,23 @@ _EMPTY_ROWS = (
 
 @dataclass
 class NodeDraft:
-    """`arguments` are those of `Node`. `shape` is the table's, once the parents are known."""
+    """`arguments` are those of `Node`. `shape` is the table's, once the parents are known.
+
+    `kind` is "chance", "decision" or "utility". The last has its `utilities` as they were written:
+    one for each combination of its parents or, in a weighted sum of others, one for each parent.
+    """
 
     name: str
     states: Names
     place: int
     arguments: dict[str, Any]
+    kind: str = "chance"
     shape: list[int] = field(default_factory=list)
     table_place: int = 0
     row_places: dict[tuple[Any, ...], int] = field(default_factory=dict)
+    utilities: Sequence[str] = ()
+    is_weighted_sum: bool = False
+    has_formula: bool = False
 
 
 class NetworkBuilder(dict[str, NodeDraft]):
@@ -79,14 +87,18 @@ class NetworkBuilder(dict[str, NodeDraft]):
         """Warn about a node once the network is read. Each message lists its nodes at ``{}``."""
         self.warnings.setdefault(message, []).append(name)
 
-    def declare(self, name: str, states: Sequence[str], place: int, **arguments: Any) -> NodeDraft:
+    def declare(
+        self, name: str, states: Sequence[str], place: int, kind: str = "chance", **arguments: Any
+    ) -> NodeDraft:
+        if kind == "utility":
+            states = ["utility"]
         if name in self:
             raise ModelError(f"the node {name} is declared twice; keep one")
         if not states or len(names := Names(states)) < len(states):
             raise ModelError(f"the node {name} needs states, each with a name of its own; mend it")
         if (arguments.get("label") or "").strip() == name:
             arguments["label"] = None
-        self[name] = draft = NodeDraft(name, names, place, arguments)
+        self[name] = draft = NodeDraft(name, names, place, arguments, kind)
         return draft
 
     def add_cuts(self, draft: NodeDraft, bounds: Sequence[str]) -> None:
@@ -104,9 +116,14 @@ class NetworkBuilder(dict[str, NodeDraft]):
         draft = self[name]
         if draft.shape:
             raise ModelError(f"{name} has two tables; keep one")
+        if draft.kind != "chance" and repeated([name, *parents]) is not None:
+            raise ModelError(f"the parents of {name} repeat a node; name each once")
+        for parent in parents:
+            if self[parent].kind == "utility" and draft.kind != "utility":
+                raise ModelError(f"{name} depends on the utility {parent}; remove that arrow")
         draft.arguments["parents"], draft.table_place = parents, place
         draft.shape = [len(self[member].states) for member in (*parents, name)]
-        if is_whole:
+        if is_whole and draft.kind == "chance":
             self.entries = count_entries(name, draft.shape, self.entries)
         return draft
 
@@ -227,8 +244,7 @@ def split_words(text: str) -> list[str]:
 def unsupported(name: str, kind: str) -> Error:
     """Return the refusal of a node that is not a plain discrete one."""
     return ModelError(
-        f"{shown(name)} is {kind}, and only networks of discrete chance nodes can be read; "
-        "save one without it"
+        f"{shown(name)} is {kind}, and only discrete nodes can be read; save one without it"
     )
 
 

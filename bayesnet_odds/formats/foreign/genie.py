@@ -17,6 +17,7 @@ from bayesnet_odds.formats.foreign.builder import (
     split_words,
     unsupported,
 )
+from bayesnet_odds.formats.foreign.diagrams import take_decisions, with_actions
 from bayesnet_odds.formats.foreign.export import (
     Capabilities,
     ExportedNode,
@@ -24,6 +25,7 @@ from bayesnet_odds.formats.foreign.export import (
     row_texts,
 )
 from bayesnet_odds.formats.foreign.xml_tree import Element
+from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import listing, repeated
 from bayesnet_odds.model.network import Network
@@ -31,6 +33,8 @@ from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.numbers import parse_number
 
 _ROLES = {"target": "hypothesis", "observation": "evidence"}
+_KINDS = dict.fromkeys(("cpt", "deterministic", "noisymax"), "chance")
+_KINDS |= {"decision": "decision", "utility": "utility", "mau": "utility"}
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _IDENTIFIER = r"[^\W\d_]\w*"
 _XDSL = Capabilities("XDSL", ("label", "note", "role", "cost"), node=_IDENTIFIER, state=_IDENTIFIER)
@@ -44,28 +48,31 @@ _LAST_AGRUM = (3, 3, 1)
 _ODD_COSTS = "the costs of {} are negative or depend on other nodes, and are not read"
 
 
-def network_from(root: Element, builder: NetworkBuilder) -> Network:
-    """Build the network under a ``smile`` element."""
+def network_from(root: Element, builder: NetworkBuilder) -> Network | Case:
+    """Build the network under a ``smile`` element, or a case if it has actions."""
     elements = [element for nodes in root.all("nodes") for element in nodes.children]
     shown = {node.attributes.get("id"): node for node in _extensions(root)}
     is_dynamic = any(section.children for section in root.all("dynamic"))
     for element in elements:
         with builder.at(element.line):
             name = element.attributes.get("id", "")
-            if element.tag not in ("cpt", "deterministic", "noisymax"):
+            if element.tag not in _KINDS:
                 article = "an" if element.tag[0] in "aeiou" else "a"
                 raise unsupported(name, f"{article} {element.tag} node")
             if "dynamic" in element.attributes or is_dynamic:
                 raise unsupported(name, "part of a dynamic network")
             about = _about(element, shown.get(name), builder)
-            builder.declare(name, _states(element), element.line, **about)
+            builder.declare(name, _states(element), element.line, _KINDS[element.tag], **about)
     agrum = _agrum_version(root)
     for element in elements:
-        line = next((part.line for part in element.all("probabilities")), element.line)
+        line = next((part.line for part in element.all("probabilities", "utilities")), element.line)
         with builder.at(line):
             family = [element.attributes.get("id", ""), *element.one("parents").split()]
             draft = builder.define(family, line, is_whole=element.tag != "noisymax")
-            if element.tag == "deterministic":
+            if draft.kind != "chance":
+                draft.is_weighted_sum = element.tag == "mau"
+                draft.utilities = split_words(element.one("utilities") + element.one("weights"))
+            elif element.tag == "deterministic":
                 names = dict(zip(_identifiers(element), draft.states, strict=False))
                 states = [names.get(word, word) for word in element.one("resultingstates").split()]
                 draft.arguments["table"] = builder.deterministic_table(draft, states)
@@ -79,7 +86,8 @@ def network_from(root: Element, builder: NetworkBuilder) -> Network:
     observed = (part.attributes.get("node", "") for case in cases for part in case.all("evidence"))
     for name in dict.fromkeys(observed):
         builder.warn(SAVED_FINDINGS, name)
-    return builder.network()
+    actions = take_decisions(builder)
+    return with_actions(builder.network(), actions)
 
 
 def _agrum_version(root: Element) -> tuple[int, ...] | None:

@@ -15,17 +15,18 @@ from bayesnet_odds.formats.foreign.builder import (
     split_words,
     unsupported,
 )
+from bayesnet_odds.formats.foreign.diagrams import take_decisions, with_actions
 from bayesnet_odds.formats.foreign.export import Capabilities, exportable_nodes, row_texts
 from bayesnet_odds.formats.foreign.scanner import Scanner
+from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import listing, shown
 from bayesnet_odds.model.network import Network
 
 _COMMENT = re.compile(rf"({STRING})|%[^\n]*")
 _ROLES = {"target": "hypothesis", "observation": "evidence"}
+_KINDS = {"node": "chance", "decision": "decision", "utility": "utility"}
 _REFUSED = {
-    "decision": "a decision node",
-    "utility": "a utility node",
     "continuous": "a continuous node",
     "function": "a function node",
     "temporal": "a temporal clone in a dynamic network",
@@ -39,8 +40,8 @@ _NET = Capabilities(
 )
 
 
-def parse_net(text: str) -> Network:
-    """Build a network from the text of a NET file."""
+def parse_net(text: str) -> Network | Case:
+    """Build a network from the text of a NET file, or a case if it has actions."""
     scanner = Scanner(text, _COMMENT, "%")
     builder, potentials = NetworkBuilder(text, scanner.line_of), []
     for block in _flattened(read_blocks(scanner)):
@@ -53,13 +54,13 @@ def parse_net(text: str) -> Network:
             if kind in _REFUSED:
                 names = rest[1:] if kind == "continuous" else rest  # "continuous node NAME"
                 raise unsupported(names[0] if names else "", _REFUSED[kind])
-            if kind == "node" and len(rest) == 1:
+            if kind in _KINDS and len(rest) == 1:
                 role = _ROLES.get(block.text("diagnosistype").lower())
                 label, note = block.text("label") or None, block.text("hr_desc") or None
                 states = _states(block)
                 about = {"label": label, "note": note, "role": role}
                 about["pseudo_count"] = block.text("pseudo_count") or None
-                draft = builder.declare(rest[0], states, block.position, **about)
+                draft = builder.declare(rest[0], states, block.position, _KINDS[kind], **about)
                 if block.text("subtype") == "interval":
                     builder.add_cuts(draft, block.words("state_values"))
             elif kind != "net":
@@ -71,14 +72,23 @@ def parse_net(text: str) -> Network:
             if len(family := _head(child)) != 1:
                 raise ModelError(f"{shown(block.head)} should be for one node; mend it")
             draft = builder.define(family + _head(parents), position)
+            has_formula = "model_data" in block.fields and bool(block.words("model_data"))
+            if draft.kind != "chance":
+                draft.utilities, draft.has_formula = split_words(data), has_formula
+                continue
             if "data" in block.fields:
                 draft.arguments["table"] = builder.table(draft, split_words(data))
-            if "model_data" in block.fields and block.words("model_data"):
+            if has_formula:
                 builder.add_formula(draft, _formula(block))
         if "experience" in block.fields:
             counts, position = block.fields["experience"]
             with builder.at(position):
                 builder.add_counts(draft, counts)
+    actions = take_decisions(builder)
+    return with_actions(_network(builder), actions)
+
+
+def _network(builder: NetworkBuilder) -> Network:
     try:
         return builder.network()
     except ModelError:  # looking for raw counts only now spares all other files the time

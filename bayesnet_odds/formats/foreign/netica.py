@@ -20,7 +20,9 @@ from bayesnet_odds.formats.foreign.builder import (
     split_words,
     unsupported,
 )
+from bayesnet_odds.formats.foreign.diagrams import take_decisions, with_actions
 from bayesnet_odds.formats.foreign.scanner import Scanner
+from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import match, repeated, shown
 from bayesnet_odds.model.network import Network
@@ -28,6 +30,7 @@ from bayesnet_odds.model.numbers import parse_number
 
 _COMMENT = re.compile(rf"({STRING}|/\*(?:[^*]++|\*(?!/))*+\Z)|//[^\n]*|/\*(?:[^*]++|\*(?!/))*+\*/")
 _CAPTIONS = ("CONSTANT", "ASSUME")
+_KINDS = {"NATURE": "chance", "DECISION": "decision", "UTILITY": "utility"}
 _MOST_UNNAMED = 10_000
 # Fields that change the network, as against its looks.
 _MEANINGFUL = frozenset(
@@ -50,8 +53,8 @@ _IMPOSSIBLE_ROWS = (
 )
 
 
-def parse_dne(text: str) -> Network:
-    """Build a network from the text of a DNE file."""
+def parse_dne(text: str) -> Network | Case:
+    """Build a network from the text of a DNE file, or a case if it has actions."""
     scanner = Scanner(text, _COMMENT, "//", "/*")
     top = read_blocks(scanner).blocks
     nets = [block for block in top if block.head.split()[:1] == ["bnet"]]
@@ -85,10 +88,13 @@ def parse_dne(text: str) -> Network:
             for constant in constants.intersection(block.words("parents")):
                 raise unsupported(constant, f"a constant, and a parent of {name}")
             draft = builder.define([name, *block.words("parents")], position)
-            if _is_defined(content):
+            equation = block.text("equation").strip()
+            if draft.kind != "chance":
+                draft.utilities, draft.has_formula = block.words("functable"), bool(equation)
+            elif _is_defined(content):
                 read = _probabilities if key == "probs" else _function
                 draft.arguments["table"] = read(builder, draft, block)
-            if equation := block.text("equation").strip():
+            if equation and draft.kind == "chance":
                 builder.add_formula(draft, equation)
         if "numcases" in block.fields:
             counts, position = block.fields["numcases"]
@@ -96,7 +102,8 @@ def parse_dne(text: str) -> Network:
                 builder.add_counts(draft, counts)
         if "evidence" in block.fields or "likelihood" in block.fields:
             builder.warn(SAVED_FINDINGS, name)
-    return builder.network()
+    actions = take_decisions(builder)
+    return with_actions(builder.network(), actions)
 
 
 def _inherit(block: Block, name: str, bases: list[str], classes: dict[str, Block]) -> Block:
@@ -122,11 +129,11 @@ def _is_defined(table: str) -> bool:
 def _declare(builder: NetworkBuilder, name: str, kind: str, block: Block) -> None:
     levels, is_discrete = block.words("levels"), block.text("discrete").upper() != "FALSE"
     titles, count = block.words("statetitles"), block.text("numstates")
-    if kind != "NATURE":
+    if kind not in _KINDS:
         raise unsupported(name, f"a {kind.lower()} node")
     if "delays" in block.fields or "persist" in block.fields:
         raise unsupported(name, "part of a dynamic network")
-    if not is_discrete and not levels:
+    if not is_discrete and not levels and kind != "UTILITY":
         raise unsupported(name, "a continuous node")
     if count.isdecimal() and (len(count) > 9 or int(count) > _MOST_UNNAMED):
         raise TooLargeError(f"{name} is past the limit of {_MOST_UNNAMED:,} states")
@@ -137,7 +144,8 @@ def _declare(builder: NetworkBuilder, name: str, kind: str, block: Block) -> Non
     if not states or not all(states):
         states = name_blank_states(states, next(usable, []))
     label = " ".join(block.text("title").split())
-    draft = builder.declare(name, states, block.position, label=label, note=block.text("comment"))
+    about = {"label": label, "note": block.text("comment")}
+    draft = builder.declare(name, states, block.position, _KINDS[kind], **about)
     if not is_discrete:
         builder.add_cuts(draft, levels)
     if len(titles) == len(states) and titles != states:

@@ -10,23 +10,27 @@ from bayesnet_odds.formats.foreign.builder import (
     split_words,
     unsupported,
 )
+from bayesnet_odds.formats.foreign.diagrams import take_decisions, with_actions
 from bayesnet_odds.formats.foreign.xml_tree import Element
+from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import match
 from bayesnet_odds.model.network import Network
 
 
-def network_from(root: Element, builder: NetworkBuilder) -> Network:
-    """Build the network under a ``BIF`` element."""
+def network_from(root: Element, builder: NetworkBuilder) -> Network | Case:
+    """Build the network under a ``BIF`` element, or a case if it has actions."""
     if len(networks := root.all("network")) != 1:
         raise ModelError(f"the file has {len(networks)} networks; save one by itself")
     for variable in networks[0].all("variable"):
         with builder.at(variable.line):
-            name = variable.one("name")
+            name, found = variable.one("name"), "chance"
             for kind in map(str.lower, (variable.attributes.get("type", ""), variable.one("type"))):
-                if kind not in ("", "nature", "chance", "discrete"):
+                if kind in ("decision", "utility"):
+                    found = kind
+                elif kind not in ("", "nature", "chance", "discrete"):
                     raise unsupported(name, f"a {kind} node")
-            builder.declare(name, variable.texts("outcome", "value"), variable.line)
+            builder.declare(name, variable.texts("outcome", "value"), variable.line, found)
         is_observed = any(text.startswith("observed") for text in variable.texts("property"))
         if is_observed or variable.all("obs"):
             builder.warn(SAVED_FINDINGS, name)
@@ -36,13 +40,16 @@ def network_from(root: Element, builder: NetworkBuilder) -> Network:
             draft = builder.define([part.one("for"), *part.texts("given")], line)
             # In 0.2 the child is the slowest index, and in 0.3 the fastest.
             is_old = part.tag == "probability" and root.attributes.get("version", "0.2") == "0.2"
-            if part.all("entry", "default"):
+            if draft.kind != "chance":
+                draft.utilities = split_words(part.one("table"))
+            elif part.all("entry", "default"):
                 draft.arguments["table"] = _by_entry(part, draft, builder)
             elif part.all("table"):
                 draft.arguments["table"] = builder.table(
                     draft, split_words(part.one("table")), is_old
                 )
-    return builder.network()
+    actions = take_decisions(builder)
+    return with_actions(builder.network(), actions)
 
 
 def _by_entry(part: Element, draft: NodeDraft, builder: NetworkBuilder) -> Array:

@@ -163,10 +163,10 @@ def waterfall_chart(
     if decision:
         lead.append(decision_sentence(decision))
     height = 1.2 + 0.42 * (len(layout.bars) + 2)
-    return Chart(partial(_paint, layout), height, result.case.title, lead, caption)
+    return Chart(partial(paint_waterfall, layout), height, result.case.title, lead, caption)
 
 
-def _paint(layout: WaterfallLayout, figure: Any) -> None:
+def paint_waterfall(layout: WaterfallLayout, figure: Any) -> None:
     axes, bars, (low, high) = figure.subplots(), layout.bars, layout.limits()
     total, last = min(max(layout.result.weight, low), high), len(bars) + 1
     axes.set(xlim=(low, high), ylim=(last + 0.6, -0.6))

@@ -8,7 +8,7 @@ from bayesnet_odds.model.names import counted
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.views import formatting
 from bayesnet_odds.views.charts.chart import Chart
-from bayesnet_odds.views.charts.waterfall import WaterfallLayout, _paint
+from bayesnet_odds.views.charts.waterfall import WaterfallLayout, paint_waterfall
 from bayesnet_odds.views.network import cards
 from bayesnet_odds.views.network.annotated import Annotated
 from bayesnet_odds.views.network.excerpt import excerpt_of_result
@@ -56,7 +56,7 @@ class _Network(Annotated):
 
 def waterfall(result: Decomposition) -> Figure:
     layout = _Waterfall(result)
-    chart = Chart(partial(_paint, layout), 1.0 + 0.36 * (len(layout.bars) + 2), None, [])
+    chart = Chart(partial(paint_waterfall, layout), 1.0 + 0.36 * (len(layout.bars) + 2), None, [])
     total = factor_words(result.weight, result.case.scale)
     return Figure(
         chart,
