@@ -127,14 +127,16 @@ def _states(
     }
     is_firm = finding is not None and not isinstance(finding, Mapping | float)
     found = node.definition.likelihoods(finding) if finding and is_firm else []
-    columns = probability_columns(node.name, bars).items()
+    columns = probability_columns(node.name, bars)
+    if case.h1 and node.name in case.h1.fixed and any(columns):
+        columns = {}  # under each hypothesis, the node is only what that says
     return [
         State(
             name=state,
             words=wording.state_words(node, state),
             is_found=bool(found and found[place]),
             claim=claims.get(state, ""),
-            shares=[_share(side or "", logits[place]) for side, logits in columns],
+            shares=[_share(side or "", logits[place]) for side, logits in columns.items()],
         )
         for place, state in enumerate(node.states)
     ]

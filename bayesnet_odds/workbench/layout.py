@@ -9,7 +9,7 @@ from typing import NamedTuple
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.views.network.graph import Graph
 
-WIDTH = 156
+WIDTH = 164
 """Of a card, in pixels."""
 
 _MARGIN, _PER_INCH = 14, 72
@@ -63,7 +63,7 @@ def lay_out(heights: tuple[int, ...], arrows: tuple[Arrow, ...]) -> Layout:
     """Have Graphviz place cards of some heights, with the arrows pointing right."""
     columns = _columns_of_leaves(arrows)
     dot = [
-        "digraph { rankdir=LR; nodesep=0.16; ranksep=0.5; mclimit=4;",
+        "digraph { rankdir=LR; nodesep=0.16; ranksep=0.7; mclimit=4;",
         f'node [shape=box, fixedsize=true, label="", width={WIDTH / _PER_INCH}];',
         "edge [dir=none];",
         *[f"{place} [height={height / _PER_INCH}];" for place, height in enumerate(heights)],

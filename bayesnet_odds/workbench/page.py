@@ -6,6 +6,7 @@ from typing import Any
 
 import bayesnet_odds as bo
 from bayesnet_odds.analyses.report import extras
+from bayesnet_odds.consultation import Consultation
 from bayesnet_odds.editing.forms import ModelForm, NodeForm, entry_key
 from bayesnet_odds.editing.workspace import Workspace
 from bayesnet_odds.model.events import Event
@@ -14,6 +15,7 @@ from bayesnet_odds.model.frozen import FrozenDict
 from bayesnet_odds.model.numbers import odds_text
 from bayesnet_odds.views import formatting, wording
 from bayesnet_odds.views.charts.waterfall import WaterfallLayout
+from bayesnet_odds.views.tables import ranking
 from bayesnet_odds.views.tables.sheet import Sheet, leaning, sheet_of
 from bayesnet_odds.workbench import board
 from bayesnet_odds.workbench.answers import Answer, Answers
@@ -80,6 +82,20 @@ class Snapshot:
         )
 
 
+def has_roles(case: bo.Case) -> bool:
+    """Tell whether some node is marked as a hypothesis, so that there is something to rank."""
+    return any(node.role == "hypothesis" for node in case.network.nodes)
+
+
+def _leader(case: bo.Case, memory: float | None) -> str:
+    return ranking.sentences(bo.rank(case, memory=memory))[0]
+
+
+def _best_question(case: bo.Case, memory: float | None) -> str:
+    question = Consultation(case, memory=memory).next_question()
+    return question.node.name if question else ""
+
+
 class Page:
     """The answers on a case, in the order of their importance, and the cards that show them."""
 
@@ -95,6 +111,9 @@ class Page:
         self.cards = board.cards_of(case, self.names, self.result, self.bars.result)
         self.layout = board.layout_of(case, self.cards)
         self.decision = self._ask(bo.decide, _SECONDS_FOR_THE_REST) if case.actions else None
+        self.leader = None
+        if not case.h1 and has_roles(case):
+            self.leader = self._ask(_leader, _SECONDS_FOR_THE_REST)
         self.needs_hypotheses = not case.h1 and view.tab in _NEEDS_HYPOTHESES
         self.panel = None
         if view.tab in _PANELS and not self.needs_hypotheses:
@@ -105,6 +124,7 @@ class Page:
         self.swings = Answer[dict[Hashable, str]]({})
         if has_form and self.result and self.result.steps:
             self.swings = answers.get("swings", self._swings)
+        self.best_question = self._ask(_best_question, 0).result if case.h1 or self.leader else None
 
     def _ask(self, question: Callable[..., Any], seconds: float, *arguments: Any) -> Answer[Any]:
         def work() -> Any:
@@ -152,6 +172,12 @@ class Page:
         return (self.chain or self.bars).error
 
     @property
+    def claims(self) -> list[str]:
+        """The hypotheses within a sentence: in words, where those are short."""
+        names = [wording.event_words(self.case.network, event) for event in self.case.hypotheses]
+        return [f"“{name}”" if len(name) <= 45 else f"H{i}" for i, name in enumerate(names, 1)]
+
+    @property
     def prior(self) -> str:
         """The case's own prior odds, as they would be typed."""
         odds = self.case.prior_odds
@@ -166,7 +192,7 @@ class Page:
         result, decision = self.result, self.decision and self.decision.result
         assert result
         alone = extras.alone(result, _SECONDS_FOR_OUTLINES)
-        return WaterfallLayout(result, alone, None, decision)
+        return WaterfallLayout(result, alone, None, decision, every_step=self.view.every_step)
 
     def ledger(self) -> Sheet:
         """The ledger, without the conclusion that heads the page."""

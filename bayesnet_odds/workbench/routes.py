@@ -19,7 +19,7 @@ from bayesnet_odds.workbench.answers import Answers, Kept
 from bayesnet_odds.workbench.consult import Interviews
 from bayesnet_odds.workbench.downloads import download
 from bayesnet_odds.workbench.guards import body_of
-from bayesnet_odds.workbench.page import TABS, Page, Snapshot
+from bayesnet_odds.workbench.page import TABS, Page, Snapshot, has_roles
 from bayesnet_odds.workbench.rendering import render
 from bayesnet_odds.workbench.view import Sent
 from bayesnet_odds.workbench.work import Lane
@@ -60,7 +60,7 @@ class Bench:
             self._catch_up()
             case, answers = self.case, Answers(self.kept, is_patient=action == "wait")
             if view.tab not in TABS:
-                view.tab = "ranking" if case and not case.h1 and _has_roles(case) else "ledger"
+                view.tab = "ranking" if case and not case.h1 and has_roles(case) else "ledger"
             file = Snapshot.of(self.workspace, view)
         has_form = bool(file.node_form or file.model_form)
         page = case and Page(case, view, answers, self.memory, has_form)
@@ -103,10 +103,6 @@ class Bench:
             if self.interviews is None:
                 raise CaseError("the model has no nodes yet; add some first")
             return self.interviews, self.workspace.revision
-
-
-def _has_roles(case: Case) -> bool:
-    return any(node.role == "hypothesis" for node in case.network.nodes)
 
 
 def _reply(

@@ -46,11 +46,15 @@ document.addEventListener("wheel", (event) => {
   setZoom(zoom * (event.deltaY < 0 ? 1.1 : 1 / 1.1));
 }, { passive: false });
 
-// A step of the waterfall and its cards light up together.
+// A step of the waterfall and its cards light up together, as do a card and its arrows.
 document.addEventListener("pointerover", ({ target }) => {
   const step = target.closest("[data-step]")?.dataset.step;
   for (const part of document.querySelectorAll("[data-step]")) {
     part.classList.toggle("lit", part.dataset.step === step);
+  }
+  const node = target.closest(".card")?.dataset.key;
+  for (const arrow of document.querySelectorAll("#board path")) {
+    arrow.classList.toggle("hovered", [arrow.dataset.tail, arrow.dataset.head].includes(node));
   }
 });
 
