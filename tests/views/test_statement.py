@@ -196,3 +196,8 @@ def test_a_large_model_says_what_is_left_out(monkeypatch):
     assert re.findall("Study (..?)", printed) == ["E1", "E2"]  # which bear on the factor
     assert re.findall("Study (..?)", left_out) == ["H", "E0", "E3", "E4"]
     assert "These hold 14 numbers." in left_out
+
+
+def test_a_chain_that_is_too_long_to_diagnose_has_a_statement():
+    case = without_network(star([(0.5, 0.25)] * 2001), sections=["factors"])
+    assert " | 1 more step, too many to list |  |  | 2 for H1" in lines(case)

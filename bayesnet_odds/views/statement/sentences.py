@@ -213,7 +213,7 @@ def _odds(log10: float) -> str:
 
 def model_assumptions(result: Decomposition) -> list[str]:
     """Say what the calculation takes for granted, whether or not the author lists it."""
-    case, network, rows = result.case, result.case.network, result.weigher().rows
+    case, network, rows = result.case, result.case.network, result._rows
     found = [
         "The findings depend on the propositions, and on each other, only as the model describes."
     ]
