@@ -5,13 +5,12 @@ from typing import Any, Unpack
 import numpy as np
 
 from bayesnet_odds.analyses.learn.arrows import families_of
-from bayesnet_odds.analyses.learn.blanks import filled
+from bayesnet_odds.analyses.learn.blanks import with_stand_ins
 from bayesnet_odds.analyses.learn.columns import read_sample
-from bayesnet_odds.analyses.learn.estimation import estimated
+from bayesnet_odds.analyses.learn.estimation import best_setting, estimated
 from bayesnet_odds.analyses.learn.kinds import with_kind
 from bayesnet_odds.analyses.learn.nodes import finding_node, target_node
 from bayesnet_odds.analyses.learn.sample import Sample
-from bayesnet_odds.engine.resources.progress import track
 from bayesnet_odds.formats.tabular.table import DataOptions, warn
 from bayesnet_odds.model.network import Network
 
@@ -85,17 +84,15 @@ def learn(data: Any, target: str, *, seed: int = 0, **options: Unpack[DataOption
 
 def network_of(sample: Sample, seed: int) -> Network:
     """Make every choice that looks at the target. A column that is constant here gets no node."""
+    import scipy.optimize  # noqa: F401  # whose own BLAS must be loaded before it can be limited
+    from threadpoolctl import threadpool_limits
+
     target, rng = sample.target, np.random.default_rng(seed)
-    stages = track(range(4), "Learning")
-    next(stages)
-    classes = target.codes, len(target.states)
-    sample = Sample(target, tuple([with_kind(c, *classes) for c in sample.columns if c.varies]))
-    next(stages)
-    whole = filled(sample, rng)
-    next(stages)
-    families = families_of(sample, whole)
-    next(stages)
-    numbers = estimated(target, families, rng) if families else {}
-    next(stages, None)
+    classes, varying = target.codes, [column for column in sample.columns if column.varies]
+    with threadpool_limits(1, "blas"):  # as the products are too thin to share out
+        columns = [with_kind(column, classes, len(target.states)) for column in varying]
+        sample = with_stand_ins(Sample(target, tuple(columns)), rng)
+        families = families_of(sample)
+        numbers = estimated(sample, families, best_setting(sample, rng))
     findings = [finding_node(target, family, numbers[family.column.name]) for family in families]
     return Network([target_node(target), *findings])

@@ -2,8 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from bayesnet_odds.analyses.learn.sample import (
     centred,
     counts_of,
 )
+from bayesnet_odds.engine.resources.progress import track
 from bayesnet_odds.model.formulas.parsing import MOST_CHARACTERS
 from bayesnet_odds.model.frozen import Array
 
@@ -32,7 +33,7 @@ class Family:
 
     A measurement is ``shifts[state of the parent] + slopes @ measured + noise``, plus an intercept
     for each class. The noise has the same `sd` in every class, so that a reading further out never
-    turns its factor round. `residuals` are what the parents leave of each row's reading.
+    turns its factor round. The parents have stand-ins for their blanks.
     """
 
     column: Column
@@ -41,17 +42,32 @@ class Family:
     slopes: Array = field(default_factory=lambda: np.zeros(0))
     shifts: Array = field(default_factory=lambda: np.zeros(1))
     sd: float = 0.0
-    residuals: Array = field(default_factory=lambda: np.zeros(0))
+
+    def residuals(self) -> Array:
+        """Return what the parents leave of each row's reading."""
+        left = self.column.values - self.shifts[self.parent.codes if self.parent else 0]
+        for slope, parent in zip(self.slopes, self.measured, strict=True):
+            left -= slope * parent.values
+        return np.asarray(left)
+
+    def in_rows(self, columns: Mapping[str, Column]) -> "Family":
+        """Return the same family, with the same numbers, in other rows."""
+        return replace(
+            self,
+            column=columns[self.column.name],
+            parent=self.parent and columns[self.parent.name].whole,
+            measured=[columns[parent.name].whole for parent in self.measured],
+        )
 
 
-def families_of(sample: Sample, filled: Sequence[Column]) -> list[Family]:
-    """Choose the parents of each column. In `filled`, the columns have stand-ins for blanks."""
-    pairs = list(zip(sample.columns, filled, strict=True))
-    discrete = [(column, whole) for column, whole in pairs if column.states]
-    measured = [(column, whole) for column, whole in pairs if not column.states]
+def families_of(sample: Sample) -> list[Family]:
+    """Choose the parents of each column that is not constant."""
+    columns = [column for column in sample.columns if column.varies]
+    discrete = [column for column in columns if column.states]
+    measured = [column for column in columns if not column.states]
     found = [*_forest(sample.target, discrete), *_regressions(sample.target, measured, discrete)]
     by_name = {family.column.name: family for family in found}
-    return [by_name[column.name] for column in sample.columns]
+    return [by_name[column.name] for column in columns]
 
 
 def _can_be_quoted(name: str) -> bool:
@@ -59,12 +75,16 @@ def _can_be_quoted(name: str) -> bool:
     return "`" not in name and len(name) <= _LONGEST_NAME
 
 
-def _worth(gain: Array | float, numbers: Array | int, rows: Array | int) -> Array:
-    """Return a gain in ln likelihood less its price: BIC's, for so many more numbers."""
-    return np.asarray(gain - np.maximum(numbers * np.log(rows + 1) / 2, _LEAST_GAIN * rows))
+def _worth(gain: Array | float, numbers: float, rows: Array | int, rivals: int) -> Array:
+    """Return an arrow's gain in ln likelihood, less its price.
+
+    That is BIC's for so many more `numbers`, and more for having been the best of its `rivals`.
+    """
+    price = numbers * np.log(rows + 1) / 2 + math.log(rivals)
+    return np.asarray(gain - np.maximum(price, _LEAST_GAIN * rows))
 
 
-def _forest(target: Column, columns: list[tuple[Column, Column]]) -> list[Family]:
+def _forest(target: Column, columns: list[Column]) -> list[Family]:
     """Join the findings with states that depend most on each other, given the class."""
     import networkx as nx
     from scipy.special import xlogy
@@ -74,47 +94,45 @@ def _forest(target: Column, columns: list[tuple[Column, Column]]) -> list[Family
 
     graph: nx.Graph[int] = nx.empty_graph(len(columns))
     classes = target.codes, len(target.states)
-    coded = [(column.codes + 1, len(column.states) + 1) for column, _ in columns]
-    for a, b in itertools.combinations(graph, 2):
+    coded = [(column.codes + 1, len(column.states) + 1) for column in columns]
+    for a, b in track(list(itertools.combinations(graph, 2)), "Choosing arrows"):
         counts = counts_of(classes, coded[a], coded[b])[:, 1:, 1:]
-        gain = information(counts) + information(counts.sum(axis=(1, 2)))
-        gain -= information(counts.sum(axis=1)) + information(counts.sum(axis=2))
-        free = (counts.any(axis=1).sum(axis=1) - 1).clip(0) * (counts.any(axis=2).sum(axis=1) - 1)
+        of_a, of_b, sizes = counts.sum(axis=2), counts.sum(axis=1), counts.sum(axis=(1, 2))
+        gain = information(counts) + information(sizes) - information(of_a) - information(of_b)
+        free = ((of_a > 0).sum(axis=1) - 1).clip(0) * ((of_b > 0).sum(axis=1) - 1)
         # The classes share most of a table's numbers, so only one class's are priced in full.
-        by_chance = (free.sum() - free.mean()) / 2
-        if (worth := float(_worth(gain - by_chance, free.mean(), int(counts.sum())))) > 1e-9:
+        gain -= (free.sum() - free.mean()) / 2
+        if (worth := float(_worth(gain, free.mean(), int(sizes.sum()), len(columns)))) > 0:
             graph.add_edge(a, b, weight=worth)
     forest, parents = nx.maximum_spanning_tree(graph), {}
     for tree in nx.connected_components(forest):
-        root = max(sorted(tree), key=lambda place: int(columns[place][0].is_seen.sum()))
-        parents |= {child: columns[above][1] for above, child in nx.bfs_edges(forest, root)}
-    return [Family(column, parents.get(place)) for place, (column, _) in enumerate(columns)]
+        root = max(sorted(tree), key=lambda place: int(columns[place].is_seen.sum()))
+        parents |= {child: columns[above].whole for above, child in nx.bfs_edges(forest, root)}
+    return [Family(column, parents.get(place)) for place, column in enumerate(columns)]
 
 
-def _regressions(
-    target: Column, columns: list[tuple[Column, Column]], discrete: list[tuple[Column, Column]]
-) -> list[Family]:
+def _regressions(target: Column, columns: list[Column], discrete: list[Column]) -> list[Family]:
     """Regress each measurement on those before it that explain most of it, given the class."""
     if not columns:
         return []
-    classes = target.codes
-    scores = np.array([centred(whole.values, classes) / whole.values.std() for _, whole in columns])
+    classes, wholes = target.codes, [column.whole for column in columns]
+    scores = np.array([centred(whole.values, classes) / whole.values.std() for whole in wholes])
     covariance = scores @ scores.T / len(classes) + LEAST_SPREAD**2 * np.eye(len(columns))
-    del scores
-    seen = np.array([column.is_seen for column, _ in columns], np.float32)
+    seen = np.array([column.is_seen for column in columns], np.float32)
     together = (seen @ seen.T).astype(float)
-    order, families = _in_order(covariance, together.diagonal()), []
-    in_use: dict[str, int] = {}
-    coded = [(column.is_seen, whole.codes, whole) for column, whole in discrete]
-    for place, child in enumerate(order):
-        nameable = [other for other in order[:place] if _can_be_quoted(columns[other][0].name)]
-        parents = _best_parents(child, nameable, covariance, together[child])
-        family = Family(columns[child][0], None, [columns[parent][1] for parent in parents])
+    order = _in_order(covariance, together.diagonal())
+    spare_rows = (together - len(target.states) - 1).clip(0)
+    coded = [(column, column.whole.codes) for column in discrete]
+    families, in_use = [], dict[str, int]()
+    for place, child in enumerate(track(order, "Choosing arrows")):
+        nameable = [other for other in order[:place] if _can_be_quoted(columns[other].name)]
+        parents = _best_parents(child, nameable, covariance, spare_rows[child])
+        family = Family(columns[child], None, [wholes[parent] for parent in parents])
         _regress(family, classes)
         room = MOST_COMBINATIONS // math.prod(in_use.values())
-        allowed = [c for c in coded if c[2].name in in_use or len(c[2].states) <= room]
+        allowed = [(c, codes) for c, codes in coded if c.name in in_use or len(c.states) <= room]
         if parent := _best_shift(family, classes, allowed):
-            family.parent, in_use[parent.name] = parent, len(parent.states)
+            family.parent, in_use[parent.name] = parent.whole, len(parent.states)
             _regress(family, classes)
         families.append(family)
     return families
@@ -145,7 +163,8 @@ def _best_parents(child: int, earlier: list[int], covariance: Array, rows: Array
     left = covariance[np.ix_(places, places)]
     while len(parents) < min(MOST_MEASURED_PARENTS, len(earlier)):
         explained = left[-1, :-1] ** 2 / (left.diagonal()[:-1].clip(1e-12) * left[-1, -1])
-        worth = _worth(-rows[earlier] * np.log1p(-explained) / 2, 1, rows[earlier])
+        gains = -(rows[earlier] - len(parents)).clip(0) * np.log1p(-explained) / 2
+        worth = _worth(gains, 1, rows[earlier], len(earlier))
         if worth[best := int(worth.argmax())] <= 0:
             break
         parents.append(earlier[best])
@@ -154,18 +173,18 @@ def _best_parents(child: int, earlier: list[int], covariance: Array, rows: Array
 
 
 def _best_shift(
-    family: Family, classes: Codes, candidates: list[tuple[Array, Codes, Column]]
+    family: Family, classes: Codes, candidates: list[tuple[Column, Codes]]
 ) -> Column | None:
     """Return the finding with states, if any, that explains enough of a measurement's residuals."""
     rows = np.flatnonzero(family.column.is_seen)
-    residuals = centred(family.residuals[rows], classes[rows]) / family.sd
+    residuals = centred(family.residuals()[rows], classes[rows]) / family.sd
     best, most = None, 0.0
-    for is_seen, codes, candidate in candidates:
-        states, count = codes[rows], int(is_seen[rows].sum())
+    for candidate, codes in candidates:
+        states, count = codes[rows], int(candidate.is_seen[rows].sum())
         sizes = np.bincount(states)
         explained = (np.bincount(states, residuals) ** 2 / sizes.clip(1)).sum() / len(rows)
         gain = -count * math.log1p(-min(explained, 0.999)) / 2
-        if (worth := float(_worth(gain, max(1, len(candidate.states) - 1), count))) > most:
+        if (worth := float(_worth(gain, len(candidate.states) - 1, count, len(candidates)))) > most:
             best, most = candidate, worth
     return best
 
@@ -187,9 +206,6 @@ def _regress(family: Family, classes: Codes) -> None:
     # With few rows to spare, the spread leans on that of the whole column.
     variance = (((within - found @ design) ** 2).sum() + readings.var() / free) / free
     family.sd = max(math.sqrt(variance), LEAST_SPREAD * float(readings.std()))
-    family.slopes, family.residuals = found[: len(sds)] / sds, family.column.values.copy()
-    for slope, parent in zip(family.slopes, family.measured, strict=True):
-        family.residuals -= slope * parent.values
+    family.slopes = found[: len(sds)] / sds
     if family.parent:
         family.shifts = found[len(sds) :]
-        family.residuals -= family.shifts[family.parent.codes]

@@ -5,24 +5,25 @@ from dataclasses import replace
 import numpy as np
 
 from bayesnet_odds.analyses.learn.sample import Column, Sample
+from bayesnet_odds.engine.resources.progress import track
 from bayesnet_odds.model.frozen import Array
 
 _SWEEPS = 8
 _MOST_INDICATORS = 400  # over all columns, beyond one for each
 
 
-def filled(sample: Sample, rng: np.random.Generator) -> list[Column]:
+def with_stand_ins(sample: Sample, rng: np.random.Generator) -> Sample:
     """Draw each blank given the rest of its row and the class, by chained regressions."""
-    columns = [replace(c, values=_from_other_rows(c, rng)) for c in sample.columns]
     blanks = [np.flatnonzero(~column.is_seen) for column in sample.columns]
     if not any(map(len, blanks)):
-        return columns
+        return sample
+    columns = [replace(c, values=_from_other_rows(c, rng)) for c in sample.columns]
     encoded = [_Encoded(column, len(columns)) for column in (*columns, sample.target)]
     ends = np.cumsum([0, *[part.width for part in encoded]])
     features = np.empty((len(sample), ends[-1]), np.float32)
     for part, start in zip(encoded, ends, strict=False):
         features[:, start : start + part.width] = part.features(part.column.values)
-    for _ in range(_SWEEPS):
+    for _ in track(range(_SWEEPS), "Allowing for blanks"):
         products = (features.T @ features).astype(float)
         # A ridge of one row for each feature keeps a wide table from being fitted exactly.
         ridge = 0.1 * ends[-1] * products.diagonal() / len(sample) + 1e-4 * len(sample)
@@ -35,7 +36,8 @@ def filled(sample: Sample, rng: np.random.Generator) -> list[Column]:
                 variance = errors[:, 0] @ products @ errors[:, 0] / len(sample)
                 part.column.values[rows] = part.drawn(expected, max(variance, 0.0), rng)
                 features[rows, own] = part.features(part.column.values[rows])
-    return columns
+    pairs = zip(sample.columns, columns, strict=True)
+    return Sample(sample.target, tuple([replace(c, stand_ins=whole.values) for c, whole in pairs]))
 
 
 def _from_other_rows(column: Column, rng: np.random.Generator) -> Array:

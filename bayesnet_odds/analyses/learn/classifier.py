@@ -92,8 +92,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         while fold(name) in map(fold, frame.columns):
             name += "_"
         y = column_or_1d(y, warn=True)
-        if pd.isna(y).any():
-            raise _UnusableDataError("y has blanks, such as NaN; give every row a class")
+        if pd.isna(y).any() or (y.dtype.kind == "f" and np.isinf(y).any()):
+            raise _UnusableDataError("y has NaN or infinity; give every row a class")
         check_classification_targets(y)
         check_consistent_length(frame, y)
         classes, codes = np.unique(y, return_inverse=True)

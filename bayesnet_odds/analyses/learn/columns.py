@@ -15,6 +15,7 @@ import numpy as np
 from bayesnet_odds.analyses.fit.observed_states import MOST_STATES, in_order, state_text, states_of
 from bayesnet_odds.analyses.learn.kinds import FEWEST_READINGS, number_text
 from bayesnet_odds.analyses.learn.sample import Column, Sample
+from bayesnet_odds.engine.resources.progress import track
 from bayesnet_odds.errors import CaseError, Error, TooLargeError
 from bayesnet_odds.formats.tabular import decimals
 from bayesnet_odds.formats.tabular.cells import Cells, Chunk, distinct_cells
@@ -67,7 +68,7 @@ class _Reader:
             raise TooLargeError(
                 f"the table has {frame.shape[1] - 1:,} columns besides the target, past the "
                 f"limit of {MOST_COLUMNS}; keep those most likely to matter"
-            )
+            ).at(table.path)
         self.frame, self.markers, self.notes = frame, table.markers, table.notes
         self.names = [" ".join(str(heading).split()) for heading in frame.columns]
         if twice := repeated(filter(None, self.names)):
@@ -88,7 +89,7 @@ class _Reader:
             self.frame = self.frame[target.is_seen]
             target = target.rows(np.flatnonzero(target.is_seen))
         columns, left_out = [], []
-        for place, name in enumerate(self.names):
+        for place, name in enumerate(track(self.names, "Reading columns")):
             try:
                 if place != target_place:
                     columns.append(self._column(place))

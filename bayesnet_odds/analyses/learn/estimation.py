@@ -9,14 +9,16 @@ ways that the arrows miss, those count the same evidence twice, and the first te
 The third shrinks the differences between classes. Cross-validation chooses the two multipliers.
 """
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesnet_odds.analyses.learn.arrows import Family
-from bayesnet_odds.analyses.learn.sample import Codes, Column, folds_of, spread
+from bayesnet_odds.analyses.learn.arrows import Family, families_of
+from bayesnet_odds.analyses.learn.sample import Codes, Sample, folds_of, spread
+from bayesnet_odds.engine.resources.progress import track
 from bayesnet_odds.model.frozen import Array
 
 
@@ -26,7 +28,7 @@ class Setting(NamedTuple):
 
 
 SETTINGS = [
-    *[Setting(1.0, ridge) for ridge in (0.25, 4.0, 64.0)],
+    *[Setting(1.0, ridge) for ridge in (0.25, 4.0, 64.0, 1024.0)],
     *[Setting(0.1, ridge) for ridge in (16.0, 2.0)],
     *[Setting(0.02, ridge) for ridge in (8.0, 2.0, 0.5, 0.1)],
 ]
@@ -34,7 +36,6 @@ SETTINGS = [
 
 _FOLDS = 5
 _MOST_ROWS_TO_CHOOSE = 4000
-_LEAST_GAIN = 0.5  # in standard errors: by how much a later setting must beat an earlier one
 
 
 class Rows(NamedTuple):
@@ -45,17 +46,14 @@ class Rows(NamedTuple):
     residuals: Array
     is_read: Array
 
-    def some(self, chosen: Any) -> "Rows":
-        return Rows._make(part[chosen] for part in self)
-
 
 class _Estimator:
     """All the tables as one array by (cell, class), and the intercepts by (measurement, class)."""
 
-    def __init__(self, target: Column, families: Sequence[Family]) -> None:
+    def __init__(self, sample: Sample, families: Sequence[Family]) -> None:
         from scipy import sparse
 
-        self.class_count = len(target.states)
+        self.class_count = len(sample.target.states)
         self.tables = [family for family in families if family.column.states]
         self.measurements = [family for family in families if not family.column.states]
         shapes = [_shape(family) for family in self.tables]
@@ -65,15 +63,18 @@ class _Estimator:
         self.row_of_cell = np.repeat(np.arange(len(widths)), widths)
         self.effects = sparse.block_diag([np.zeros((0, 0)), *map(_effects, self.tables)], "csr")
         self.pseudo_counts = np.concatenate([[], *map(_pseudo_counts, self.tables)])
-        self.centres = np.array([np.nanmean(family.residuals) for family in self.measurements])
-        self.penalty = _penalty(self.measurements, target.codes)
-        self.rows = self._rows(target.codes)
+        self.centres = np.array([np.nanmean(family.residuals()) for family in self.measurements])
+        self.penalty = _penalty(self.measurements, sample.target.codes)
+        self.rows = self.rows_of(sample)
+        sizes = np.bincount(self.rows.classes, minlength=self.class_count).clip(0.5)
+        self.prior = sizes / sizes.sum()
 
-    def _rows(self, classes: Codes) -> Rows:
+    def rows_of(self, sample: Sample) -> Rows:
         from scipy import sparse
 
+        classes, columns = sample.target.codes, {column.name: column for column in sample.columns}
         cells = np.empty((len(classes), len(self.tables)), np.int32)
-        for place, family in enumerate(self.tables):
+        for place, family in enumerate(table.in_rows(columns) for table in self.tables):
             above = family.parent.codes * len(family.column.states) if family.parent else 0
             cell = self.starts[place] + above + family.column.codes
             cells[:, place] = np.where(family.column.is_seen, cell, -1)
@@ -82,7 +83,9 @@ class _Estimator:
         marks = sparse.csr_array((np.ones(ends[-1]), cells[cells >= 0], ends), shape)
         residuals = np.empty((len(classes), len(self.measurements)))
         for place, family in enumerate(self.measurements):
-            residuals[:, place] = (family.residuals - self.centres[place]) / family.sd
+            residuals[:, place] = (
+                family.in_rows(columns).residuals() - self.centres[place]
+            ) / family.sd
         is_read = ~np.isnan(residuals)
         return Rows(classes, marks, np.nan_to_num(residuals, copy=False), is_read.astype(float))
 
@@ -101,16 +104,12 @@ class _Estimator:
     def _row_totals(self, cells: Array) -> Array:
         return np.asarray(np.add.reduceat(cells, self.row_starts)[self.row_of_cell])
 
-    def prior(self, rows: Rows) -> Array:
-        sizes = np.bincount(rows.classes, minlength=self.class_count).clip(0.5)
-        return np.asarray(sizes / sizes.sum())
-
-    def fitted(self, rows: Rows, setting: Setting, start: Array | None = None) -> Array:
-        """Return the best numbers for some rows."""
+    def fitted(self, setting: Setting, start: Array | None = None) -> Array:
+        """Return the best numbers, by the objective at the top of this module."""
         from scipy.optimize import minimize
 
-        weight, ridge = setting
-        truth, prior = np.eye(self.class_count)[rows.classes], self.prior(rows)
+        rows, (weight, ridge) = self.rows, setting
+        truth, prior = np.eye(self.class_count)[rows.classes], self.prior
         by_cell, to_effects = rows.cells.T, self.effects.T
         counts = by_cell @ truth + self.pseudo_counts[:, None] * prior * self.class_count
         sums, sizes = rows.residuals.T @ truth, rows.is_read.T @ truth + 1e-3
@@ -153,22 +152,12 @@ class _Estimator:
         found = minimize(loss, start / scale, method="L-BFGS-B", jac=True, options=options)
         return np.asarray(found.x * scale)
 
-    def best_setting(self, rng: np.random.Generator) -> Setting:
-        """Return the first setting that predicts about as well as any, on rows held back."""
-        parts = math.ceil(len(self.rows.classes) / _MOST_ROWS_TO_CHOOSE)
-        rows = self.rows.some(folds_of(self.rows.classes, parts, rng) == 0)
-        folds = folds_of(rows.classes, _FOLDS, rng)
-        losses = np.zeros((len(SETTINGS), len(folds)))
-        for fold in np.unique(folds):
-            kept, held, numbers = rows.some(folds != fold), rows.some(folds == fold), None
-            for place, setting in enumerate(SETTINGS):
-                numbers = self.fitted(kept, setting, numbers)
-                tables, intercepts = self.log_tables(numbers), self.unpacked(numbers)[2]
-                logs = _log_posteriors(held, self.prior(kept), tables, intercepts)
-                losses[place, folds == fold] = -logs[np.arange(len(logs)), held.classes]
-        gaps = losses - losses[losses.sum(axis=1).argmin()]
-        is_near = gaps.mean(axis=1) <= _LEAST_GAIN * gaps.std(axis=1) / math.sqrt(len(folds))
-        return SETTINGS[int(is_near.argmax())]
+    def log_losses(self, rows: Rows, numbers: Array) -> Array:
+        """Return -ln P(the true class) in each of some rows."""
+        logs = _log_posteriors(
+            rows, self.prior, self.log_tables(numbers), self.unpacked(numbers)[2]
+        )
+        return np.asarray(-logs[np.arange(len(logs)), rows.classes])
 
     def by_name(self, numbers: Array) -> dict[str, Array]:
         """Return each table by (class, parent's state, state), and the intercepts by class."""
@@ -181,15 +170,38 @@ class _Estimator:
         return found
 
 
-def estimated(
-    target: Column, families: Sequence[Family], rng: np.random.Generator
-) -> dict[str, Array]:
-    """Return the numbers of each finding, as in `_Estimator.by_name`."""
-    from threadpoolctl import threadpool_limits
+def best_setting(sample: Sample, rng: np.random.Generator) -> Setting:
+    """Return the first setting that predicts about as well as any, on rows held back.
 
-    estimator = _Estimator(target, families)
-    with threadpool_limits(1):  # the products are too thin to share out
-        return estimator.by_name(estimator.fitted(estimator.rows, estimator.best_setting(rng)))
+    That is to within half a standard error. Arrows are chosen afresh in each fold, or those
+    that fit by chance would seem to predict.
+    """
+    parts = math.ceil(len(sample) / _MOST_ROWS_TO_CHOOSE)
+    sample = sample.rows(np.flatnonzero(folds_of(sample.target.codes, parts, rng) == 0))
+    folds = folds_of(sample.target.codes, _FOLDS, rng)
+    losses = np.zeros((len(SETTINGS), len(sample)))
+    for fold in track(np.unique(folds).tolist(), "Choosing how far to shrink"):
+        kept, held = sample.rows(np.flatnonzero(folds != fold)), np.flatnonzero(folds == fold)
+        if families := families_of(kept):
+            estimator, numbers = _Estimator(kept, families), None
+            rows = estimator.rows_of(sample.rows(held))
+            for place, setting in enumerate(SETTINGS):
+                numbers = estimator.fitted(setting, numbers)
+                losses[place, held] = estimator.log_losses(rows, numbers)
+    gaps = losses - losses[losses.sum(axis=1).argmin()]
+    errors = gaps.std(axis=1) / math.sqrt(len(sample))
+    if len(sample) < 2 * len(sample.columns):  # where a fold is easily fooled, shrink if in doubt
+        near = itertools.compress(SETTINGS, gaps.mean(axis=1) <= errors)
+        return max(near, key=lambda setting: setting.ridge)
+    return next(itertools.compress(SETTINGS, gaps.mean(axis=1) <= errors / 2))
+
+
+def estimated(sample: Sample, families: Sequence[Family], setting: Setting) -> dict[str, Array]:
+    """Return the numbers of each finding, as in `_Estimator.by_name`."""
+    if not families:
+        return {}
+    estimator = _Estimator(sample, families)
+    return estimator.by_name(estimator.fitted(setting))
 
 
 def _log_posteriors(rows: Rows, prior: Array, tables: Array, intercepts: Array) -> Array:

@@ -18,7 +18,7 @@ class Column:
 
     With `states`, a value is the place of a state, and with `cuts` too the states are ranges of a
     number. Otherwise a value is a reading or, if `is_log`, its logarithm. `can_be_log` says that
-    the readings stay clear of 0.
+    the readings stay clear of 0. `stand_ins` are the values with a guess for each blank.
     """
 
     name: str
@@ -27,6 +27,7 @@ class Column:
     cuts: tuple[float, ...] = ()
     is_log: bool = False
     can_be_log: bool = False
+    stand_ins: Array | None = None
 
     @property
     def is_seen(self) -> NDArray[np.bool_]:
@@ -38,12 +39,18 @@ class Column:
         return np.where(self.is_seen, self.values, -1).astype(np.intp)
 
     @property
+    def whole(self) -> "Column":
+        """The column with no blanks, as it serves when it is a parent."""
+        return self if self.stand_ins is None else replace(self, values=self.stand_ins)
+
+    @property
     def varies(self) -> bool:
         seen = self.values[self.is_seen]
         return bool(len(seen)) and bool(seen.min() < seen.max())
 
     def rows(self, chosen: Codes) -> "Column":
-        return replace(self, values=self.values[chosen])
+        stand_ins = None if self.stand_ins is None else self.stand_ins[chosen]
+        return replace(self, values=self.values[chosen], stand_ins=stand_ins)
 
 
 @dataclass(frozen=True)
