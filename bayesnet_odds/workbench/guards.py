@@ -73,7 +73,7 @@ class Guards:
 
     def _check(self, request: Request) -> None:
         address = request.headers.get("host", "").lower()
-        if not self._is_ours(address):
+        if not self.is_ours(address):
             raise RefusalError("this server has another name; use the address it printed", 403)
         if request.headers.get("origin", f"http://{address}").partition("://")[2] != address:
             raise RefusalError("another site may not use this server; open its own address", 403)
@@ -88,7 +88,8 @@ class Guards:
                 401,
             )
 
-    def _is_ours(self, address: str) -> bool:
+    def is_ours(self, address: str) -> bool:
+        """Tell whether a Host header can be trusted to mean this server."""
         name, colon, port = address.rpartition(":")
         name = (name if colon and port.isdigit() else address).strip("[]")
         try:

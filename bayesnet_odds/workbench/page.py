@@ -92,8 +92,12 @@ def _leader(case: bo.Case, memory: float | None) -> str:
 
 
 def _best_question(case: bo.Case, memory: float | None) -> str:
-    question = Consultation(case, memory=memory).next_question()
-    return question.node.name if question else ""
+    """Name what a consultation would ask next, if it is a node that can be observed."""
+    if question := Consultation(case, memory=memory).next_question():
+        node = question.node
+        if node.role == "evidence" or not case.network.graph.succ[node.name]:
+            return node.name
+    return ""
 
 
 class Page:
