@@ -13,10 +13,11 @@ from bayesnet_odds.analyses.validate.validation import (
     Validation,
 )
 from bayesnet_odds.views import wording
-from bayesnet_odds.views.charts.chart import Chart, label, mark_factors, padded
+from bayesnet_odds.views.charts.chart import Chart, label
+from bayesnet_odds.views.charts.tippett import TAIL, limits, tippett
 from bayesnet_odds.views.picture import picture_of
 from bayesnet_odds.views.tables.validation import METHODS, ranking_validation, validation
-from bayesnet_odds.views.theme import COLOURS, FAINT, INK, MUTED, PLUM, WHITE
+from bayesnet_odds.views.theme import FAINT, INK, PLUM, WHITE
 
 _MOST_NUMBERED, _MOST_NAMED = 12, 25  # hypotheses in a confusion matrix
 
@@ -87,15 +88,5 @@ def _confusion(axes: Any, result: RankingValidation) -> None:
 
 def _tippett(axes: Any, result: Validation) -> None:
     shares = result.tippett()
-    seen = WEIGHTS[(shares.max(axis=(0, 1)) > 0.002) & (shares.min(axis=(0, 1)) < 0.998)]
-    low, high = padded([0, *seen[:1], *seen[-1:]], 0.05)
-    for method, style in enumerate(("-", "--")):
-        for side, sign in enumerate((1, -1)):
-            name = f"H{side + 1} true, {METHODS[method]}" if method else f"H{side + 1} true"
-            line = {"color": COLOURS[sign], "linewidth": 2 - method * 0.8, "label": name}
-            axes.plot(WEIGHTS, shares[method, side], style, **line)
-    axes.axvline(0, color=MUTED, linewidth=0.8)
-    axes.set(title="Tippett plot", ylabel="Cases with at least this factor", xlim=(low, high))
-    axes.yaxis.set_major_formatter("{x:.0%}")
-    mark_factors(axes.xaxis, low, high, 6)
-    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=2, fontsize=9)
+    seen = WEIGHTS[(shares.max(axis=(0, 1)) > TAIL) & (shares.min(axis=(0, 1)) < 1 - TAIL)]
+    tippett(axes, WEIGHTS, shares, limits([*seen[:1], *seen[-1:]]), METHODS)

@@ -110,12 +110,12 @@ class Canvas:
         for user in users:
             self.body.edge(name, self.ids[user], color=theme.ARROW, penwidth="1.5")
 
-    def link(self, a: str, b: str, words: str) -> None:
-        """Join two findings that interact, with no say in the layout."""
+    def link(self, a: str, b: str, words: str, is_ranked: bool = False) -> None:
+        """Join two findings that interact. If `is_ranked`, `b` is laid out after `a`."""
         self.used.add("link")
         label = _edge_label(text(words, 10, PLUM, bold=True, width=12))
         style = {"color": PLUM, "style": "dotted", "penwidth": "2.2", "dir": "none"}
-        self.body.edge(self.ids[a], self.ids[b], label, constraint="false", **style)
+        self.body.edge(self.ids[a], self.ids[b], label, constraint=str(is_ranked).lower(), **style)
 
     def omissions(self, network: Network, rest: str) -> list[str]:
         """Say what an excerpt leaves out."""

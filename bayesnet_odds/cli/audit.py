@@ -1,0 +1,75 @@
+"""Test a model against a table of cases, and write one that is mended."""
+
+from typing import Any
+
+import click
+
+from bayesnet_odds.analyses.audit.analysis import audited, read_rows
+from bayesnet_odds.analyses.audit.mending import mended
+from bayesnet_odds.cli.options import CaseOptions, case_options, data_options, format_option
+from bayesnet_odds.cli.output import Output, refuse_overwriting, say
+from bayesnet_odds.cli.program import main
+from bayesnet_odds.formats.paths import by_extension
+from bayesnet_odds.formats.registry import FORMATS
+from bayesnet_odds.formats.tabular.table import DataOptions
+from bayesnet_odds.formats.writing import write_case
+from bayesnet_odds.views.picture import PICTURE_FORMATS
+
+# Whether each kind of output is a model. As in every other command, .json is the result.
+_IS_MODEL = {ending: True for form in FORMATS if form.write for ending in form.extensions}
+_IS_MODEL |= dict.fromkeys([*PICTURE_FORMATS, ".json", ".csv", ".md"], False)
+
+
+@main.command()
+@case_options
+@click.argument("data")
+@click.option(
+    "-o",
+    "--output",
+    "outputs",
+    metavar="FILE",
+    multiple=True,
+    help="Also write the mended model (.yaml), a picture (.svg .png .pdf .dot) or .json .csv .md.",
+)
+@click.option("--weights", metavar="COLUMN", help="How many times each row occurred.")
+@click.option("--whole", is_flag=True, help="Draw every node of a large network.")
+@data_options
+@format_option
+def audit(
+    data: str,
+    outputs: tuple[str, ...],
+    weights: str | None,
+    whole: bool,
+    style: str,
+    missing: tuple[str, ...],
+    decimal: str | None,
+    sheet: str | None,
+    **options: Any,
+) -> None:
+    """Find the findings in DATA that are correlated otherwise than FILE says.
+
+    DATA is CSV, Excel or Parquet. FILE's own evidence is not used.
+
+    \b
+    Examples:
+      bayesnet-odds audit burglary.yaml nights.csv
+      bayesnet-odds audit burglary.yaml nights.csv -o pairs.svg -o mended.yaml
+    """
+    if options["evidence"]:
+        raise click.UsageError("each row is the evidence; for a finding common to all, use --given")
+    for path in outputs:
+        refuse_overwriting(path, options["file"], options["encoding"], data)
+    models = [path for path in outputs if by_extension(path, _IS_MODEL)]
+    output = Output(style, [path for path in outputs if path not in models], whole)
+    given = CaseOptions(**options)
+    reading = DataOptions(missing=missing, decimal=decimal, sheet=sheet, encoding=given.encoding)
+    with given.case() as case:
+        _, rows, notes = read_rows(case, data, weights, reading)
+        output.send(audited(case, rows, notes, given.memory))
+        if models:
+            network, changes = mended(case, rows, given.memory)
+            for line in changes:
+                say(line)
+            for path in models:
+                write_case(case.replace(network=network), path)
+                say(f"Wrote {path}")
