@@ -2,6 +2,9 @@
 
 from typing import TYPE_CHECKING
 
+from bayesnet_odds.analyses.audit.analysis import audit
+from bayesnet_odds.analyses.audit.mending import mend
+from bayesnet_odds.analyses.audit.result import Audit
 from bayesnet_odds.analyses.compare.analysis import compare
 from bayesnet_odds.analyses.compare.comparison import Comparison
 from bayesnet_odds.analyses.decide import Decision, decide
@@ -69,6 +72,7 @@ else:
 
 
 __all__ = [
+    "Audit",
     "Case",
     "CaseError",
     "Classifier",
@@ -107,6 +111,7 @@ __all__ = [
     "Uncertainty",
     "Validation",
     "Verification",
+    "audit",
     "compare",
     "cross_validate",
     "decide",
@@ -119,6 +124,7 @@ __all__ = [
     "from_pgmpy",
     "learn",
     "log_likelihood",
+    "mend",
     "next_evidence",
     "occam",
     "preassess",

@@ -2,6 +2,7 @@
 
 from bayesnet_odds.cli import (
     ask,
+    audit,
     commands,
     compare,
     decide,
@@ -19,6 +20,7 @@ from bayesnet_odds.cli.program import main
 
 __all__ = [
     "ask",
+    "audit",
     "commands",
     "compare",
     "decide",

@@ -37,6 +37,7 @@ RUNS = {
     "preassess car.yaml Lights Volts --h1 Battery=yes -o a.svg": "misleading",
     "serve --help": "Open the workbench",
     "fit Burglary->JohnCalls nights.csv -o b.yaml": "Wrote b.yaml",
+    "audit burglary.yaml nights.csv --h1 Earthquake=yes -o a.svg -o a.yaml": "Wrote a.yaml",
     "schema": '"nodes"',
     "example burglary": "JohnCalls",
 }
