@@ -38,6 +38,7 @@ QUESTIONS: dict[str, Callable[..., Result]] = {
         bo.uncertainty,
         bo.occam,
         bo.decide,
+        bo.preassess,
         bo.explanations,
     )
 }

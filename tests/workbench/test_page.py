@@ -199,7 +199,7 @@ def test_a_case_is_tried_while_the_cards_stay_still(serve, visit, run):
 def test_every_panel_follows_the_findings(serve, visit):
     tab = visit(serve("embolism.yaml"))
     assert "ask next" in tab.card("CT").inner_text()
-    tab.click(tab.state("Dimer", "negative"))
+    tab.click(tab.state("DDimer", "negative"))
     assert "best action is “wait”" in tab.text("#action")
     tab.click(tab.state("CT", "positive"))
     for name, words in {
@@ -216,14 +216,14 @@ def test_every_panel_follows_the_findings(serve, visit):
 
 def test_a_refusal_stands_at_its_place_and_the_text_stays(serve, visit):
     tab = visit(serve("chest_pain.yaml"))
-    tab.drag(tab.card("Trace").locator(".heading"), tab.card("Age"))
+    tab.drag(tab.card("ECG").locator(".heading"), tab.card("Age"))
     assert "cycle" in tab.card("Age").locator(".refusal").inner_text()
-    tab.click(tab.card("Trace").locator(".heading"))
+    tab.click(tab.card("ECG").locator(".heading"))
     field = tab.page.locator("#editor .grid input").first
     field.fill("0.99")
     field.press("Enter")
     tab.settle()
-    tab.click(tab.state("Age", "young"))
+    tab.click(tab.state("Age", "younger"))
     assert field.input_value() == "0.99"
     assert "sum to" in tab.text("#editor .grid form .refusal")
     tab.passes_axe()
