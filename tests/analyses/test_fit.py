@@ -293,3 +293,9 @@ def test_a_column_whose_parent_has_none_is_not_ignored_in_silence():
     notes = [str(warning.message) for warning in caught]
     assert "Not learning from Fever and Cough" in notes
     assert "To learn through what has no column, name it as hidden: Illness" in notes
+
+
+def test_numbers_for_cuts_and_weights_may_have_decimal_commas(file):
+    age = bo.Node("Age", ["young", "old"], cuts=[40.5])
+    data = file("Age;n\n40,4;1,5\n40,6;1.200,5\n", "a.csv")
+    assert bo.fit([age], data, 0, weights="n")["Age"].table[0] == pytest.approx(1.5 / 1202)

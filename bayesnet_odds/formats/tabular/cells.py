@@ -107,9 +107,9 @@ def distinct_cells(column: "pd.Series[Any]") -> tuple[NDArray[np.intp], list[Any
 
 
 def holds_numbers(node: Node) -> bool:
-    """Tell whether a node is a measurement, or has a state that is a number."""
+    """Tell whether a node is a measurement, or has cuts or a state that is a number."""
     is_numbered = any(isinstance(meaning(state), Decimal) for state in node.states)
-    return is_numbered or node.definition.is_continuous
+    return is_numbered or bool(node.cuts) or node.definition.is_continuous
 
 
 def _ordinary_number(cell: object, mark: str | None) -> float | None:

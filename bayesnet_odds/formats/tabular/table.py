@@ -125,6 +125,8 @@ class Table:
             return False
         if node.definition.is_continuous:
             return not isinstance(cell, str) or decimals.is_number(cell)
+        if node.cuts and decimals.is_number(str(cell)):
+            return True
         with contextlib.suppress(Error):
             cell = decimals.plain_number(cell, ".")
         return bool(matching_states(cell, node.states) or candidates(cell, declared_names(node)))
