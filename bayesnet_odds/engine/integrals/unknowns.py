@@ -140,7 +140,9 @@ class Unknowns:
         sticks = [stick.variable for sticks in self._sticks.values() for stick in sticks]
         if math.prod(problem.sizes[stick] for stick in sticks) <= _FEW_COMBINATIONS:
             return
-        row = Subproblem(problem, Prefixes([0] * len(problem.observations), 0, 1), self._wanted)
+        problem = problem.copy()  # with a probe for each marginal, as a bare leaf has no potential
+        probes = [problem.add((v,), np.ones((problem.sizes[v], 1))) for v in self._wanted]
+        row = Subproblem(problem, Prefixes([0] * len(problem.observations), 0, 1), probes)
         # A quick plan settles most cases. Pruning may still rescue the others.
         if Plan(row).seconds > limit and pruned_plan(row, budget(memory)).seconds > limit:
             raise TooManyUnknownsError(
