@@ -61,7 +61,9 @@ def pictures():
         "tests": bo.decompose(bo.read_case("tests.yaml")),
     }
     waterfall = bo.waterfall(bo.decompose(example("burglary")))
-    return {name: bo.draw(result) for name, result in results.items()} | {"waterfall": waterfall}
+    tested = example("embolism").replace(evidence={"DDimer": "positive", "CT": "negative"})
+    waterfalls = {"waterfall": waterfall, "threshold": bo.waterfall(bo.decompose(tested))}
+    return {name: bo.draw(result) for name, result in results.items()} | waterfalls
 
 
 def photograph_the_report(path):

@@ -129,7 +129,7 @@ def decide(case: Case | Decomposition, *, memory: float | None = None, seed: int
     case : Case or Decomposition
         A case with `actions`, which needs no hypotheses; or its decomposition.
     memory : float, optional
-        The budget in bytes; by default 2 GiB. A decomposition keeps its own.
+        The budget in bytes; by default 2 GiB, or a decomposition's own.
     seed : int, default 0
         The seed of any draws that replace too many constants with counts.
 
@@ -163,9 +163,10 @@ def decide(case: Case | Decomposition, *, memory: float | None = None, seed: int
     >>> round(10**decision.switch_weight, 6)
     2.25
     """
-    now = case if isinstance(case, Decomposition) else None
+    now = None
     if isinstance(case, Decomposition):
-        case, memory = case.case, memory or case.memory
+        now, memory = case, memory or case.memory
+        case = now.case
     require_case(case)
     if not case.actions:
         raise CaseError(
@@ -220,6 +221,8 @@ class _Decider:
 
     def _under(self, event: Event | None) -> Expected:
         """Return the expected utilities, if an event holds."""
+        if event and (settled := self.utilities.settled_by(event)):
+            return settled
         require_utilities(self.case, [(event, 0.0)])
         problem = problem_under(self.case, event)
         variables = [self.utilities.add(problem, nodes) for nodes in self.utilities.groups]
@@ -233,12 +236,16 @@ class _Decider:
         return self.utilities.expected(np.concatenate([each / each.sum() for each in chances]))
 
     def decision(self) -> Decision:
-        now, mixture, notes = self.now, beliefs(self.case, self.now), []
+        now, mixture, notes = self.now, beliefs(self.case, self.now), list[str]()
         sides = self._sides(mixture, notes)
-        ranges = _ranges(sides, now.weight) if now and sides else [None] * len(self.names)
+        ranges: list[Range | None] = [None] * len(self.names)
+        if now and sides:
+            ranges = _ranges(sides, now.weight)
         utilities: list[float | None]
         if mixture:
-            expected = Expected(*sum(math.exp(s) * np.array(self.under(e)) for e, s in mixture))
+            expected = Expected(
+                *np.sum([np.exp(s) * np.array(self.under(e)) for e, s in mixture], 0)
+            )
             utilities, best = list(map(_tidy, *expected)), expected.best()
             order = sorted(
                 range(len(utilities)), key=lambda a: (a not in best, -(utilities[a] or 0))

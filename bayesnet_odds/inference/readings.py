@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.polynomial import chebyshev
+from numpy.typing import NDArray
 
 from bayesnet_odds.engine import Cases, Problem, log_joint
 from bayesnet_odds.engine.resources.allowance import spend
@@ -92,7 +93,9 @@ class _Panels:
 
     def __init__(self, cuts: Array, integrand: Integrand, most_readings: int) -> None:
         self.integrand, self.readings_left = integrand, most_readings
-        self.ends, self.sums, self.errors = np.empty((0, 2)), np.empty(0), np.empty(0)
+        self.ends: Array = np.empty((0, 2))
+        self.sums: Array = np.empty(0)
+        self.errors: Array = np.empty(0)
         self.pending = np.column_stack([cuts[:-1], cuts[1:]])
 
     @property
@@ -118,8 +121,8 @@ class _Panels:
         beyond = [[2 * low - high, low], [high, 2 * high - low]]
         self.pending = np.concatenate([self.pending, beyond])
 
-    def _split(self, panels: Array, pieces: int) -> None:
-        cuts = np.linspace(*self.ends[panels].T, pieces + 1, axis=1)
+    def _split(self, panels: NDArray[np.intp], pieces: int) -> None:
+        cuts = np.linspace(self.ends[panels, 0], self.ends[panels, 1], pieces + 1, axis=1)
         self.pending = np.column_stack([cuts[:, :-1].ravel(), cuts[:, 1:].ravel()])
         self.ends, self.sums, self.errors = (
             np.delete(part, panels, axis=0) for part in (self.ends, self.sums, self.errors)

@@ -14,6 +14,7 @@ from bayesnet_odds.errors import CaseError
 from bayesnet_odds.inference.active_paths import Paths
 from bayesnet_odds.inference.posteriors import Mixture
 from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.variables import dynamic_range_of
 
@@ -48,6 +49,15 @@ class Utilities:
         self.scales = np.array(
             [(abs(u.table).max() or 1) * len(self.groups[u.nodes]) for u in self.utilities]
         )
+
+    def settled_by(self, event: Event) -> Expected | None:
+        """Return the utilities if an event fixes all their nodes, so that no sum is needed."""
+        fixed, network = event.fixed, self.case.network
+        if not fixed.keys() >= set(self.case.actions.nodes):
+            return None
+        places = {node: network.states(node).index(state) for node, state in fixed.items()}
+        means = np.array([u.table[tuple([places[n] for n in u.nodes])] for u in self.utilities])
+        return Expected(means, abs(means))
 
     def add(self, problem: Problem, nodes: tuple[str, ...]) -> int:
         """Add the variable of one group to a problem."""

@@ -102,6 +102,9 @@ def _utility(name: str, written: object, network: Network) -> Utility:
 
     is_keyed = isinstance(written, Mapping)
     keyed = written if isinstance(written, Mapping) else {"else": written}
+    for key, entry in keyed.items():
+        if entry is None and is_number_text(str(key)):  # what YAML makes of {A=x: 5,000}
+            raise CaseError(f"a comma cuts a number before {key}; write it as in 5000 or 2.5", key)
     if not is_keyed:
         read(written)  # so that its fault names no row
     rows = read_rows(keyed, EventParser(network, A_NODE, CaseError), read)
@@ -134,6 +137,7 @@ def _parents(nodes: list[str], network: Network) -> Parents:
 
 def _entry(written: object, network: Network) -> float | Formula:
     """Read one utility: a number, a constant, or a formula over constants and nodes."""
+    written = written.replace("\N{MINUS SIGN}", "-") if isinstance(written, str) else written
     is_name = isinstance(written, str) and NAME.fullmatch(written)
     if not is_name and not looks_like_formula(written):
         number = float(parse_number(written, CaseError, signed=True))

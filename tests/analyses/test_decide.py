@@ -9,7 +9,9 @@ from fractions import Fraction
 import pytest
 
 import bayesnet_odds as bo
-from tests.models import EXAMPLES, every_kind, illness
+from bayesnet_odds.engine.integrals import unknowns
+from bayesnet_odds.views.charts.waterfall import WaterfallLayout
+from tests.models import EXAMPLES, HOSTILE, every_kind, illness
 from tests.oracle import close, holds, likelihood, log10, possible_puzzles
 
 
@@ -208,6 +210,60 @@ def test_with_no_hypotheses_the_nodes_of_the_actions_stand_in():
     case = bo.Case(illness(), actions={"rest": -1, "work": {"Illness=flu": -10, "else": 0}})
     assert [c.node for c in bo.next_evidence(case).candidates] == ["Fever", "Cough"]
     assert bo.next_evidence(case, "Illness").candidates[0].value == close(0.05 * 9)
+
+
+def test_noisy_nodes_and_templates_take_part():
+    faults = [bo.Node(f"F{i}", table=0.02 * (i + 1), role="hypothesis") for i in range(8)]
+    causes = {f"F{i}=yes": 0.9 - i / 10 for i in range(8)} | {"leak": 0.01}
+    sign = bo.Node("Sign", parents=[fault.name for fault in faults], noisy_or=causes)
+    network = bo.Network([*faults, bo.Instance("Day", bo.Template("Look", [sign]), times=4)])
+    actions = {"fix": "9 * F6 - 2.4 - Day4.Sign / 2", "leave": {"F7=yes": -1, "else": 0}}
+    case = bo.Case(network, evidence={"Day1.Sign": "yes", "Day2.Sign": "no"}, actions=actions)
+
+    def best(case):
+        p = {node: states["yes"] for node, states in bo.query(case).items()}
+        return max(9 * p["F6"] - 2.4 - p["Day4.Sign"] / 2, -p["F7"])
+
+    assert bo.decide(case).actions[0].utility == close(best(case))
+    (found,) = bo.next_evidence(case, "Day3.Sign").candidates
+    after = sum(o.probability * best(case.observe(found.node, o.state)) for o in found.outcomes)
+    assert found.value == close(after - best(case))
+    assert found.value > 0
+
+
+def test_an_estimate_says_so_and_its_error_covers(monkeypatch):
+    rows = {"previous.Worn=yes": 0.9, "previous.Worn=no, Bad=yes": 0.15, "else": 0.05}
+    worn = bo.Node("Worn", parents=["previous.Worn", "Bad"], table=rows, sample_size=5)
+    loud = bo.Node("Loud", parents="Worn", table={"Worn=yes": 0.7, "else": 0.2}, sample_size=5)
+    days = bo.Instance("Day", bo.Template("Step", [worn, loud]), {"previous.Worn": "New"}, times=14)
+    network = bo.Network([bo.Node("Bad", table=0.3), bo.Node("New", table=0.01), days])
+    actions = {"stop": "-3 * Bad", "run": "-10 * Day14.Worn"}
+    evidence = {f"Day{i}.Loud": i > 6 for i in range(1, 15)}
+    case = bo.Case(network, "Bad=yes", evidence=evidence, actions=actions)
+    exact, leaf = bo.decide(case), case.without("Day14.Loud")
+    chance = bo.query(leaf, "Day14.Loud")["Day14.Loud"]["yes"]
+    monkeypatch.setattr(unknowns, "MOST_SECONDS", 0)
+    assert bo.query(leaf, "Day14.Loud")["Day14.Loud"]["yes"] == pytest.approx(chance, abs=0.01)
+    found = bo.decide(case)
+    assert (exact.standard_error, "By an estimate" in str(found)) == (0, True)
+    for ours, true in zip(found.actions, exact.actions, strict=True):
+        assert 0 < abs(ours.utility - true.utility) < 3 * found.standard_error < 1
+
+
+@pytest.mark.parametrize("odds", [None, "3:25", "1:1000"])
+def test_the_waterfall_marks_the_threshold(odds):
+    result = bo.decompose(embolism(prior_odds=odds).observe("CT", "negative"))
+    layout = WaterfallLayout(result, None, None, bo.decide(result))
+    weight = math.log10(3000 / 25_000 / result.prior_odds)
+    assert layout.threshold == (close(weight), "wait", "treat")
+    assert layout.limits()[0] < weight < layout.limits()[1]
+
+
+def test_the_names_of_actions_stay_text():
+    case = embolism(actions={HOSTILE[0]: "-PE", "$y$": -0.5})
+    picture = bo.waterfall(bo.decompose(case)).render("svg").decode()
+    assert "$y$ ▶" in picture
+    assert "<script" not in picture + bo.decide(case)._repr_html_()
 
 
 def test_the_commands(run):

@@ -22,6 +22,7 @@ ACTIONS = {
     "treat": {"Ill=yes": -5000, "Ill=yes, Days=5": "-fee * Days", "else": "-1/4"},
     "wait": "-100 * Ill / fee",
     "refer": "fee",
+    "sue": "\N{MINUS SIGN}7",
     "operate": {"Days=0|2": "-8 * harm", "else": 0.5},
     "go home": 0,
 }
@@ -33,6 +34,7 @@ def test_utilities_are_worked_out():
         "treat": (("Ill", "Days"), [[-5000, -5000, -150], [-0.25, -0.25, -0.25]]),
         "wait": (("Ill",), [-100 / 30, 0]),
         "refer": ((), 30),
+        "sue": ((), -7),
         "operate": (("Days",), [-2, -2, 0.5]),
         "go home": ((), 0),
     }
@@ -70,6 +72,7 @@ def test_a_format_without_actions_warns(tmp_path):
         ({"Il=yes": 1, "else": 0}, "did you mean 'Ill'"),
         ({"Ill=yes": "1,000", "else": 0}, "'1,000' is not a number"),
         ({"Ill=yes": None, "else": 0}, "an empty value is not a number"),
+        ({"Ill=yes": "5", "000": None, "else": 0}, "a comma cuts a number before 000"),
         ({"Level=2": 1, "else": 0}, "name a discrete node"),
         ("Level * 2", "name only discrete ones"),
         ("fe", "is not a node or a constant; did you mean 'fee'"),

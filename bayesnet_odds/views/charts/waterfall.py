@@ -118,13 +118,13 @@ class WaterfallLayout:
         return [(f"{subject} before", before), (f"{subject} after", after)]
 
     def caption(self) -> list[str]:
-        lines = ["Each bar starts where the last one ended, and shows what that finding adds."]
+        lines = [wording.CAPTIONS["bar"]]
         if any(bar.ghost for bar in self.bars):
-            lines.append("An outline shows what the finding would claim if it stood alone.")
+            lines.append(wording.CAPTIONS["ghost"])
         if self.intervals:
-            lines.append(f"Whiskers are {100 * self.intervals.level:g}% intervals of the factors.")
+            lines.append(wording.CAPTIONS["whisker"].format(level=100 * self.intervals.level))
         if self.threshold:
-            lines.append("The dashed line is where the best action changes.")
+            lines.append(wording.CAPTIONS["threshold"])
         return lines
 
 
