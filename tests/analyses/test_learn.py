@@ -193,3 +193,13 @@ def test_a_reading_far_out_is_remarked_on():
 def test_real_tables_are_predicted_about_as_well_as_by_logistic_regression(name):
     ours, theirs = log_losses(*shared_table(name))
     assert ours < (1.5 if name == "biopsy" else 1.1) * theirs
+
+
+def test_a_few_common_codes_are_states_and_other_numbers_always_have_a_place():
+    table = pd.DataFrame({"Code": [3, 6, 7] * 20, "Dose": [0] * 59 + [8], "Ill": [0, 1] * 30})
+    network = bo.learn(table.assign(Children=[0, 1, 2] * 20), "Ill")
+    assert network["Code"].states == ("3", "6", "7")
+    case = bo.Case(network, evidence={"Dose": 20, "Children": 5})
+    assert list(case.evidence.values()) == ["4 or more", "2 or more"]
+    with pytest.raises(bo.CaseError, match="choose from '3', '6' or '7'"):
+        weight(network, Code=5)

@@ -247,7 +247,7 @@ def _is_identifier(name: str, distinct: int, rows: int) -> bool:
 def _numbers(name: str, readings: Array) -> Column:
     """Make states of a few codes, and leave other numbers for `with_kind`."""
     seen = readings[~np.isnan(readings)]
-    distinct = np.unique(seen)
+    distinct, counts = np.unique(seen, return_counts=True)
     _require_variety(len(distinct))
     size, width = np.abs(distinct).max(), distinct[-1] / 2 - distinct[0] / 2
     if size > 1e100 or width < 1e-100:
@@ -262,7 +262,8 @@ def _numbers(name: str, readings: Array) -> Column:
     if width < 1e-12 * size:
         raise _Unusable("constant but for rounding")
     is_count = is_whole and len(distinct) > 2 and (steps == 1).all()
-    if len(distinct) < FEWEST_READINGS and not is_count:
+    has_rare = counts.min() < np.clip(len(seen) / 50, 2, 10)  # so that others may yet turn up
+    if len(distinct) < FEWEST_READINGS and not (is_count or has_rare):
         places = np.where(np.isnan(readings), np.nan, distinct.searchsorted(readings))
         return Column(name, places, tuple(map(number_text, distinct)))
     # A lognormal rules out 0, which may yet turn up if it is only a step below the least reading.

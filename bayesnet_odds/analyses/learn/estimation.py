@@ -11,13 +11,13 @@ The third shrinks the differences between classes. Cross-validation chooses the 
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bayesnet_odds.analyses.learn.arrows import Family, families_of
-from bayesnet_odds.analyses.learn.sample import Codes, Sample, folds_of, spread
+from bayesnet_odds.analyses.learn.sample import Codes, Column, Sample, folds_of, spread
 from bayesnet_odds.engine.resources.progress import track
 from bayesnet_odds.model.frozen import Array
 
@@ -74,10 +74,11 @@ class _Estimator:
 
         classes, columns = sample.target.codes, {column.name: column for column in sample.columns}
         cells = np.empty((len(classes), len(self.tables)), np.int32)
+        counts_in = _rows_that_count(self.tables, columns)
         for place, family in enumerate(table.in_rows(columns) for table in self.tables):
             above = family.parent.codes * len(family.column.states) if family.parent else 0
-            cell = self.starts[place] + above + family.column.codes
-            cells[:, place] = np.where(family.column.is_seen, cell, -1)
+            cell = self.starts[place] + above + family.column.whole.codes
+            cells[:, place] = np.where(counts_in[family.column.name], cell, -1)
         ends = np.append(0, (cells >= 0).sum(axis=1).cumsum())
         shape = len(classes), self.starts[-1]
         marks = sparse.csr_array((np.ones(ends[-1]), cells[cells >= 0], ends), shape)
@@ -202,6 +203,20 @@ def estimated(sample: Sample, families: Sequence[Family], setting: Setting) -> d
         return {}
     estimator = _Estimator(sample, families)
     return estimator.by_name(estimator.fitted(setting))
+
+
+def _rows_that_count(tables: Sequence[Family], columns: Mapping[str, Column]) -> dict[str, Any]:
+    """Return where each table counts: in the rows that have its finding, or one below it.
+
+    A stand-in was drawn given the class. Were its own table left out of such a row, its child's
+    would be bent to make up for that.
+    """
+    parents = {table.column.name: table.parent.name for table in tables if table.parent}
+    found = {table.column.name: columns[table.column.name].is_seen for table in tables}
+    for name, rows in found.items():
+        while (name := parents.get(name, "")) and (rows & ~found[name]).any():
+            found[name] |= rows
+    return found
 
 
 def _log_posteriors(rows: Rows, prior: Array, tables: Array, intercepts: Array) -> Array:
