@@ -247,12 +247,15 @@ def _posteriors(
     notes += _prior_notes(case, mixture, names)
     sides: tuple[Posteriors, ...] = ()
     if case.h1 is not None and (unknown := [name for name in names if logs[name] is None]):
-        sides = tuple(_under(case, side, names, options, estimator) for side in (0, 1))
+        try:
+            sides = tuple(_under(case, side, names, options, estimator) for side in (0, 1))
+        except (CaseError, TooLargeError) as error:  # which must not cost the rest of the answer
+            notes.append(f"The probabilities under each hypothesis are left out: {error.message}.")
         known = [side.log10_probabilities[name] for side in sides for name in unknown]
-        if all(known):
-            notes = ["The probability of H1 is left open, so each hypothesis has its own column."]
-        elif not any(known):
+        if not any(known):
             sides = ()
+        elif all(known):
+            notes = ["The probability of H1 is left open, so each hypothesis has its own column."]
     notes += _estimate_notes(estimator if names else None, chain)
     notes += [_ruled_out(i) for i, side in enumerate(sides) if _ruled_out(i) in side.notes]
     evidence = None if estimator else _log10_evidence(case, joints[0], chain, memory)

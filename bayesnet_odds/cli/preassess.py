@@ -3,7 +3,8 @@
 import click
 
 import bayesnet_odds as bo
-from bayesnet_odds.analyses.preassess.analysis import MOST_SAMPLES, SAMPLES, planned_tests
+from bayesnet_odds.analyses.preassess.analysis import MOST_SAMPLES, planned_tests
+from bayesnet_odds.analyses.preassess.outcomes import FEWEST_SAMPLES
 from bayesnet_odds.cli.options import blame, scale_option, seed_option
 from bayesnet_odds.cli.output import Output
 from bayesnet_odds.cli.program import case_command
@@ -14,9 +15,8 @@ from bayesnet_odds.cli.program import case_command
     scale_option,
     click.option(
         "--samples",
-        type=click.IntRange(100, MOST_SAMPLES),
-        default=SAMPLES,
-        help="Draws under each hypothesis, if the outcomes cannot be listed.",
+        type=click.IntRange(FEWEST_SAMPLES, MOST_SAMPLES),
+        help="Draws under each hypothesis, where they are needed.  [default: up to 10,000]",
     ),
     seed_option,
 )
@@ -25,7 +25,7 @@ def preassess(
     output: Output,
     memory: float | None,
     nodes: tuple[str, ...],
-    samples: int,
+    samples: int | None,
     seed: int,
 ) -> None:
     """Say what observing NODES could show, under each hypothesis.

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from bayesnet_odds.analyses.preassess.outcomes import drawn, listed
+from bayesnet_odds.analyses.preassess.outcomes import FEWEST_SAMPLES, drawn, listed
 from bayesnet_odds.analyses.preassess.preassessment import Preassessment
 from bayesnet_odds.engine import Prefixes, log_joint, within
 from bayesnet_odds.errors import CaseError, ImpossibleEvidenceError
@@ -22,14 +22,14 @@ from bayesnet_odds.model.wildcards import is_wildcard, nodes_matching
 MOST_LISTED = 2**20
 """Outcomes, past which they are drawn."""
 
-SAMPLES, MOST_SAMPLES = 10_000, 10**6
+MOST_SAMPLES = 10**6
 
 
 def preassess(
     case: Case,
     tests: str | Iterable[str],
     *,
-    samples: int = SAMPLES,
+    samples: int | None = None,
     seed: int = 0,
     memory: float | None = None,
 ) -> Preassessment:
@@ -50,8 +50,9 @@ def preassess(
     tests : str or list of str
         The nodes that would be observed, together. ``"*.Found"`` names that node in every
         instance where it has no finding.
-    samples : int, default 10,000
-        How many outcomes to draw under each hypothesis, if they cannot be listed.
+    samples : int, optional
+        How many outcomes to draw under each hypothesis, if they cannot be listed. By default
+        10,000, or as many as can be weighed in about half a minute.
     seed : int, default 0
         The seed of those draws.
     memory : float, optional
@@ -67,6 +68,8 @@ def preassess(
     ------
     ImpossibleEvidenceError
         If the findings so far already rule a hypothesis out.
+    TooLargeError
+        If the tests depend on each other too much to weigh their outcomes.
 
     References
     ----------
@@ -87,7 +90,8 @@ def preassess(
     [0.81, 0.0025]
     """
     require_case(case)
-    samples = whole_number(samples, "samples", 100, MOST_SAMPLES)
+    if samples is not None:
+        samples = whole_number(samples, "samples", FEWEST_SAMPLES, MOST_SAMPLES)
     rng = np.random.default_rng(whole_number(seed, "seed"))
     nodes = planned_tests(case, tests)
     names = tuple(node.name for node in nodes)
@@ -98,11 +102,12 @@ def preassess(
     is_few = all(node.is_discrete for node in nodes) and math.prod(sizes) <= MOST_LISTED
     if is_few and (outcomes := within(EXACT_SECONDS, lambda: listed(case, nodes, memory))):
         return Preassessment(case, names, 0, (), outcomes)
+    outcomes = drawn(case, nodes, samples, rng, memory)
     note = (
-        f"These are estimates from {samples:,} draws under each hypothesis, "
+        f"These are estimates from {outcomes.samples:,} draws under each hypothesis, "
         "and ± gives their standard errors."
     )
-    return Preassessment(case, names, samples, (note,), drawn(case, nodes, samples, rng, memory))
+    return Preassessment(case, names, outcomes.samples, (note,), outcomes)
 
 
 def planned_tests(case: Case, written: object) -> list[Node]:

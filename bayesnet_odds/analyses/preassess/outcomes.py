@@ -6,13 +6,16 @@ one hypothesis is then estimated from the draws under the other.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from bayesnet_odds.engine import Cases, Prefixes, Problem, log_joint
+from bayesnet_odds.engine.batch import Key
+from bayesnet_odds.engine.resources.allowance import Allowance
 from bayesnet_odds.engine.resources.progress import track
-from bayesnet_odds.errors import CaseError
+from bayesnet_odds.errors import CaseError, TooLargeError
 from bayesnet_odds.inference.arguments import has_parameters
 from bayesnet_odds.inference.draws import simulator_of
 from bayesnet_odds.inference.logarithms import LN10
@@ -21,6 +24,11 @@ from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array, freeze
 from bayesnet_odds.model.node import Node
 
+USUAL_SAMPLES, FEWEST_SAMPLES = 10_000, 100
+MOST_SECONDS = 30.0
+"""The estimated time that weighing the draws may take, unless their number is asked for."""
+
+_TRIAL = 32  # draws under each hypothesis
 _CHUNK_CELLS = 2**17  # outcomes times tests, in one batch
 _MOST_READINGS = 256  # in one batch, as each is weighed at every point of a parameter
 _INTEGRAL_ERROR = 1e-6
@@ -50,6 +58,11 @@ class Outcomes:
         logs = logs[:, order] - np.logaddexp.reduce(logs, axis=1, keepdims=True)
         return cls(*map(freeze, (weights[order], logs, None if counts is None else counts[order])))
 
+    @property
+    def samples(self) -> int:
+        """The number of draws under each hypothesis; 0 if the outcomes are listed."""
+        return 0 if self.counts is None else int(self.counts.sum()) // 2
+
     def log10_chances(self, part: slice) -> tuple[float, float]:
         """Return log10 of the chance of a range of the outcomes, under h1 and under h2."""
         inside = np.logaddexp.reduce(self.logs[:, part], axis=1)
@@ -66,7 +79,7 @@ class Outcomes:
         variances = ((np.exp(self.logs) * (is_inside - chances[:, None])) ** 2 / self.counts).sum(1)
         # The most that one more draw could add to the range, or take from it.
         inside = np.exp(_log_shares(np.array([high, low]))).diagonal()
-        unseen = np.maximum(inside * (1 - chances), chances) / (self.counts.sum() / 2)
+        unseen = np.maximum(inside * (1 - chances), chances) / self.samples
         h1, h2 = np.sqrt(variances + _UNSEEN_DRAWS * unseen**2)
         return float(h1), float(h2)
 
@@ -98,26 +111,36 @@ def listed(case: Case, tests: list[Node], memory: float | None) -> Outcomes:
 
 
 def drawn(
-    case: Case, tests: list[Node], samples: int, rng: np.random.Generator, memory: float | None
+    case: Case,
+    tests: list[Node],
+    samples: int | None,
+    rng: np.random.Generator,
+    memory: float | None,
 ) -> Outcomes:
-    """Draw so many outcomes under each hypothesis, and weigh each distinct one exactly."""
-    step = 1 + 16 * _CHUNK_CELLS // len(case.network.variables)  # as every variable is drawn
-    parts = []
-    for event in case.hypotheses:
-        simulator = simulator_of(case, event, memory)
-        for start in range(0, samples, step):
-            found = simulator.draw(min(step, samples - start), rng)
-            parts.append(np.column_stack([found[test.name] for test in tests]).astype(float))
-    distinct, counts = np.unique(np.concatenate(parts), axis=0, return_counts=True)
-    size = _MOST_READINGS if has_parameters(case.network) else 1 + _CHUNK_CELLS // len(tests)
+    """Draw some outcomes under each hypothesis, and weigh each distinct one exactly.
+
+    A small trial shows what a draw costs. With no `samples`, there are as many as that allows.
+    """
+    simulators = [simulator_of(case, event, memory) for event in case.hypotheses]
     sides = [problem_under(case, event) for event in case.hypotheses]
+
+    def draw(count: int) -> tuple[Array, Key]:
+        step = 1 + 16 * _CHUNK_CELLS // len(case.network.variables)  # as every variable is drawn
+        sizes = [min(step, count - start) for start in range(0, count, step)]
+        parts = (simulator.draw(size, rng) for simulator in simulators for size in sizes)
+        rows = np.vstack([np.column_stack([part[test.name] for test in tests]) for part in parts])
+        return np.unique(rows, axis=0, return_counts=True)
+
+    def weigh(outcomes: Array) -> list[Array]:
+        return [_log_likelihoods(side, tests, outcomes, memory) for side in sides]
+
+    seconds = _seconds_per_draw(lambda: weigh(draw(_TRIAL)[0]), len(tests))
+    affordable = int(MOST_SECONDS / seconds) // FEWEST_SAMPLES * FEWEST_SAMPLES
+    distinct, counts = draw(samples or max(FEWEST_SAMPLES, min(USUAL_SAMPLES, affordable)))
+    size = _MOST_READINGS if has_parameters(case.network) else _CHUNK_CELLS // len(tests)
+    size = max(2 * _TRIAL, min(size, affordable // 4))
     chunks = [distinct[start : start + size] for start in range(0, len(distinct), size)]
-    h1, h2 = np.hstack(
-        [
-            [_log_likelihoods(side, tests, chunk, memory) for side in sides]
-            for chunk in track(chunks, "Weighing the draws")
-        ]
-    )
+    h1, h2 = np.hstack([weigh(chunk) for chunk in track(chunks, "Weighing the draws")])
     if not (np.maximum(h1, h2) > -np.inf).all() or math.inf in (h1.max(), h2.max()):
         raise CaseError(
             "some draws of these tests are too extreme to weigh in double precision; "
@@ -125,6 +148,18 @@ def drawn(
         )
     weights = _weights(case, h1, h2)
     return Outcomes.ordered(weights, _log_shares(weights) + np.log(counts), counts.astype(float))
+
+
+def _seconds_per_draw(trial: Callable[[], object], tests: int) -> float:
+    """Estimate the time for a draw under each hypothesis; or refuse, if the fewest are slow."""
+    allowance = Allowance(MOST_SECONDS * _TRIAL / FEWEST_SAMPLES)
+    with allowance.charged():
+        trial()
+        return max(allowance.spent / _TRIAL, 1e-9)
+    raise TooLargeError(
+        f"these {tests:,} tests depend on each other too much to weigh even {FEWEST_SAMPLES} "
+        "outcomes in reasonable time; assess fewer at once"
+    )
 
 
 def _log_likelihoods(
