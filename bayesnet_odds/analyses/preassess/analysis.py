@@ -52,7 +52,7 @@ def preassess(
         instance where it has no finding.
     samples : int, optional
         How many outcomes to draw under each hypothesis, if they cannot be listed. By default
-        10,000, or as many as can be weighed in about half a minute.
+        10,000, or as many as can be weighed in about 20 seconds.
     seed : int, default 0
         The seed of those draws.
     memory : float, optional

@@ -25,7 +25,7 @@ from bayesnet_odds.model.frozen import Array, freeze
 from bayesnet_odds.model.node import Node
 
 USUAL_SAMPLES, FEWEST_SAMPLES = 10_000, 100
-MOST_SECONDS = 30.0
+MOST_SECONDS = 20.0
 """The estimated time that weighing the draws may take, unless their number is asked for."""
 
 _TRIAL = 32  # draws under each hypothesis
