@@ -87,7 +87,7 @@ def test_candidates_come_from_roles_and_are_ranked_by_cost():
     rates = [candidate.information / candidate.cost for candidate in found.candidates]
     assert (len(rates), found.unranked, rates) == (7, (), sorted(rates, reverse=True))
     assert found.left_out == ("Flat", "NoPower", "NoTurn", "NoFuel")
-    assert "no evidence role: Flat, NoPower, NoTurn and NoFuel" in found.notes[0]
+    assert "no evidence role: “Battery is flat”, “No power reaches the car”" in found.notes[0]
 
 
 def test_of_many_faults_the_most_uncertain_are_used_and_it_says_so():
