@@ -20,7 +20,7 @@ from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.network import Network
 
 _FEW_NODES = 30  # up to which a case is not split into parts
-_SECONDS_PER_NODE = 1e-4  # to build a network
+SECONDS_PER_NODE = 1e-4  # to build a network
 
 
 def with_share(rows: Array, place: ArrayLike, x: Array) -> Array:
@@ -43,7 +43,7 @@ def row_of(network: Network, name: str) -> Array:
     return np.array(list(value if isinstance(value, tuple) else value.values()))
 
 
-def _in_chunks(weigh: Callable[[Array], Array], values: Array, size: int) -> Array:
+def in_chunks(weigh: Callable[[Array], Array], values: Array, size: int) -> Array:
     starts = range(0, len(values), size)
     return np.concatenate([weigh(values[i : i + size]) for i in paced(starts, len(starts))])
 
@@ -71,7 +71,7 @@ class EntryEdit:
                 lines[:, self.line] = with_share(lines[0, self.line], self.state, x)
             return np.asarray(versions.weights({self.position: lines}, len(x))[1])
 
-        return _in_chunks(weigh, x, versions.at_once)
+        return in_chunks(weigh, x, versions.at_once)
 
 
 class Parts:
@@ -93,18 +93,21 @@ class Parts:
         claimed = hypothesis_nodes(case)
         return [(part, set(ancestors(case.network, [*part, *claimed]))) for part in named]
 
-    def edit(self, name: str, users: list[int]) -> "ConstantEdit":
-        """Return the edit of a constant, on only the parts that depend on it if that may pay."""
-        case, network = self.case, self.case.network
-        if len(network) <= _FEW_NODES or math.isinf(self.weight):
-            return ConstantEdit(case, name, users, self.memory)
-        nodes = {network.variables[position].node for position in users}
+    def around(self, nodes: set[int]) -> tuple[Case, float]:
+        """Return the parts that depend on some nodes, if that may pay, and the rest's weight."""
+        case = self.case
+        if len(case.network) <= _FEW_NODES or math.isinf(self.weight):
+            return case, 0.0
         apart = {node for part, above in self._parts if nodes.isdisjoint(above) for node in part}
         if not apart:
-            return ConstantEdit(case, name, users, self.memory)
+            return case, 0.0
         part = case.without_findings(apart)
         found = joint(part, ends(part), self.memory)
-        rest = self.weight - found.weights(found).item(1)
+        return part, self.weight - found.weights(found).item(1)
+
+    def edit(self, name: str, users: list[int]) -> "ConstantEdit":
+        """Return the edit of a constant, on the parts that depend on it."""
+        part, rest = self.around({self.case.network.variables[i].node for i in users})
         return ConstantEdit(part, name, users, self.memory, rest)
 
 
@@ -136,14 +139,14 @@ class ConstantEdit:
 
     def __call__(self, rows: Array) -> Array:
         if self.is_rebuilt:
-            return self.rest + _in_chunks(self._rebuilt, rows, 1)
+            return self.rest + in_chunks(self._rebuilt, rows, 1)
         # A state of an unknown must be possible in all the versions of one run, or in none.
         is_apart = (rows > 0) != (row_of(self.case.network, self.name) > 0)
         is_apart = is_apart.any(axis=1) & (self.name in self.case.network.unknowns)
         weights = np.empty(len(rows))
         for chosen, size in ((is_apart, 1), (~is_apart, self.versions.at_once)):
             if chosen.any():
-                weights[chosen] = _in_chunks(self._weigh, rows[chosen], size)
+                weights[chosen] = in_chunks(self._weigh, rows[chosen], size)
         return self.rest + weights
 
     def _weigh(self, rows: Array) -> Array:
@@ -159,7 +162,7 @@ class ConstantEdit:
 
     def _rebuilt(self, rows: Array) -> Array:
         network, (row,) = self.case.network, rows
-        spend(_SECONDS_PER_NODE * len(network))
+        spend(SECONDS_PER_NODE * len(network))
         constant = network.constants.definitions[self.name]
         if constant.parameters:
             counts = zip(constant.states, (row * sum(constant.parameters)).tolist(), strict=True)

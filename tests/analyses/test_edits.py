@@ -5,6 +5,7 @@ import random
 import pytest
 
 import bayesnet_odds as bo
+from bayesnet_odds.analyses.sensitivity.analysis import vary
 from tests.analyses.test_sensitivity import edited, with_nodes
 from tests.oracle import possible_puzzles
 
@@ -72,7 +73,7 @@ def with_row(case, entry, x):
 @pytest.mark.parametrize("seed", range(8))
 def test_curves_beside_a_parameter(seed):
     case = mixture(random.Random(seed))
-    for entry in bo.sensitivity(case).entries:
+    for entry in vary(bo.decompose(case), has_arguments=False).entries:
         edit = (with_constant, case) if entry.state is None else (with_row, case, entry)
         for x in (0, 0.4, 1):
             assert entry.weight_at(x) == or_none(*edit, x)

@@ -13,6 +13,7 @@ from scipy.special import logsumexp
 
 import bayesnet_odds as bo
 from bayesnet_odds.analyses.check import find_doubts, inference_cost
+from bayesnet_odds.analyses.sensitivity.analysis import vary
 from bayesnet_odds.engine.integrals import gaussian
 from bayesnet_odds.engine.passes import run_plans
 from bayesnet_odds.engine.planning.plan import Plan
@@ -223,7 +224,7 @@ def test_posteriors_and_what_to_observe_next(seed):
 @pytest.mark.parametrize("seed", range(80, 86))
 def test_sensitivity_curves(seed):
     model = Model(seed)
-    entries = bo.sensitivity(model.case).entries
+    entries = vary(bo.decompose(model.case), has_arguments=False).entries
     assert entries
     for entry in entries:
         parents, chances = model.tables[entry.node]

@@ -22,9 +22,7 @@ def cases():
     yield bo.read_case(EXAMPLES / "coin.yaml")
     yield from map(hostile, [*HOSTILE, "100%s", "=1+1"])
     yield from (puzzle.case() for puzzle in possible_puzzles(30))
-    reading = bo.Node(
-        "X", parents="H", measurement={"H=yes": "normal(0, 1)", "else": "normal(1, 1)"}
-    )
+    reading = bo.Node("X", parents="H", measurement="exponential(1 if H else 2)")
     yield bo.Case(bo.Network([bo.Node("H"), reading]), "H=yes", evidence={"X": 0.3})
 
 

@@ -8,12 +8,15 @@ import numpy as np
 
 from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.query import Posteriors, query
+from bayesnet_odds.analyses.sensitivity.analysis import Sensitivity, vary
 from bayesnet_odds.analyses.sensitivity.entry import Entry, from_log_odds, to_log_odds
 from bayesnet_odds.analyses.uncertainty.intervals import Uncertainty, uncertainty
 from bayesnet_odds.engine import within
 from bayesnet_odds.errors import CaseError, ImpossibleEvidenceError
+from bayesnet_odds.model.frozen import Array
 
 T = TypeVar("T")
+_LONGER_FOR_ARGUMENTS = 3
 
 
 def if_possible(seconds: float, work: Callable[[], T]) -> T | None:
@@ -43,6 +46,14 @@ def intervals(result: Decomposition, seconds: float) -> Uncertainty | None:
     return if_possible(seconds, lambda: uncertainty(result.case, memory=result.memory))
 
 
+def sensitivity(result: Decomposition, seconds: float) -> Sensitivity | None:
+    """Return the sensitivity, without the arguments of distributions if they would be slow."""
+    found = within(seconds, lambda: vary(result, has_arguments=False))
+    if found is None or not any(n.definition.is_continuous for n in result.case.network.nodes):
+        return found
+    return within(_LONGER_FOR_ARGUMENTS * seconds, lambda: vary(result)) or found
+
+
 def posteriors(result: Decomposition, nodes: list[str], seconds: float) -> Posteriors | None:
     """Return the nodes' probabilities, unless they would take too long or are undefined."""
     if result.samples:
@@ -58,14 +69,24 @@ class EntryCurve:
     """The total `weights` at some `values` of one entry, and the points to mark among them."""
 
     def __init__(self, entry: Entry) -> None:
-        is_ratio, named = math.isinf(entry.most), {"now": entry.value, "tips at": entry.tipping}
-        known = to_log_odds(np.array([*entry.span, *filter(None, named.values())]), is_ratio)
-        known = known[np.isfinite(known)]
-        values = from_log_odds(np.linspace(known.min() - 2.5, known.max() + 2.5, 241), is_ratio)
-        self.values = np.clip(values[values <= entry.most], 1e-300, None if is_ratio else 1 - 1e-15)
+        named = {"now": entry.value, "tips at": entry.tipping}
+        known = [*entry.span, *(value for value in named.values() if value is not None)]
+        self.values = _values_round(entry, np.array(known))
         self.entry, self.weights = entry, entry.weights(self.values)
         self.marks = [
             (name, value, entry.weight_at(value))
             for name, value in named.items()
             if value is not None and self.values[0] <= value <= self.values[-1]
         ]
+
+
+def _values_round(entry: Entry, known: Array) -> Array:
+    """Return values well beyond some known ones: even in log odds, unless they can be negative."""
+    if entry.least < 0:
+        margin = np.ptp(known) or 1.0
+        return np.linspace(known.min() - margin, known.max() + margin, 241)
+    is_ratio = math.isinf(entry.most)
+    known = to_log_odds(known, is_ratio)
+    known = known[np.isfinite(known)]
+    values = from_log_odds(np.linspace(known.min() - 2.5, known.max() + 2.5, 241), is_ratio)
+    return np.clip(values[values <= entry.most], 1e-300, None if is_ratio else 1 - 1e-15)

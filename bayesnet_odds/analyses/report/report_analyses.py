@@ -16,9 +16,8 @@ from bayesnet_odds.analyses.occam import occam
 from bayesnet_odds.analyses.rank.analysis import rank_to_show
 from bayesnet_odds.analyses.rank.hypotheses import hypotheses_to_rank
 from bayesnet_odds.analyses.report.actions import action_ranges
-from bayesnet_odds.analyses.report.extras import alone, has_counts, if_possible
+from bayesnet_odds.analyses.report.extras import alone, has_counts, if_possible, sensitivity
 from bayesnet_odds.analyses.result import json_log
-from bayesnet_odds.analyses.sensitivity.analysis import sensitivity
 from bayesnet_odds.analyses.shapley import shapley
 from bayesnet_odds.analyses.uncertainty.intervals import uncertainty
 from bayesnet_odds.engine import within
@@ -79,7 +78,9 @@ class ReportAnalyses:
         self.decisive = part("decisive", "the decisive findings", count > 1, decisive)
         ranked = within(SECONDS, lambda: hypotheses_to_rank(case, None, memory))
         self.ranking = part("rank", "the ranking", ranked is None or len(ranked) > 2, rank_to_show)
-        self.sensitivity = part("sensitivity", "the sensitivity", count, sensitivity)
+        self.sensitivity = part(
+            "sensitivity", "the sensitivity", count, lambda *_, **__: sensitivity(result, seconds)
+        )
         self.intervals = part(
             "sensitivity", "the intervals", count and has_counts(result), uncertainty
         )

@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import Any
 
 from bayesnet_odds.analyses.decompose import decompose
-from bayesnet_odds.analyses.decomposition import Derived
+from bayesnet_odds.analyses.decomposition import Decomposition, Derived
 from bayesnet_odds.analyses.result import plain_fields
+from bayesnet_odds.analyses.sensitivity.arguments import argument_entries, argument_notes
 from bayesnet_odds.analyses.sensitivity.constants import constant_entries, constant_notes
 from bayesnet_odds.analyses.sensitivity.entries import Entries, lines_with_unknowns
 from bayesnet_odds.analyses.uncertainty.intervals import (
@@ -18,8 +19,9 @@ from bayesnet_odds.analyses.uncertainty.intervals import (
 )
 from bayesnet_odds.engine.resources.memory import room_left
 from bayesnet_odds.errors import CaseError, TooLargeError
+from bayesnet_odds.inference.notes import nodes_words
 from bayesnet_odds.model.case import Case
-from bayesnet_odds.model.names import listing, shown
+from bayesnet_odds.model.names import shown
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.numbers import parse_number
 
@@ -144,7 +146,8 @@ def sensitivity(
         = \frac{a_1 + b_1 x}{c_1 + d_1 x} \cdot \frac{c_2 + d_2 x}{a_2 + b_2 x}
 
     One backward pass through the network gives the coefficients of every number at once, so the
-    curves are exact. A constant that several rows share is not linear, and is scanned instead.
+    curves are exact. A constant that several rows share is not linear, and is scanned instead, as
+    is each number in the distribution of a measurement or of a parameter.
     Numbers move one at a time; for their errors together, see `uncertainty`.
 
     Parameters
@@ -153,6 +156,7 @@ def sensitivity(
         The network, the hypotheses and the findings.
     spread : float or str, default 2
         Each number's odds are divided and multiplied by this. An exact 0 or 1 moves by 0.001.
+        A mean moves by ``ln(spread)`` standard deviations.
     threshold : float or str, default 1
         The factor for h1 at which an entry tips the case.
     memory : float, optional
@@ -187,25 +191,34 @@ def sensitivity(
         raise CaseError(f"the spread {shown(spread)} is below 1; give a factor such as 2")
     if not goal:
         raise CaseError("the threshold is 0; give a factor, such as 1 or 10")
-    result = decompose(case, memory=memory)
-    entries = Entries(result, odds_factor, goal, constant_entries(result, odds_factor, goal))
-    return Sensitivity(result, odds_factor, goal, entries, _notes(case.network))
+    return vary(decompose(case, memory=memory), odds_factor, goal)
 
 
-def _notes(network: Network) -> tuple[str, ...]:
+def vary(
+    result: Decomposition, spread: float = 2.0, threshold: float = 1.0, has_arguments: bool = True
+) -> Sensitivity:
+    """Vary the numbers of a case that was weighed. Those of distributions are the slowest."""
+    network = result.case.network
+    searched, notes = constant_entries(result, spread, threshold), _notes(network)
+    if has_arguments:
+        searched += argument_entries(result, spread, threshold)
+        notes += argument_notes(network)
+    elif others := [node.name for node in network.nodes if node.definition.is_continuous]:
+        named = nodes_words(network, others)
+        notes.append(f"To save time, the numbers in the distributions of {named} were not varied.")
+    entries = Entries(result, spread, threshold, searched)
+    return Sensitivity(result, spread, threshold, entries, tuple(notes))
+
+
+def _notes(network: Network) -> list[str]:
     notes = []
-    if others := [node for node in network.nodes if node.definition.is_continuous]:
-        has_constants = any(network.variables[network.names[n.name]].degrees for n in others)
-        named = listing([node.name for node in others], most=3)
-        but = ", except through their constants" if has_constants else ""
-        notes.append(f"The distributions of {named} are not varied{but}.")
     if scaled := {
         network.nodes[variable.node].name: None
         for i, variable in ((i, network.variables[i]) for i in network.unknown_degrees)
         if variable.table.shape[-1] > 2 and lines_with_unknowns(network, i)
     }:
         notes.append(
-            f"In {listing(list(scaled), most=3)}, the numbers in a row with a counted constant "
+            f"In {nodes_words(network, scaled)}, the numbers in a row with a counted constant "
             "move only with it."
         )
-    return (*notes, *constant_notes(network))
+    return [*notes, *constant_notes(network)]

@@ -1,14 +1,7 @@
-"""The sensitivity to a constant, which several rows share and so is not linear.
-
-The weight is searched on ever finer grids, as one run of the engine weighs a whole grid at about
-the cost of one point. The searches of ``scipy.optimize`` take about as many runs, and importing
-them takes a hundred times as long as a small analysis. So they serve only where each value is
-costly, and the scans are then coarser too.
-"""
+"""The sensitivity to a constant, which several rows share and so is not linear."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -21,86 +14,31 @@ from bayesnet_odds.analyses.sensitivity.entry import (
     swings,
     to_log_odds,
 )
+from bayesnet_odds.analyses.sensitivity.search import Search
 from bayesnet_odds.inference.edits import ConstantEdit, Parts, row_of, with_share
 from bayesnet_odds.inference.versions import constant_users
 from bayesnet_odds.model.frozen import Array, FrozenDict
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.network import Network
-from bayesnet_odds.model.numbers import NOISE
 
-_POINTS, _ZOOMS = 65, 8
 _LOG_ODDS = np.concatenate([-(2.0 ** np.arange(9.25, 4, -0.25)), np.linspace(-16, 32, 385)])
-_FEW_POINTS, _MORE_ZOOMS = 5, 16
 _STEPS = np.array([0.35, 0.7, 1.4, 2.1, 3, 4.5, 7, 12, 24])  # in log odds, from the constant
 _MANY_AT_ONCE = 400  # versions that fit in one run, if each is cheap
 
 
-@dataclass(frozen=True)
-class _Curve:
-    """The weight as a function of a number, or of one `place` in a row."""
-
-    edit: ConstantEdit
-    place: int
-
-    def __call__(self, x: Array) -> Array:
-        return self.edit(with_share(row_of(self.edit.case.network, self.edit.name), self.place, x))
-
-    @cached_property
-    def _is_costly(self) -> bool:
-        if self.edit.is_rebuilt:
-            return True
-        return self.edit.versions.at_once < _MANY_AT_ONCE
-
-    def extremes(self, low: float, high: float, stated: float) -> tuple[float, float]:
-        """Scan a range, and look ever more closely at any turn inside it."""
-        points, zooms = (_FEW_POINTS, _MORE_ZOOMS) if self._is_costly else (_POINTS, _ZOOMS)
-        scan = np.linspace(low, high, points)
-        scanned, found = self(scan), []
-        for sign in (-1, 1):
-            x, weights = scan, sign * scanned
-            for _ in range(zooms // 2):
-                top = int(np.where(np.isnan(weights), -np.inf, weights).argmax())
-                if top in (0, points - 1) or math.isinf(weights[top]) or np.ptp(scanned) < NOISE:
-                    break
-                x = np.linspace(x[top - 1], x[top + 1], points)
-                weights = sign * self(x)
-            found.append(sign * float(np.nanmax([*weights, sign * stated])))
-        return found[0], found[1]
-
-    def tipping(self, value: float, most: float, goal: float) -> float | None:
-        """Scan for the nearest change of side, each way, and close in on it."""
-        is_ratio = math.isinf(most)
-        near, scale = _LOG_ODDS, 1.0 if is_ratio else most
-        if self._is_costly:
-            centre = np.clip(to_log_odds(np.array(min(value / scale, most)), is_ratio), -30, 30)
-            near = centre + np.concatenate([-_STEPS, _STEPS])
-        scan = np.union1d(scale * from_log_odds(near, is_ratio), value)
-        crossings = [self._crossing(x, goal) for x in _brackets(scan, self(scan) - goal, value)]
-        return min(crossings, key=lambda x: abs(x - value), default=None)
-
-    def _crossing(self, x: Array, goal: float) -> float:
-        """Find where the weight reaches a goal, between two values on either side of it."""
-        if self._is_costly:
-            from scipy.optimize import brentq
-
-            def height(log: float) -> float:
-                weight = self(np.exp([log]).clip(*x)).item()
-                return float(np.nan_to_num(weight - goal, posinf=1e6, neginf=-1e6))
-
-            return math.exp(brentq(height, *np.log(np.maximum(x, math.ulp(0))), xtol=1e-10))
-        for _ in range(_ZOOMS):
-            x = np.linspace(x[0], x[1], _POINTS)
-            sides = self(x) > goal
-            x = x[max(1, int((sides != sides[0]).argmax())) - 1 :][:2]
-        return float(x.mean())
+def _weights(edit: ConstantEdit, place: int, x: Array) -> Array:
+    """Return the weight at values of a number, or of one place in a row."""
+    return edit(with_share(row_of(edit.case.network, edit.name), place, x))
 
 
-def _brackets(x: Array, heights: Array, value: float) -> list[Array]:
-    """Return the pairs of points nearest `value` between which the heights change sign."""
-    x, heights = x[np.abs(heights) > NOISE], heights[np.abs(heights) > NOISE]
-    (changes,) = np.nonzero(np.diff(heights > 0))
-    place = int(x[changes].searchsorted(value))
-    return [x[change : change + 2] for change in changes[max(0, place - 2) : place + 1]]
+def _scan(value: float, most: float, is_costly: bool) -> Array:
+    """Return the values among which to look for a tipping point."""
+    is_ratio = math.isinf(most)
+    near, scale = _LOG_ODDS, 1.0 if is_ratio else most
+    if is_costly:
+        centre = np.clip(to_log_odds(np.array(min(value / scale, most)), is_ratio), -30, 30)
+        near = centre + np.concatenate([-_STEPS, _STEPS])
+    return scale * from_log_odds(near, is_ratio)
 
 
 def constant_entries(result: Decomposition, spread: float, threshold: float) -> list[Entry]:
@@ -113,16 +51,17 @@ def constant_entries(result: Decomposition, spread: float, threshold: float) -> 
         edit, row = parts.edit(name, users), row_of(network, name)
         is_row = not isinstance(network.constants[name], float)
         place = _widest_place(edit, row, spread) if is_row else 0
-        curve, value = _Curve(edit, place), row.item(place)
+        curve, value = partial(_weights, edit, place), row.item(place)
+        search = Search(curve, edit.is_rebuilt or edit.versions.at_once < _MANY_AT_ONCE)
         most = 1.0 if is_row else _most(network, name, users)
         low, high = (min(end, most) for end in span_of(value, spread, math.isinf(most)))
-        least, greatest = curve.extremes(low, high, result.weight)
-        tipping = curve.tipping(value, most, math.log10(threshold))
+        ends, least, greatest = search.swing(low, high, result.weight)
+        tipping = search.tipping(value, _scan(value, most, search.is_costly), math.log10(threshold))
         states = network.constants.states(name)
         state = (states[place] if states else f"number {place + 1}") if is_row else None
         which = name, state, FrozenDict[str, tuple[str, ...]](), ROW_CONSTANT if is_row else None
         entries.append(
-            Entry(*which, value, (low, high), least, greatest, tipping, most, case, curve)
+            Entry(*which, value, (low, high), least, greatest, tipping, most, case, curve, ends)
         )
     return entries
 
@@ -132,7 +71,13 @@ def constant_notes(network: Network) -> list[str]:
     bases = [name for name, degrees in network.constants.degrees.items() if name in degrees]
     fixed = [name for name in bases if not _can_vary(network, name)]
     rows = [n for n in bases if n not in fixed and not isinstance(network.constants[n], float)]
-    some, notes = partial(listing, most=3), []
+    notes = []
+
+    def some(names: list[str]) -> str:
+        labels = [network.constants.definitions[name].label for name in names]
+        words = [f"“{label}”" if label else name for label, name in zip(labels, names, strict=True)]
+        return listing(words, most=3)
+
     if network.unknowns:
         notes.append(
             f"For {some(list(network.unknowns))}, the mean moves and the size of the sample stays. "

@@ -70,13 +70,14 @@ class Entries(Sequence[Entry]):
     """Every entry, widest swing first.
 
     The numbers in the lines of all the variables form one series, with the relevant ones first.
-    Some of them are `listed` as entries, after the constants.
+    Some of them are `listed` as entries, after those that were `searched`: the constants, and the
+    arguments of distributions.
     """
 
     def __init__(
-        self, result: Decomposition, spread: float, threshold: float, constants: Sequence[Entry]
+        self, result: Decomposition, spread: float, threshold: float, searched: Sequence[Entry]
     ) -> None:
-        case, self.network, self.constants = result.case, result.case.network, constants
+        case, self.network, self.searched = result.case, result.case.network, searched
         self.case, self.memory = case, result.memory
         self.weight, self.spread, self.threshold = result.weight, spread, threshold
         movable = {i: _movable(self.network, i) for i in editable_variables(self.network)}
@@ -105,14 +106,14 @@ class Entries(Sequence[Entry]):
         ends = spans(self.z, spread, self.is_ratio[: len(moving)])
         self.low, self.high = self.curves.extremes(*ends)
         sizes = np.zeros(len(self))
-        sizes[: len(constants)] = [entry.swing for entry in constants]
-        sizes[len(constants) :][: len(moving)] = swings(self.low, self.high)
+        sizes[: len(searched)] = [entry.swing for entry in searched]
+        sizes[len(searched) :][: len(moving)] = swings(self.low, self.high)
         (wide,), (flat,) = sizes.nonzero(), (sizes == 0).nonzero()
         self.order = np.concatenate([wide[(-sizes[wide]).argsort(kind="stable")], flat])
         self._pages: dict[int, list[Entry]] = {}
 
     def __len__(self) -> int:
-        return len(self.listed) + len(self.constants)
+        return len(self.listed) + len(self.searched)
 
     @overload
     def __getitem__(self, place: int) -> Entry: ...
@@ -140,8 +141,8 @@ class Entries(Sequence[Entry]):
             yield from self._rows(self._places(start, _ROWS_AT_ONCE), condition)
 
     def _places(self, start: int, count: int) -> Indices:
-        """Return where some entries are in `listed`. The constants have negative places."""
-        return self.order[start : start + count] - len(self.constants)
+        """Return where some entries are in `listed`. Those searched have negative places."""
+        return self.order[start : start + count] - len(self.searched)
 
     def _condition(self, block: int, line: int) -> tuple[Condition, str | None]:
         return self.network.condition(self.variables[block], line)
@@ -159,7 +160,7 @@ class Entries(Sequence[Entry]):
         )
         for place, is_moving in zip(places.tolist(), moves.tolist(), strict=True):
             if place < 0:
-                yield attrgetter(*FIELDS)(self.constants[place])
+                yield attrgetter(*FIELDS)(self.searched[place])
                 continue
             block, line, state = self._cell(place)
             node = self.network.nodes[self.variables[block].node]
@@ -194,9 +195,13 @@ class Entries(Sequence[Entry]):
 
     def _entry(self, place: int, row: EntryRow) -> Entry:
         if place < 0:
-            return self.constants[place]
+            return self.searched[place]
         is_ratio, weights = bool(self.is_ratio[place]), partial(_constant, self.weight)
+        ends = [self.weight, self.weight]
         if place < len(self.z):
             weights = partial(self._weights, place)
+            z = np.concatenate(spans(self.z[[place]], self.spread, is_ratio))
+            ends = self.curves.take([place]).at(z).tolist()
+        first, last = map(nan_to_none, ends)
         span, most = span_of(row[4], self.spread, is_ratio), math.inf if is_ratio else 1.0
-        return Entry(*row[:5], span, *row[5:], most, self.case, weights)
+        return Entry(*row[:5], span, *row[5:], most, self.case, weights, (first, last))

@@ -36,15 +36,17 @@ class Entry:
 
     As the number :math:`x` changes, the rest of its row is scaled in proportion. Any probability
     in the network is then linear in :math:`x`, so the whole curve of the weight is known exactly.
-    A constant can stand in several rows, and its curve is searched numerically. Of one from
-    counts, :math:`x` is the mean, and the size of the sample stays.
+    The curve of a constant, which can stand in several rows, or of an argument of a distribution is
+    searched numerically. Of a constant from counts, :math:`x` is the mean, and the size of the
+    sample stays.
 
     Attributes
     ----------
     node : str
         The node whose table holds the number, or the name of a constant.
     state : str or None
-        The state that the number is for; ``None`` for a constant that is one number.
+        The state that the number is for, or the argument of a distribution, such as ``"sd"``;
+        ``None`` for a constant that is one number.
     condition : mapping of str to tuple of str
         The states of the parents in its row.
     row : str or None
@@ -56,10 +58,12 @@ class Entry:
         The least and greatest value that was tried.
     low, high : float
         The least and greatest total weight over that span.
+    ends : tuple of float or None
+        The weights at the two ends of the span, in that order.
     tipping : float or None
         The nearest value at which the factor reaches the threshold, if there is one.
-    most : float
-        The greatest value that the number can take.
+    least, most : float
+        The least and greatest value that the number can take.
     case : Case
         The case that was weighed.
     weights : callable
@@ -95,6 +99,8 @@ class Entry:
     most: float  # that the number can be
     case: Case = field(repr=False)
     weights: Callable[[Array], Array] = field(repr=False, compare=False)
+    ends: tuple[float | None, float | None] = (None, None)
+    least: float = 0.0
 
     def weight_at(self, x: float | str) -> float | None:
         """Return the total weight with this number edited to x.
@@ -109,7 +115,9 @@ class Entry:
         float or None
             ``None`` if that makes the evidence impossible, or a hypothesis beforehand.
         """
-        number = float(parse_number(x, CaseError))
+        number = float(parse_number(x, CaseError, signed=self.least < 0))
+        if number < self.least:
+            raise CaseError(f"the {self.state} cannot be {shown(x)}; give a number above 0")
         if number > self.most:
             raise CaseError(f"{shown(x)} is above {self.most:g}; give a probability that fits")
         return nan_to_none(self.weights(np.array([number])).item())

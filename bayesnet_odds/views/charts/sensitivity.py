@@ -8,6 +8,7 @@ import numpy as np
 
 from bayesnet_odds.analyses.report.extras import EntryCurve
 from bayesnet_odds.analyses.sensitivity.analysis import Sensitivity
+from bayesnet_odds.analyses.sensitivity.entry import Entry
 from bayesnet_odds.views import formatting, wording
 from bayesnet_odds.views.charts.chart import Chart, label, mark_factors, name_rows, padded
 from bayesnet_odds.views.charts.curves import mark_point, plot_curve
@@ -49,7 +50,7 @@ def _tornado(result: Sensitivity, figure: Any) -> None:
     if left < (goal := math.log10(result.threshold)) < right:
         axes.axvline(goal, color=MUTED, linestyle=":")
     names = [label(sensitivity.entry_words(result.case.network, e), 44) for e in entries]
-    ranges = [" to ".join(map(formatting.plain, entry.span)) for entry in entries]
+    ranges = [" to ".join(map(formatting.plain, _left_to_right(entry))) for entry in entries]
     values = name_rows(axes, names, ranges, size=9)
     values.tick_params(labelsize=8.5, labelcolor=MUTED)
     axes.set(xlim=(left, right), ylim=(max(1, len(entries)) - 0.4, -0.6))
@@ -57,6 +58,13 @@ def _tornado(result: Sensitivity, figure: Any) -> None:
         f"now: {formatting.factor(result.weight)}", size=9, x=(now - left) / (right - left)
     )
     mark_factors(axes.xaxis, left, right)
+
+
+def _left_to_right(entry: Entry) -> tuple[float, ...]:
+    """Return the ends of an entry's span in the order of its bar: the smaller factor's first."""
+    first, last = entry.ends
+    is_falling = first is not None and last is not None and first > last
+    return entry.span[::-1] if is_falling else entry.span
 
 
 @picture_of.register
@@ -70,7 +78,8 @@ def curve(result: EntryCurve, whole: bool) -> Chart:
 
 def _curve(result: EntryCurve, figure: Any) -> None:
     axes, ends = figure.subplots(), (result.values[0], result.values[-1])
-    axes.set_xscale("log" if math.isinf(result.entry.most) else "logit")
+    scale = "log" if math.isinf(result.entry.most) else "logit"
+    axes.set_xscale("linear" if result.entry.least < 0 else scale)
     axes.axvspan(*np.clip(result.entry.span, *ends), color=TRACK, alpha=0.7, linewidth=0)
     plot_curve(axes, result.values, result.weights)
     for name, value, weight in result.marks:

@@ -107,11 +107,7 @@ def _sheets(analyses: ReportAnalyses) -> dict[str, Sheet | None]:
     if analyses.occam:
         sheets["occam"] = occam_table(analyses.occam)
     future = analyses.next_evidence
-    if (
-        future
-        and future.candidates
-        and (future.has_values or is_worth_asking(future.candidates[0]))
-    ):
+    if future and any(future.has_values or is_worth_asking(c) for c in future.candidates[:1]):
         sheets["next_evidence"] = next_evidence.next_evidence(future, 6)
     return defaultdict(lambda: None, sheets)
 

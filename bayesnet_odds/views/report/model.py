@@ -12,7 +12,8 @@ from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.templates.origins import origin_of
 from bayesnet_odds.views import wording
-from bayesnet_odds.views.statement.appendix import MOST_NUMBERS, ConstantNames
+from bayesnet_odds.views.statement.appendix import MOST_NUMBERS
+from bayesnet_odds.views.tables.constant_names import ConstantNames
 from bayesnet_odds.views.tables.node import node_notes, node_table
 from bayesnet_odds.views.tables.sheet import Sheet
 

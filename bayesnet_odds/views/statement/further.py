@@ -8,16 +8,14 @@ from bayesnet_odds.analyses.decide import Decision
 from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.report.extras import has_counts
 from bayesnet_odds.analyses.sensitivity.analysis import Sensitivity
-from bayesnet_odds.analyses.sensitivity.entry import ERROR_RATE, ROW_CONSTANT, Entry
 from bayesnet_odds.analyses.uncertainty.intervals import Uncertainty
-from bayesnet_odds.model.network import Network
 from bayesnet_odds.views import formatting, wording
-from bayesnet_odds.views.statement.appendix import ConstantNames
 from bayesnet_odds.views.statement.blocks import Block, Heading, Paragraph
 from bayesnet_odds.views.statement.rounding import with_powers
 from bayesnet_odds.views.statement.sentences import between, factor_words, range_words
 from bayesnet_odds.views.tables.decision import decision_sentence, decision_sheet
 from bayesnet_odds.views.tables.sensitivity import entry_words, widest
+from bayesnet_odds.views.tables.sensitivity import method as sensitivity_method
 from bayesnet_odds.views.tables.sheet import Column, Sheet, cells
 
 
@@ -50,11 +48,7 @@ def sensitivity(result: Decomposition, further: Further) -> Iterator[Block]:
 
 def _one_at_a_time(result: Decomposition, found: Sensitivity) -> Iterator[Block]:
     entries, case = widest(found), result.case
-    method = (
-        "The numbers of the model were changed one at a time. The odds of each probability were "
-        f"divided and multiplied by {found.spread:g}, and an exact 0 or 1 was moved "
-        f"by {ERROR_RATE}."
-    )
+    method = sensitivity_method(found)
     if not entries:
         yield Paragraph(f"{method} None of these changes moves the factor by more than 0.5%.")
     else:
@@ -65,7 +59,7 @@ def _one_at_a_time(result: Decomposition, found: Sensitivity) -> Iterator[Block]
         )
         rows = [
             cells(
-                _entry_words(case.network, entry),
+                entry_words(case.network, entry),
                 with_powers(formatting.plain(entry.value)),
                 " to ".join(with_powers(formatting.plain(end)) for end in entry.span),
                 *(factor_words(end, case.scale) for end in (entry.low, entry.high)),
@@ -75,27 +69,6 @@ def _one_at_a_time(result: Decomposition, found: Sensitivity) -> Iterator[Block]
         headings = ("Value", "Changed over", "Factor most for H2", "Factor most for H1")
         yield Sheet([Column("Number", "left"), *map(Column, headings)], rows)
     yield from (Paragraph(note, "note") for note in wording.for_reader(found.notes))
-
-
-def _entry_words(network: Network, entry: Entry) -> str:
-    if entry.state is None or entry.row == ROW_CONSTANT:
-        if words := ConstantNames(network)(entry.node):
-            return words if entry.state is None else f"{words}: {entry.state}"
-        if first := next(_uses(network, entry), None):
-            return f"{entry_words(network, first)}; and the same in each like part"
-    return entry_words(network, entry)
-
-
-def _uses(network: Network, entry: Entry) -> Iterator[Entry]:
-    """Yield a number that was written once in a template, as an entry of each table that has it."""
-    for node in network.nodes:
-        for variable in node.variables if node.definition.has_rows_of_numbers else ():
-            for line, (_, row, _) in enumerate(variable.rows or ()):
-                if entry.node in row.named:
-                    places = {name: place for place, name in (row.constants or {}).items()}
-                    state = entry.state or node.states[places.get(entry.node, 0) % len(node.states)]
-                    condition, word = network.condition(variable, line)
-                    yield replace(entry, node=node.name, state=state, condition=condition, row=word)
 
 
 def decision(further: Further) -> Iterator[Block]:

@@ -1,0 +1,187 @@
+"""The total weight as a function of the numbers in one row of a measurement or a parameter."""
+
+import contextlib
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bayesnet_odds.engine import Problem, cost, log_joint
+from bayesnet_odds.engine.contraction.potential import LOGARITHMS
+from bayesnet_odds.engine.resources.allowance import spend
+from bayesnet_odds.engine.resources.memory import budget
+from bayesnet_odds.errors import CaseError, ModelError
+from bayesnet_odds.inference.active_paths import hypothesis_nodes
+from bayesnet_odds.inference.d_separation import ancestors
+from bayesnet_odds.inference.edits import SECONDS_PER_NODE, in_chunks
+from bayesnet_odds.inference.joint import ends, joint, problem_of, under_hypotheses
+from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.distributions import FAMILIES, Distribution, parse_call
+from bayesnet_odds.model.formulas.parsing import Formula
+from bayesnet_odds.model.frozen import Array
+from bayesnet_odds.model.inputs import text_of
+from bayesnet_odds.model.kinds.arguments import DistributionRecipe
+from bayesnet_odds.model.names import candidates
+from bayesnet_odds.model.network import Network
+from bayesnet_odds.model.node import Node
+from bayesnet_odds.model.numbers import is_number_text, parse_number
+
+_CHUNK_BYTES, _COPIES = 2**26, 8  # of what one version needs
+_SECONDS_PER_DENSITY = 1e-4  # one call of scipy.stats
+
+
+class WrittenRow(NamedTuple):
+    """A distribution as it was written, with the arguments that are plain `numbers`, by place.
+
+    `line` is its place in the node's rows, unless a formula over parents made several of some row.
+    `distribution` is one that it gave.
+    """
+
+    number: int
+    key: str | None
+    line: int | None
+    family: str
+    numbers: dict[int, float]
+    has_formula: bool
+    distribution: Distribution
+
+
+def _texts(node: Node) -> dict[Any, Any]:
+    return dict(node.written) if isinstance(node.written, Mapping) else {None: node.written}
+
+
+def written_rows(node: Node) -> Iterator[WrittenRow]:
+    """Yield the rows of a continuous node that are distributions, and not fixed values."""
+    texts = _texts(node)
+    for number, (key, text) in enumerate(texts.items()):
+        if not isinstance(text, str) or not candidates(text.partition("(")[0], FAMILIES):
+            continue
+        family, arguments = parse_call(text)
+        numbers = {
+            place: float(parse_number(argument, ModelError, signed=True))
+            for place, argument in enumerate(arguments)
+            if is_number_text(argument)
+        }
+        line = number if len(node.rows) == len(texts) else None
+        made = [
+            row
+            for row in (node.rows if line is None else [node.rows[line]])
+            if isinstance(row, Distribution) and row.name == family
+            if all(row.arguments[place] == value for place, value in numbers.items())
+        ]
+        if made:
+            for place in () if line is None else _worked_out(node, line):
+                numbers[place] = float(made[0].arguments[place])
+            named = [a for a in made[0].arguments if isinstance(a, str)]
+            has_formula = len(numbers) + len(named) < len(arguments)
+            key = None if key is None else text_of(key)
+            yield WrittenRow(number, key, line, family, numbers, has_formula, made[0])
+
+
+def _worked_out(node: Node, line: int) -> list[int]:
+    """Return the places of the arguments that are formulas of numbers alone, such as log(5)."""
+    recipe = node.variables[0].recipe
+    arguments = recipe.calls[line][0].arguments if isinstance(recipe, DistributionRecipe) else ()
+    return [i for i, a in enumerate(arguments) if isinstance(a, Formula) and not a.names]
+
+
+@dataclass(frozen=True)
+class ArgumentEdit:
+    """Weighs a case with other numbers in one written `row` of some like `nodes`.
+
+    `numbers_at` maps values of what is varied to the numbers at each place of the row. The weight
+    is NaN where those make no distribution, or the evidence impossible.
+    """
+
+    case: Case
+    nodes: list[str]
+    row: int
+    numbers_at: Callable[[Array], Mapping[int, Array]]
+    memory: float | None
+    rest: float = 0.0  # the weight of any findings that were left out of the case, as unaffected
+
+    @cached_property
+    def is_rebuilt(self) -> bool:
+        """Whether each value needs a network of its own, as it changes more than one density."""
+        network = self.case.network
+        return any(
+            node.definition.is_parameter
+            or any(not network[parent].is_discrete for parent in node.parents)
+            or network.names[node.name] in network.linked_measurements
+            or network.variables[network.names[node.name]].recipe
+            for node in map(network.__getitem__, self.nodes)
+        )
+
+    def __call__(self, x: Array) -> Array:
+        if self.is_rebuilt:
+            return self.rest + in_chunks(self._rebuilt, x, 1)
+        return self.rest + in_chunks(self._together, x, self._at_once)
+
+    @cached_property
+    def _small(self) -> Case:
+        """The case, on only the nodes that it depends on, with no template."""
+        case, network = self.case, self.case.network
+        needed = ancestors(network, [*case.given, *case.evidence, *hypothesis_nodes(case)])
+        small = Network([network.nodes[i] for i in sorted(needed)], network.constants)
+        return Case(small, case.h1, case.h2, evidence=case.evidence, given=case.given)
+
+    @cached_property
+    def _at_once(self) -> int:
+        case = self._small
+        _, need = cost(problem_of(case), ends(case), budget(self.memory))
+        return max(1, int(min(budget(self.memory), _CHUNK_BYTES) // (_COPIES * max(1, need))))
+
+    def _together(self, x: Array) -> Array:
+        """Weigh all the values in one run, as versions of the densities of plain measurements."""
+        case, numbers = self._small, self.numbers_at(x)
+        network, is_valid = case.network, np.ones(len(x), dtype=bool)
+        densities = {}
+        for name, reading in {**case.given, **case.evidence}.items():
+            spend(_SECONDS_PER_DENSITY * len(network[name].rows))
+            if name in self.nodes:
+                row = network[name].rows[self.row]
+                arguments = [numbers.get(place, old) for place, old in enumerate(row.arguments)]
+                row = row._replace(arguments=arguments)
+                densities[network.names[name]] = row.log_density(reading)
+                is_valid &= ~np.isnan(row.scipy("support")[0])
+
+        def solve(problem: Problem) -> Array:
+            version = problem.add((), np.ones(len(x)))
+            problem.outputs.insert(0, version)
+            for position, logs in densities.items():
+                tables = np.repeat(problem.tables[position][None], len(x), axis=0)
+                cells = tables.reshape(len(x), -1, 2)  # by version, parents, and off or on
+                owners = np.asarray(network.variables[position].owners).ravel()
+                cells[:, owners == self.row, 1] = logs[:, None]
+                problem.families[position] = (version, *problem.families[position])
+                problem.put(position, tables, LOGARITHMS)
+            found = log_joint(problem, ends(case), self.memory)
+            return found.reshape(-1, *found.shape[2:])
+
+        rows = under_hypotheses(case, solve)
+        h1, h2 = (side.reshape(2, -1) for side in (rows.h1, rows.h2))
+        with np.errstate(invalid="ignore"):
+            return np.where(is_valid, (h1[1] - h1[0]) - (h2[1] - h2[0]), math.nan)
+
+    def _rebuilt(self, x: Array) -> Array:
+        case, numbers = self._small, self.numbers_at(x)
+        spend(SECONDS_PER_NODE * len(case.network))
+
+        def edited(node: Node) -> Node:
+            texts = _texts(node)
+            key = list(texts)[self.row]
+            family, arguments = parse_call(texts[key])
+            for place, number in numbers.items():
+                arguments[place] = repr(number.item())
+            texts[key] = f"{family}({', '.join(arguments)})"
+            return node.replace(**{node.kind: texts.get(None, texts)})
+
+        with contextlib.suppress(ModelError, CaseError), np.errstate(invalid="ignore"):
+            nodes = [edited(n) if n.name in self.nodes else n for n in case.network.nodes]
+            case = case.replace(network=Network(nodes, case.network.constants))
+            found = joint(case, ends(case), self.memory)
+            return found.weights(found)[1:]
+        return np.full(1, np.nan)
