@@ -14,12 +14,15 @@ from bayesnet_odds.views.network.folding import Fold, folds_of
 if TYPE_CHECKING:
     import networkx as nx
 
-WHOLE_UP_TO = 20
-"""Nodes in a network that is always shown whole."""
+UNFOLDED_UP_TO = 20
+"""Nodes in a network whose like instances are never folded."""
 
 MOST_NODES = 26
+"""That an excerpt aims at, so a network of no more is shown whole."""
+
 MOST_BESIDE_FOLDS = 45
 MOST_STEPS = 10
+MOST_OTHER_CAUSES = 8
 MOST_PLAIN_NODES = 80
 NEGLIGIBLE = 0.02
 """Of the largest weight in the chain."""
@@ -76,13 +79,13 @@ def excerpt_of_result(
     nodes: Collection[str] = (),
     any_order: bool = False,
 ) -> Excerpt:
-    """Return the hypotheses, the steps that matter, and the paths that join them.
+    """Return the hypotheses, the steps that matter, the paths that join them, and other causes.
 
     `steps` and `nodes` are shown whatever their weight, and leave room for few others. With
     `any_order`, an arrow is active if it bears on the factor of any subset of the steps.
     """
     case, graph = result.case, result.case.network.graph
-    is_whole = whole or len(graph) <= WHOLE_UP_TO
+    is_whole = whole or len(graph) <= MOST_NODES
     bearing = _bearing(case, any_order)
     weights = {
         node: abs(step.weight or 0) for step in result.steps for node in case.steps[step.name]
@@ -105,8 +108,9 @@ def excerpt_of_result(
     if not is_whole:
         beside = [g for g in case.given if not shown.isdisjoint([*graph.pred[g], *graph.succ[g]])]
         shown.update(beside[:4])
+        shown = _with_other_causes(case, shown, bearing)
     folded = set() if is_whole else _foldable(case, shown).difference(nodes)
-    if len(shown) <= WHOLE_UP_TO // 2:  # there is room for the nodes that stand alone
+    if len(shown) <= UNFOLDED_UP_TO // 2:  # there is room for the nodes that stand alone
         folded = {n for n in folded if not folded.isdisjoint([*graph.pred[n], *graph.succ[n]])}
     drawn = [node for node in graph if node in shown and node not in folded]
     return Excerpt(case.network, drawn, _arrows(graph, drawn, shown, folded, bearing))
@@ -116,7 +120,7 @@ def _with_folds(
     network: Network, weights: Mapping[str, float], needed: set[str], bearing: Container[str]
 ) -> Excerpt | None:
     """Return the whole network with its like instances folded, if that makes it small enough."""
-    folds = folds_of(network, weights, needed) if len(network) > WHOLE_UP_TO else []
+    folds = folds_of(network, weights, needed) if len(network) > UNFOLDED_UP_TO else []
     drawn_as = {node: fold.name for fold in folds for node in fold.nodes}
     if not folds or len(network) - len(drawn_as) > MOST_BESIDE_FOLDS:
         return None
@@ -145,6 +149,24 @@ def _with_groups(case: Case, nodes: set[str]) -> set[str]:
     touched = [group for group in case.groups.values() if not nodes.isdisjoint(group)]
     crowds = {node for group in touched for node in group[MOST_STEPS:]}
     return nodes.union(*touched) - crowds.difference(hypothesis_nodes(case))
+
+
+def _with_other_causes(case: Case, shown: set[str], bearing: Container[str]) -> set[str]:
+    """Add the parents that compete to explain what is shown, nearest first, while there is room.
+
+    A path from the hypotheses shows how they explain a finding. The other side's explanation comes
+    in by the other parents along that path.
+    """
+    graph, shown = case.network.graph, set(shown)
+    queue = [node for node in graph if node in shown]
+    room = min(MOST_OTHER_CAUSES, MOST_NODES - len(shown) + len(_foldable(case, shown)))
+    for node in queue:
+        for parent in graph.pred[node] if node in bearing else ():
+            more = _with_groups(case, {parent}) - shown
+            if parent in bearing and parent not in shown and len(more) <= room:
+                shown, room = shown | more, room - len(more)
+                queue.append(parent)
+    return shown
 
 
 def _trail(case: Case, step: str) -> set[str]:
