@@ -14,8 +14,8 @@ from bayesnet_odds.views.network.folding import Fold, folds_of
 if TYPE_CHECKING:
     import networkx as nx
 
-UNFOLDED_UP_TO = 20
-"""Nodes in a network whose like instances are never folded."""
+WHOLE_UP_TO = 20
+"""Nodes in a network that is always shown whole, with no instances folded."""
 
 MOST_NODES = 26
 """That an excerpt aims at, so a network of no more is shown whole."""
@@ -110,7 +110,7 @@ def excerpt_of_result(
         shown.update(beside[:4])
         shown = _with_other_causes(case, shown, bearing)
     folded = set() if is_whole else _foldable(case, shown).difference(nodes)
-    if len(shown) <= UNFOLDED_UP_TO // 2:  # there is room for the nodes that stand alone
+    if len(shown) <= WHOLE_UP_TO // 2:  # there is room for the nodes that stand alone
         folded = {n for n in folded if not folded.isdisjoint([*graph.pred[n], *graph.succ[n]])}
     drawn = [node for node in graph if node in shown and node not in folded]
     return Excerpt(case.network, drawn, _arrows(graph, drawn, shown, folded, bearing))
@@ -120,7 +120,7 @@ def _with_folds(
     network: Network, weights: Mapping[str, float], needed: set[str], bearing: Container[str]
 ) -> Excerpt | None:
     """Return the whole network with its like instances folded, if that makes it small enough."""
-    folds = folds_of(network, weights, needed) if len(network) > UNFOLDED_UP_TO else []
+    folds = folds_of(network, weights, needed) if len(network) > WHOLE_UP_TO else []
     drawn_as = {node: fold.name for fold in folds for node in fold.nodes}
     if not folds or len(network) - len(drawn_as) > MOST_BESIDE_FOLDS:
         return None
