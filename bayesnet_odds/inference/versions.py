@@ -90,7 +90,8 @@ class Versions:
         self.seconds, need = cost(problem, batch, room)
         if problem.unknowns:
             need *= _COPIES_AT_POINTS
-        self.at_once = self._usual_at_once = max(1, int(min(half, _CHUNK_BYTES) // (need + tables)))
+        size = max(1, need + tables)  # with no findings, there may be nothing to hold
+        self.at_once = self._usual_at_once = max(1, int(min(half, _CHUNK_BYTES) // size))
         self._locksteps: dict[Hashable, Lockstep] = {}
         room = min(half, _LOCKSTEP_BYTES)
         is_integrated = problem.readings or problem.unknowns

@@ -3,6 +3,7 @@
 import itertools
 import math
 import random
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -209,3 +210,8 @@ def test_a_constant_whose_curve_turns(value, tipping):
     entries = bo.sensitivity(bo.Case(network, "H=yes", evidence={"A": True, "B": True})).entries
     (entry,) = [entry for entry in entries if entry.state is None]
     assert (entry.high, entry.tipping) == close((math.log10(0.25 / 0.16), tipping))
+
+
+def test_constants_move_nothing_where_there_are_no_findings():
+    case = bo.read_case(Path(__file__).parents[2] / "examples/trial.yaml").replace(evidence={})
+    assert {(entry.low, entry.high) for entry in bo.sensitivity(case).entries} == {(0, 0)}
