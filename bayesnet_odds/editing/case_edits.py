@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection
 from typing import Any
 
-from bayesnet_odds.editing.documents import Document, copy_of, get, put, section
+from bayesnet_odds.editing.documents import Commented, Document, copy_of, get, put, section
 from bayesnet_odds.editing.editor import Editor
 from bayesnet_odds.errors import CaseError
 from bayesnet_odds.formats.native.yaml_text import load_yaml
@@ -51,8 +51,10 @@ def set_background(editor: Editor, node: str, on: str) -> None:
     if name not in case.given and name not in case.evidence:
         raise CaseError(f"{name} has no finding; observe it first")
     if is_on != (name in case.given):
-        finding = drop_findings(editor, {name})[name]
-        section(editor.document, "given" if is_on else "evidence")[name] = finding
+        finding, key = drop_findings(editor, {name})[name], Commented(name)
+        written = editor.version.model.source
+        key.comment = "".join(written.comment_on(part, name) for part in FINDING_KEYS)
+        section(editor.document, "given" if is_on else "evidence")[key] = finding
 
 
 def move_step(editor: Editor, name: str, position: str) -> None:
@@ -65,7 +67,7 @@ def move_step(editor: Editor, name: str, position: str) -> None:
     order.insert(int(position), name)
     if order != list(steps):
         if any(is_wildcard(key, editor.network.names) for key in get(editor.document, "evidence")):
-            _spell_out(editor)
+            _spell_out(editor, "evidence")
         written = get(editor.document, "evidence")
         places = Names(node for step in order for node in steps[step])
         keys = sorted(written, key=lambda key: places.get(nodes_of(editor, key)[0], len(places)))
@@ -73,7 +75,7 @@ def move_step(editor: Editor, name: str, position: str) -> None:
 
 
 def set_hypotheses(editor: Editor, h1: str, h2: str = "") -> None:
-    """Set the hypotheses. Prior odds and sentences that belonged to the old ones go."""
+    """Set the hypotheses. The prior odds and sentences of the old ones go, unless they swap."""
     case, network = editor.case, editor.network
     first, second = _event(editor, h1), _event(editor, h2)
     if first is None and second is not None:
@@ -84,19 +86,22 @@ def set_hypotheses(editor: Editor, h1: str, h2: str = "") -> None:
     put(editor.document, "h1", first and written_event(first))
     put(editor.document, "h2", None if second in (None, opposite) else written_event(second))
     if isinstance(case.prior_odds, float):
-        put(editor.document, "prior_odds", None)
-    statement = get(editor.document, "statement")
-    for key, old, new in (("h1", case.h1, first), ("h2", case.h2, second or opposite)):
-        if isinstance(statement, dict) and old != new:
-            put(statement, key, None)
-    if statement == {} and get(editor.version.document, "statement"):
-        editor.document = {k: v for k, v in editor.document.items() if fold(k) != "statement"}
+        is_swap = (second or opposite, first) == (case.h1, case.h2)
+        above, _, below = get(editor.document, "prior_odds").partition(":")
+        inverse = f"{below.strip() or 1}:{above.strip()}"
+        put(editor.document, "prior_odds", inverse if is_swap else None)
+    if statement := dict(get(editor.document, "statement") or {}):
+        sentences = {case.h1: get(statement, "h1"), case.h2: get(statement, "h2")}
+        put(statement, "h1", sentences.get(first))
+        put(statement, "h2", sentences.get(second or opposite))
+        put(editor.document, "statement", statement)
 
 
 def set_prior(editor: Editor, odds: str) -> None:
     """Set the prior odds: ``1:9``, ``unknown``, or "" for the network's."""
-    editor.case  # noqa: B018
-    put(editor.document, "prior_odds", odds.strip())
+    if odds.strip() or editor.case.prior_odds is not None:
+        editor.case.replace(prior_odds=odds.strip() or None)  # which checks them
+        put(editor.document, "prior_odds", odds.strip())
 
 
 def _event(editor: Editor, text: str) -> Event | None:
@@ -125,26 +130,29 @@ def findings_on(editor: Editor, nodes: Collection[str]) -> list[tuple[Document, 
 
     A wildcard that names others too is first spelled out.
     """
-
-    def keys() -> list[tuple[Document, str, list[str]]]:
-        both = [get(editor.document, key) or {} for key in FINDING_KEYS]
-        return [(written, key, nodes_of(editor, key)) for written in both for key in written]
-
-    found = keys()
-    if any(len({name in nodes for name in named}) > 1 for _, _, named in found):
-        _spell_out(editor)
-        found = keys()
-    return [(written, key, named[0]) for written, key, named in found if named[0] in nodes]
-
-
-def _spell_out(editor: Editor) -> None:
-    """Give each node that a wildcard names a key of its own."""
+    found = []
     for part in FINDING_KEYS:
-        written, by_node = get(editor.document, part) or {}, {}
-        for key in sorted(written, key=lambda key: not is_wildcard(key, editor.network.names)):
-            by_node |= dict.fromkeys(nodes_of(editor, key), written[key])
-        kept = [node for node in getattr(editor.case, part) if node in by_node]
-        put(editor.document, part, {node: copy_of(by_node[node]) for node in kept})
+        if any(is_mixed(editor, key, nodes) for key in get(editor.document, part) or ()):
+            _spell_out(editor, part)
+        written = get(editor.document, part) or {}
+        firsts = {key: nodes_of(editor, key)[0] for key in written}
+        found += [(written, key, node) for key, node in firsts.items() if node in nodes]
+    return found
+
+
+def is_mixed(editor: Editor, key: str, nodes: Collection[str]) -> bool:
+    """Tell whether a key is a wildcard that names some of the nodes, and others too."""
+    return len({name in nodes for name in nodes_of(editor, key)}) > 1
+
+
+def _spell_out(editor: Editor, part: str) -> None:
+    """Give each node that a wildcard names a key of its own."""
+    written = get(editor.document, part)
+    by_node: Document = {}
+    for key in sorted(written, key=lambda key: not is_wildcard(key, editor.network.names)):
+        by_node |= dict.fromkeys(nodes_of(editor, key), written[key])
+    kept = [node for node in getattr(editor.case, part) if node in by_node]
+    put(editor.document, part, {node: copy_of(by_node[node]) for node in kept})
 
 
 def drop_findings(editor: Editor, nodes: Collection[str]) -> Document:

@@ -1,7 +1,7 @@
 """Rows keyed by conditions on some nodes, as in a table or an action, and changes to their keys."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,7 @@ import numpy as np
 from bayesnet_odds.editing.documents import Document, Renamed, copy_of, is_same
 from bayesnet_odds.errors import Error, ModelError, TooLargeError
 from bayesnet_odds.model.events import EventParser, Vocabulary
-from bayesnet_odds.model.names import shown
-from bayesnet_odds.model.rows.conditions import Condition, Owners, Parents, assign, is_word
+from bayesnet_odds.model.rows.conditions import Condition, Owners, Parents, assign, cells, is_word
 
 MOST_ROWS = 4096
 """That an edit may write out."""
@@ -44,21 +43,6 @@ def owners_of(rows: Document, parents: Parents) -> Owners:
     return assign("this table", rows, parents, lambda _: None)[1]
 
 
-def keyed(table: Any, parents: Parents) -> Document:
-    """Key a table by conditions, if it is a root's row, one formula or a nested list."""
-    if not parents.names or not isinstance(table, dict | list):
-        return table if isinstance(table, dict) and _has_else(table) else {"else": table}
-    if isinstance(table, dict):
-        return table
-    for _ in range(len(parents.names) - 1):
-        table = [row for rows in table for row in rows]
-    return dict(zip(parents.combinations(), table, strict=True))
-
-
-def _has_else(rows: Document) -> bool:
-    return any(is_word(key, "else") for key in rows)
-
-
 def restricted(rows: Document, parents: Parents, node: str, states: tuple[str, ...]) -> Document:
     """Keep what applies while a node is in some states. If that is one, rows no longer name it."""
     places = [parents.states(node).index(state) for state in states]
@@ -89,54 +73,71 @@ def richest_state(rows: Document, parents: Parents, node: str) -> str:
 def split(rows: Document, parents: Parents, node: str, only: str | None = None) -> Document:
     """Copy each row, or `only` one, for each state of a node. The table says what it did."""
     owners = owners_of(rows, parents)
+    by_state = np.moveaxis(owners, list(parents.names).index(node), 0)
+    used = {s: set(np.unique(part)) for s, part in zip(parents.states(node), by_state, strict=True)}
     parts: Document = {}
     for number, (key, row) in enumerate(rows.items()):
         if only not in (None, key):
             parts[key] = row
             continue
-        condition, is_first = condition_of(key, parents), True
-        for state, part in zip(
-            parents.states(node),
-            np.moveaxis(owners, list(parents.names).index(node), 0),
-            strict=True,
-        ):
-            if (part == number).any():
-                new = key_of({**condition, node: (state,)})
-                parts.setdefault(Renamed.of(key, new) if is_first else new, copy_of(row))
-                is_first = False
+        condition = _bounds(owners == number, parents) if only else condition_of(key, parents)
+        first, *others = [key_of({**condition, node: (s,)}) for s in used if number in used[s]]
+        for new in (Renamed.of(key, first), *others):
+            parts.setdefault(new, copy_of(row))
     return _checked(parts, parents, rows, owners)
 
 
+def _bounds(applies: Any, parents: Parents) -> Condition:
+    """Return the narrowest condition that holds wherever a row applies."""
+    places = zip(parents.names.items(), map(np.unique, np.nonzero(applies)), strict=True)
+    return {
+        name: tuple([states[i] for i in some])
+        for (name, states), some in places
+        if len(some) < len(states)
+    }
+
+
 def with_row(rows: Document, parents: Parents, condition: Condition) -> Document:
-    """Add a row that starts as a copy of the one that applied, and drop an `else` left idle."""
-    for key in rows:
-        other = condition_of(key, parents)
-        if other == condition:
-            raise ModelError(f"there is a row for {shown(key)} already; change that one")
-    owners, region = owners_of(rows, parents), parents.region(condition)
-    inside = np.zeros(parents.shape, dtype=bool)
-    inside[np.ix_(*map(sorted, region))] = True
-    sizes = [math.prod(map(len, parents.region(condition_of(key, parents)))) for key in rows]
-    widest = max(np.unique(owners[inside]).tolist(), key=sizes.__getitem__)
-    pairs = list(rows.items())
-    place = next((i for i, key in enumerate(rows) if is_word(key, "else")), len(pairs))
-    key, row = pairs[widest]
-    if sizes[widest] > inside.sum() and not (owners[~inside] == widest).any():
-        pairs[widest] = Renamed.of(key, key_of(condition)), row  # it had only these cases left
-    else:
-        pairs.insert(place, (key_of(condition), copy_of(row)))
-    return dict(pairs)
+    """Split each row that applies on both sides of a condition. The table says what it did."""
+    owners, inside = owners_of(rows, parents), np.zeros(parents.shape, dtype=bool)
+    inside[cells(parents.region(condition))] = True
+    parts: Document = {}
+    for number, (key, row) in enumerate(rows.items()):
+        own, applies = condition_of(key, parents), owners == number
+        both = {
+            **own,
+            **{
+                n: tuple([s for s in some if s in own.get(n, some)])
+                for n, some in condition.items()
+            },
+        }
+        if not applies[inside].any() or both == own:
+            parts[key] = row
+        elif applies[~inside].any():
+            parts |= {key_of(both): copy_of(row), key: row}
+        else:
+            parts[Renamed.of(key, key_of(both))] = row
+    if list(parts) == list(rows):
+        raise ModelError("narrower rows cover all of that already; change those")
+    return _checked(parts, parents, rows, owners)
 
 
-def uncovered(rows: Document, parents: Parents, node: str, state: str) -> list[str]:
-    """Return keys that cover a node's new state, wherever no row does."""
-    covered = np.zeros(parents.shape, dtype=bool)
+def with_cause(rows: Document, key: str, row: Any) -> Document:
+    """Add a cause to a noisy node's rows, above the leak."""
+    causes = {other: value for other, value in rows.items() if not is_word(other, "leak")}
+    return causes | {key: row} | rows
+
+
+def uncovered(rows: Document, parents: Parents, node: str, state: str) -> str | None:
+    """Return a key for the combinations that have no row, now that a node has a new state."""
+    missing = np.ones(parents.shape, dtype=bool)
     for key in rows:
-        covered[np.ix_(*map(sorted, parents.region(condition_of(key, parents))))] = True
-    part = covered.take(parents.states(node).index(state), list(parents.names).index(node))
-    if part.all():
-        return []
-    return ["else"] if part.any() else [key_of({node: (state,)})]
+        missing[cells(parents.region(condition_of(key, parents)))] = False
+    only = np.zeros(parents.shape, dtype=bool)
+    only[cells(parents.region({node: (state,)}))] = True
+    if not missing.any():
+        return None
+    return key_of({node: (state,)}) if np.array_equal(missing, only) else "else"
 
 
 def _checked(new: Document, parents: Parents, old: Document, owners: Owners) -> Document:
@@ -149,13 +150,18 @@ def _checked(new: Document, parents: Parents, old: Document, owners: Owners) -> 
             return new
     except Error:
         pass  # two rows now overlap, or one never applies
-    require_few(parents.names)
+    require_few(parents)
     keys = parents.combinations() if parents.names else ["else"]
-    return {key: copy_of(meant[i]) for key, i in zip(keys, np.ravel(owners), strict=True)}
+    full, unused = {}, dict(enumerate(old))
+    for key, number in zip(keys, np.ravel(owners).tolist(), strict=True):
+        full[Renamed.of(unused.pop(number), key) if number in unused else key] = copy_of(
+            meant[number]
+        )
+    return full
 
 
-def require_few(parents: Mapping[str, tuple[str, ...]]) -> None:
-    if math.prod(map(len, parents.values())) > MOST_ROWS:
+def require_few(parents: Parents) -> None:
+    if math.prod(parents.shape) > MOST_ROWS:
         raise TooLargeError(
             f"this would write out more than {MOST_ROWS:,} rows; remove some arrows first"
         )

@@ -23,6 +23,12 @@ class Renamed(str):
         return key
 
 
+class Commented(str):
+    """A key that has moved from another mapping, with the `comment` at the end of its line."""
+
+    comment = ""
+
+
 def key_in(fields: Mapping[str, Any], keyword: str) -> str:
     """Return a keyword as it is spelled among some fields."""
     return next((key for key in fields if fold(key) == keyword), keyword)

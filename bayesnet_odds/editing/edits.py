@@ -4,14 +4,11 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import numpy as np
-
-from bayesnet_odds.editing import case_edits, fields, node_edits, row_edits, state_edits
+from bayesnet_odds.editing import case_edits, fields, node_edits, renaming, row_edits, state_edits
 from bayesnet_odds.editing.editor import Editor
 from bayesnet_odds.editing.versions import Version, recorded
 from bayesnet_odds.errors import Error, ModelError
 from bayesnet_odds.model.names import listing, shown
-from bayesnet_odds.model.network import Network
 
 
 def _by_name(*edits: Callable[..., None]) -> dict[str, Callable[..., None]]:
@@ -29,7 +26,7 @@ CASE_EDITS = _by_name(
 )
 EDITS = CASE_EDITS | _by_name(
     node_edits.add_node,
-    node_edits.rename_node,
+    renaming.rename_node,
     node_edits.delete_node,
     node_edits.add_arrow,
     node_edits.delete_arrow,
@@ -56,20 +53,27 @@ def edited(version: Version, name: str, arguments: Mapping[str, Any]) -> Version
     """Return the version that an edit makes, or raise one sentence with no file or line."""
     if name not in EDITS:
         raise Error(f"{shown(name)} is not an edit")
-    editor = Editor(version)
+    editor = Editor(version, edits_model=name not in CASE_EDITS)
     try:
         with recorded():
             EDITS[name](editor, **_checked(name, arguments))
         if name not in CASE_EDITS:
-            node_edits.drop_unused_withs(editor)
+            editor.finish()
+            node_edits.drop_unused_withs(editor, version.document)
         new = version.with_document(editor.document)
         if new.error:
             raise new.error.under(context="after this change" if name in _FAR_REACHING else "")
     except Error as error:
         error.file, error.line, error.others = None, None, []
         raise
-    if name.startswith("rename_") and new.case and not _is_alike(editor.network, new.case.network):
-        raise ModelError("that name would change what a formula or a row means; choose another")
+    if (
+        name.startswith("rename_")
+        and new.case
+        and not renaming.means_the_same(editor.case, new.case)
+    ):
+        raise ModelError(
+            "that name would change what a formula or a wildcard means; choose another"
+        )
     return new
 
 
@@ -89,24 +93,3 @@ def _checked(name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
             raise Error("the text holds half of a character; type it again")
         checked[key] = list(texts) if is_list else value
     return checked
-
-
-def _is_alike(a: Network, b: Network) -> bool:
-    """Tell whether two networks have the same arrows and numbers, whatever their names."""
-
-    def arguments(network: Network) -> list[Any]:
-        return [getattr(row, "arguments", None) for node in network.nodes for row in node.rows]
-
-    return (
-        [v.family for v in a.variables] == [v.family for v in b.variables]
-        and all(
-            np.allclose(ours.table, theirs.table, 1e-12, 0)
-            for ours, theirs in zip(a.variables, b.variables, strict=True)
-        )
-        and len(a.constants) == len(b.constants)
-        and list(map(_numbers, arguments(a))) == list(map(_numbers, arguments(b)))
-    )
-
-
-def _numbers(arguments: Any) -> list[float]:
-    return [argument for argument in arguments or () if isinstance(argument, float)]

@@ -6,11 +6,10 @@ from typing import Any
 from bayesnet_odds.editing.documents import copy_of, get, put, section
 from bayesnet_odds.editing.editor import Definition, Editor
 from bayesnet_odds.editing.neutral import is_marked, marked
-from bayesnet_odds.editing.rows import cells_of, rest_of, row_like
+from bayesnet_odds.editing.rows import cells_of, is_equal, rest_of, row_like
 from bayesnet_odds.errors import Error, ModelError
 from bayesnet_odds.formats.native.yaml_text import load_yaml
 from bayesnet_odds.model.constants import is_described
-from bayesnet_odds.model.numbers import is_number_text
 
 NODE_KEYS = ("label", "note", "role", "cost")
 
@@ -36,17 +35,16 @@ def set_fields(editor: Editor, ids: list[str], texts: list[str]) -> None:
     """
     if len(ids) != len(texts):
         raise Error("there must be one text for each field")
-    rows: dict[str, dict[str | None, str]] = {}
+    rows: dict[tuple[str, str], dict[str | None, str]] = {}
     try:
         for written, typed in zip(ids, texts, strict=True):
             place, text = json.loads(written), typed.replace("\r\n", "\n").strip()
             if place[0] == "cell":
-                rows.setdefault(json.dumps(place[1:3]), {})[place[3]] = text
+                rows.setdefault((place[1], place[2]), {})[place[3]] = text
             else:
                 _set_field(editor, place, text)
-        for row, cells in rows.items():
-            node, path = json.loads(row)
-            _set_row(editor.definition(node), path, cells)
+        for (node, heading), cells in rows.items():
+            _set_row(editor.definition(node), heading, cells)
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError):
         raise Error("that field is no longer there; open the form again") from None
 
@@ -65,10 +63,11 @@ def _set_field(editor: Editor, place: list[Any], text: str) -> None:
             put(editor.definition(node).fields, "cuts", cuts)
         case ["state", node, state]:
             _set_wording(editor.definition(node), state, text)
-        case ["constant", name, *path]:
-            _set_constant(editor, name, path, text)
-        case ["action", name, *path]:
-            _set_at(get(editor.document, "actions"), [name, *path], text)
+        case ["constant", name, part, *path]:
+            _set_constant(editor, name, part, path, text)
+        case ["action", name, heading]:
+            table = editor.action(name)
+            _set_at(table.holder, [name, heading] if table.is_keyed else [name], text)
         case _:
             raise KeyError(place)
 
@@ -91,33 +90,35 @@ def _set_wording(found: Definition, state: str, text: str) -> None:
     wordings = {name: found.node.wordings.get(name) for name in found.node.states}
     if isinstance(written := get(found.fields, "states"), dict):
         wordings = dict(written)
-    elif not any([text, *wordings.values()]) and not isinstance(written, list | None):
+    elif written is not None:  # from which an earlier field may have taken the last wording
+        wordings = dict.fromkeys(wordings)
+    if text == (wordings[state] or "").strip():
         return
-    if text != (wordings[state] or ""):
-        if found.node.states_from:
-            raise ModelError(
-                f"the states of {found.name} are those of a constant, and have no labels"
-            )
-        wordings[state] = text or None
-        put(found.fields, "states", wordings if any(wordings.values()) else list(wordings))
+    if found.node.states_from:
+        raise ModelError(f"the states of {found.name} are those of a constant, and have no labels")
+    wordings[state] = text or None
+    put(found.fields, "states", wordings if any(wordings.values()) else list(wordings))
 
 
-def _set_row(found: Definition, path: list[Any], typed: dict[str | None, str]) -> None:
-    holder = {"table": found.table}
-    old: Any = holder
-    for key in ["table", *path]:
-        old = old[key]
-    if None in typed:
-        new = typed[None] if found.kind == "equals" else typed_value(typed[None])
-    else:
+def _set_row(found: Definition, heading: str, typed: dict[str | None, str]) -> None:
+    table, kind = found.open_table(), found.node.kind
+    rows, key = table.rows, heading or "else"
+    old = rows[key]
+    if None not in typed:
         new = _typed_row(found, old, typed)
-    if not new and (path or found.kind != "table" or found.parents):
+    elif isinstance(old, str) and typed[None] == old.strip():
+        new = old
+    else:
+        new = typed[None] if kind == "equals" else typed_value(typed[None])
+    if not new and not (kind == "table" and not found.parents):
         raise ModelError("the row is empty; fill it in")
-    _set_at(holder, ["table", *path], new)
-    is_number = (
-        isinstance(new, str) and is_number_text(new) and found.kind in ("table", "likelihood")
-    )
-    found.table = {"else": new} if is_number and found.parents and not path else holder["table"]
+    if table.is_nested:
+        news = iter((rows | {key: new}).values())
+        table.change_rows(lambda _: next(news))
+    elif kind == "equals" or table.is_one_row:
+        put(found.fields, kind, new)
+    else:
+        table.write(rows | {key: new})
     found.mark(False)
 
 
@@ -131,9 +132,10 @@ def _typed_row(found: Definition, old: Any, typed: dict[Any, str]) -> Any:
         (state,), (other,) = changed, [s for s in states if s not in changed]
         if state not in before:  # the one that got the rest now says it all
             cells.pop(other, None)
-        elif other in cells and other not in typed:
+        elif other in cells and other not in typed and not is_equal(cells[state], before[state]):
             cells[other] = rest_of(cells[state])
-    return old if cells == before else row_like(old, cells, states)
+    is_as_before = not changed and cells.keys() == before.keys()
+    return old if is_as_before else row_like(old, cells, states)
 
 
 def constant_holder(editor: Editor, name: str) -> tuple[Any, str]:
@@ -149,23 +151,21 @@ def constant_holder(editor: Editor, name: str) -> tuple[Any, str]:
     return own, name
 
 
-def _set_constant(editor: Editor, name: str, path: list[Any], text: str) -> None:
-    """Set part of a constant. One from another file is copied here, and replaces that."""
-    editor.model  # noqa: B018
+def written_constant(editor: Editor, name: str) -> Any:
     holder, key = constant_holder(editor, name)
-    written = (
-        holder[key]
-        if key in holder
-        else copy_of(editor.network.constants.definitions[name].written)
-    )
-    new = {key: copy_of(written)}
-    if path in (["label"], ["note"]):
-        described = new[key] if is_described(written) else {"value": written}
-        _put_text(described, path[0], text)
-        new[key] = (
-            written if list(described) == ["value"] and not is_described(written) else described
-        )
-    else:
-        _set_at(new, [key, *path], text if path else typed_value(text))
-    if new[key] != written:
-        (holder if key in holder else section(editor.document, "constants")).update(new)
+    return copy_of(holder.get(key) or editor.network.constants.definitions[name].written)
+
+
+def _set_constant(editor: Editor, name: str, part: str, path: list[Any], text: str) -> None:
+    """Set part of a constant. One from another file is copied here, and replaces that."""
+    old, new = written_constant(editor, name), {"": written_constant(editor, name)}
+    if part in ("value", "counts"):
+        start = ["", part] if is_described(old) else [""]
+        _set_at(new, [*start, *path], text if path else typed_value(text))
+    elif is_described(old):
+        _put_text(new[""], part, text)
+    elif text:
+        new[""] = {"value": old, part: text}
+    if new[""] != old:
+        holder, key = constant_holder(editor, name)
+        (holder if key in holder else section(editor.document, "constants"))[key] = new[""]

@@ -1,22 +1,22 @@
 """What can be edited, described so that a page can show it without knowing the kinds of node."""
 
 import itertools
-from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from bayesnet_odds.editing.conditions import condition_of
 from bayesnet_odds.editing.documents import copy_of, get
 from bayesnet_odds.editing.editor import Definition, Editor
-from bayesnet_odds.editing.fields import NODE_KEYS, constant_holder, field_id
-from bayesnet_odds.editing.formulas import names_in, texts_of
+from bayesnet_odds.editing.fields import NODE_KEYS, field_id, written_constant
+from bayesnet_odds.editing.formulas import names_in
 from bayesnet_odds.editing.neutral import is_marked, unmarked
 from bayesnet_odds.editing.rows import cells_of, completed
 from bayesnet_odds.editing.versions import Version
 from bayesnet_odds.model.constants import is_described
+from bayesnet_odds.model.inputs import texts_in
 from bayesnet_odds.model.names import candidates, fold
+from bayesnet_odds.model.node import Node
 
 if TYPE_CHECKING:
     from bayesnet_odds.analyses.sensitivity.entry import Entry
@@ -181,25 +181,17 @@ def node_form(version: Version, name: str) -> NodeForm:
         states=tuple(states),
         parents=node.parents,
         grid=_grid(found),
-        constants=tuple([_constant_form(editor, name) for name in _constants_of(found)]),
+        constants=tuple([_constant_form(editor, name) for name in _constants_of(editor, node)]),
     )
 
 
 def model_form(version: Version) -> ModelForm:
     editor, actions = Editor(version), []
     title = Field(field_id("title"), _text(get(editor.document, "title")), "Title")
-    for name, written in (get(editor.document, "actions") or {}).items():
-        paths = (
-            {(key,): written[key] for key in written}
-            if isinstance(written, dict)
-            else {(): written}
-        )
+    for name in editor.case.actions if version.case else ():
         rows = [
-            Row(
-                "".join(path) or "else",
-                (Field(field_id("action", name, *path), _text(text), "Utility"),),
-            )
-            for path, text in paths.items()
+            Row(key, (Field(field_id("action", name, key), _text(utility), "Utility"),))
+            for key, utility in editor.action(name).rows.items()
         ]
         actions.append(ActionForm(name, Grid(("Utility",), tuple(rows))))
     names = [n for n in (editor.network.constants if version.case else ()) if _is_named(editor, n)]
@@ -213,64 +205,46 @@ def _text(value: Any) -> str:
 
 
 def _grid(found: Definition) -> Grid:
-    node, table, parents = found.node, found.table, found.discrete_parents
+    node, table = found.node, found.open_table()
     columns = (_WHOLE_COLUMNS[node.kind],) if node.kind in _WHOLE_COLUMNS else node.states
-    rows: Iterator[tuple[str, tuple[Any, ...]]] = iter([("", ())])
-    count = 1
-    if isinstance(table, dict) and (parents.names or node.kind != "table"):
-        rows, count = ((key, (key,)) for key in table), len(table)
-    elif isinstance(table, list) and parents.names:
-        count = int(np.prod(parents.shape))
-        rows = zip(parents.combinations(), np.ndindex(parents.shape), strict=True)
-    shown = itertools.islice(enumerate(rows), max(1, MOST_FIELDS // len(columns)))
-    made = tuple([_row(found, columns, number, *row) for number, row in shown])
-    return Grid(columns, made, count - len(made))
+    # The network's rows are the same, but that a template's numbers have become constants.
+    known = replace(table, holder={table.key: copy_of(node.written)}) if found.template else table
+    pairs = zip(table.rows.items(), known.rows.values(), strict=True)
+    rows = []
+    for (key, row), compiled in itertools.islice(pairs, max(1, MOST_FIELDS // len(columns))):
+        heading = key if table.is_keyed or table.is_nested else ""
+        condition = {found.parents[n]: s for n, s in condition_of(key, table.parents).items()}
+        word = fold(key) if heading and not condition else None
+        fields = []
+        for state, (text, placeholder) in _texts(row, found).items():
+            entry = _constant_entry(found, compiled, state)
+            entry = entry or _entry_key(node.name, state or "yes", word, condition)
+            label = state or _WHOLE_COLUMNS.get(node.kind, "Row")
+            place = field_id("cell", node.name, heading, state)
+            fields.append(Field(place, text, label, placeholder, entry=entry))
+        rows.append(Row(heading, tuple(fields)))
+    return Grid(columns, tuple(rows), len(table.rows) - len(rows))
 
 
-def _row(
-    found: Definition, columns: tuple[str, ...], number: int, heading: str, path: tuple[Any, ...]
-) -> Row:
-    node, row, compiled = found.node, found.table, found.node.written
-    for key in path:
-        row = row[key]
-    if found.template:  # whose numbers the network knows as constants
-        for key in path:
-            compiled = (
-                next(itertools.islice(compiled.values(), number, None))
-                if isinstance(key, str)
-                else compiled[key]
-            )
-    else:
-        compiled = row
-    condition = condition_of(heading, found.discrete_parents) if heading else {}
-    condition = {found.parents[name]: states for name, states in condition.items()}
-    word = fold(heading) if heading and not condition else None
-
-    def field(state: str | None, text: str, placeholder: str = "") -> Field:
-        entry = _entry(found, compiled, state) or _entry_key(
-            node.name, state or "yes", word, condition
-        )
-        label = state or (columns[0] if len(columns) == 1 else "Row")
-        return Field(field_id("cell", node.name, path, state), text, label, placeholder, (), entry)
-
+def _texts(row: Any, found: Definition) -> dict[str | None, tuple[str, str]]:
+    """Return the text and the placeholder for each state, or under ``None`` for a whole row."""
     if (cells := cells_of(row, found)) is None:
-        return Row(heading, (field(None, _text(row)),))
-    implied = completed(cells, node.states)
-    blank = "0" if cells else ""
-    fields = [
-        field(s, _text(cells.get(s)), "" if s in cells else implied.get(s, blank)) for s in columns
-    ]
-    return Row(heading, tuple(fields))
+        return {None: (_text(row), "")}
+    implied, blank = completed(cells, found.node.states), "0" if cells else ""
+    return {
+        state: (_text(cells[state]), "") if state in cells else ("", implied.get(state, blank))
+        for state in found.node.states
+    }
 
 
-def _entry(found: Definition, row: Any, state: str | None) -> Hashable:
-    """Return the key of the constant that gives a cell of a row, as the network has the row."""
-    constants, states = found.editor.network.constants, found.node.states
-    if isinstance(row, Mapping):
-        row = next(iter(row.values())) if len(states) == 2 == len(row) + 1 else row.get(state)
-    elif isinstance(row, list | tuple) and state:
+def _constant_entry(found: Definition, row: Any, state: str | None) -> Hashable:
+    """Return the key of the constant that gives a cell of a row, if one does."""
+    constants, states = found.network.constants, found.node.states
+    if isinstance(row, dict):
+        row = next(iter(row.values())) if len(states) == 2 and len(row) == 1 else row.get(state)
+    elif isinstance(row, list) and state:
         row = row[states.index(state)]
-    for name in candidates(row, constants.names) if isinstance(row, str) else ():
+    for name in candidates(row, constants.names):
         return _constant_key(name, None if isinstance(constants[name], float) else state)
     return None
 
@@ -279,26 +253,14 @@ def _constant_key(name: str, state: str | None) -> Hashable:
     return _entry_key(name, state, "constant" if state else None, {})
 
 
-def _constants_of(found: Definition) -> list[str]:
-    editor, node = found.editor, found.node
+def _constants_of(editor: Editor, node: Node) -> list[str]:
     constants = editor.network.constants
-    if not constants:
-        return []
-    texts = texts_of(
-        copy_of([node.states_from, None if isinstance(node.written, np.ndarray) else node.written])
-    )
+    texts = texts_in((node.states_from, node.written)) if constants else ()
     words = dict.fromkeys(word for text in texts for word in names_in(text))
-    names = [
-        name
-        for word in words
-        if word not in node.parents
-        for name in candidates(word, constants.names)
-    ]
-    for name in names:
-        used = [
-            other for formula in constants.definitions[name].formulas for other in formula.names
-        ]
-        names += [other for other in dict.fromkeys(used) if other not in names]
+    names = [n for w in words if w not in node.parents for n in candidates(w, constants.names)]
+    for name in names:  # which grows, to those that they name in turn
+        for formula in constants.definitions[name].formulas:
+            names += [other for other in formula.names if other not in names]
     return [name for name in dict.fromkeys(names) if _is_named(editor, name)]
 
 
@@ -310,32 +272,23 @@ def _is_named(editor: Editor, name: str) -> bool:
 
 
 def _constant_form(editor: Editor, name: str) -> ConstantForm:
-    holder, key = constant_holder(editor, name)
-    constants = editor.network.constants
-    written = holder[key] if key in holder else copy_of(constants.definitions[name].written)
-    described, path = (
-        (written, ["counts" if "counts" in written else "value"])
-        if is_described(written)
-        else ({}, [])
-    )
-    value = written[path[0]] if path else written
-    places: dict[str, Any] = {"Value": None}
-    if isinstance(value, dict | list):
-        places = (
-            {str(k): k for k in value}
-            if isinstance(value, dict)
-            else {str(i + 1): i for i in range(len(value))}
+    written = written_constant(editor, name)
+    described = written if is_described(written) else {"value": written}
+    part = "counts" if "counts" in described else "value"
+    value, is_number = described[part], isinstance(editor.network.constants[name], float)
+
+    def field(text: Any, label: str, *place: Any) -> Field:
+        entry = (
+            _constant_key(name, None if is_number else str(place[-1])) if part in place else None
         )
-    fields = []
-    for label, place in places.items():
-        where, text = (path, value) if place is None else ([*path, place], value[place])
-        entry = _constant_key(name, None if isinstance(constants[name], float) else label)
-        words = f"Count of {label}" if path == ["counts"] else label
-        fields.append(Field(field_id("constant", name, *where), _text(text), words, entry=entry))
-    label_field, note_field = [
-        Field(
-            field_id("constant", name, keyword), _text(described.get(keyword)), keyword.capitalize()
-        )
-        for keyword in ("label", "note")
-    ]
-    return ConstantForm(name, label_field, note_field, tuple(fields))
+        return Field(field_id("constant", name, *place), _text(text), label, entry=entry)
+
+    if isinstance(value, dict):
+        start = "Count of " if part == "counts" else ""
+        fields = [field(text, start + state, part, state) for state, text in value.items()]
+    elif isinstance(value, list):
+        fields = [field(text, str(i + 1), part, i) for i, text in enumerate(value)]
+    else:
+        fields = [field(value, "Value", part)]
+    label, note = [field(described.get(key), key.capitalize(), key) for key in ("label", "note")]
+    return ConstantForm(name, label, note, tuple(fields))

@@ -11,52 +11,97 @@ _TOKEN = re.compile(
     r"""|(?<![\w.])(?P<name>[^\W\d][\w.]*+)(?!\s*\()"""
 )
 _KEYWORDS = ("if", "else", "and", "or", "not", "in")
-_COMPARISON = re.compile(r"\s*(?:[=!]=|(?:not\s+)?in\b)[\s{\[(]*")
+_COMPARISON = re.compile(r"\s*(?:[=!]=\s*|(?:not\s+)?in\s*[{\[(]\s*)")
+
+IsMeant = Callable[[str, str | None], bool]
+"""Takes a quoted state, and the name to which it is compared."""
 
 
 def names_in(text: str) -> list[str]:
     """List what may be names in an entry: all of it, and each word."""
-    words = [token["quoted"] or token["name"] for token in _TOKEN.finditer(text)]
-    return [text.strip(), *[word for word in words if word and word not in _KEYWORDS]]
+    return [text.strip(), *filter(None, map(_name_of, _TOKEN.finditer(text)))]
 
 
-def with_names(text: str, replacement: Callable[[str], str | None]) -> str:
-    """Put new text in place of each name for which there is some.
+def with_names(
+    text: str, replacement: Callable[[str], str | None], unless_compared: bool = False
+) -> str:
+    """Put new text in place of each name that has some, `unless_compared` to a quoted state.
 
     Examples
     --------
     >>> with_names("2*Dose if Age=='Dose' else 0", {"Dose": "`Daily dose`"}.get)
     "2*`Daily dose` if Age=='Dose' else 0"
     """
+    kept = {name.start() for _, name in _states_in(text) if name} if unless_compared else set()
 
     def replaced(token: re.Match[str]) -> str:
-        is_name = not token["state"] and token["name"] not in _KEYWORDS
-        return (is_name and replacement(token["quoted"] or token["name"])) or token[0]
+        name = _name_of(token)
+        return (name and token.start() not in kept and replacement(name)) or token[0]
 
     return replacement(text.strip()) or _TOKEN.sub(replaced, text)
 
 
-def with_states(text: str, replacement: Callable[[str, str | None], str | None]) -> str:
-    """Replace quoted states. `replacement` gets one, and the name to which it is compared."""
-    last: re.Match[str] | None = None
-    compared: str | None = None
+def with_states(text: str, is_meant: IsMeant, new: str) -> str:
+    """Rename a quoted state."""
+    for state, name in reversed(_states_in(text)):
+        if is_meant(state[0][1:-1], _name_of(name)):
+            text = text[: state.start()] + state_text(new) + text[state.end() :]
+    return text
 
-    def replaced(token: re.Match[str]) -> str:
-        nonlocal last, compared
+
+def without_state(text: str, is_meant: IsMeant, holds: bool = False) -> str:
+    """Take a quoted state out of a formula's comparisons, as it never or always `holds`.
+
+    Examples
+    --------
+    >>> without_state("A in {'x', 'y'} or A == 'x' or 'x' != A", lambda state, _: state == "x")
+    "A in {'y'} or 0 or 1"
+    """
+    for state, name in reversed(_states_in(text)):
+        if name is None or not is_meant(state[0][1:-1], _name_of(name)):
+            continue
+        first, last = sorted([name, state], key=re.Match.start)
+        before, after = text[: state.start()].rstrip(), text[state.end() :]
+        is_in_set = first is name and before.endswith((",", "{", "[", "("))
+        if is_in_set and re.match(r"\s*,\s*['\"]", after):
+            text = text[: state.start()] + after.partition(",")[2].lstrip()
+        elif is_in_set and before.endswith(","):
+            text = before[:-1] + after
+        else:
+            is_negated = bool(re.search(r"!=|\bnot\b", text[first.end() : last.start()]))
+            rest = after.lstrip(", ")[1:] if is_in_set else text[last.end() :]
+            text = f"{text[: first.start()]}{int(holds != is_negated)}{rest}"
+    return text
+
+
+def _name_of(token: re.Match[str] | None) -> str | None:
+    return None if token is None or token["name"] in _KEYWORDS else token["quoted"] or token["name"]
+
+
+def _states_in(text: str) -> list[tuple[re.Match[str], re.Match[str] | None]]:
+    """List each quoted state, with the name to which it is compared, if there is one."""
+    if "'" not in text and '"' not in text:
+        return []
+    tokens = [token for token in _TOKEN.finditer(text) if token["name"] not in ("not", "in")]
+    found: list[tuple[re.Match[str], re.Match[str] | None]] = []
+
+    def between(place: int) -> str:
+        return (
+            text[tokens[place - 1].end() : tokens[place].start()] if 0 < place < len(tokens) else ""
+        )
+
+    for place, token in enumerate(tokens):
         if not token["state"]:
-            last = last if token["name"] in ("not", "in") else token
-            return token[0]
-        between = text[last.end() : token.start()] if last else ""
-        if not (last and last["state"] and between.strip() == ","):
-            is_compared = last and not last["state"] and _COMPARISON.fullmatch(between)
-            compared = (last["quoted"] or last["name"]) if last and is_compared else None
-        sign = _COMPARISON.match(text, token.end())
-        following = sign and _TOKEN.match(text, sign.end())
-        name = compared or (following and (following["quoted"] or following["name"])) or None
-        last, new = token, replacement(token[0][1:-1], name)
-        return token[0] if new is None else state_text(new)
-
-    return _TOKEN.sub(replaced, text)
+            continue
+        name = None
+        if between(place).strip() == "," and tokens[place - 1]["state"]:
+            name = found[-1][1]
+        elif _COMPARISON.fullmatch(between(place)) and _name_of(tokens[place - 1]):
+            name = tokens[place - 1]
+        elif between(place + 1).strip() in ("==", "!=") and _name_of(tokens[place + 1]):
+            name = tokens[place + 1]
+        found.append((token, name))
+    return found
 
 
 def state_text(state: str) -> str:

@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from bayesnet_odds.model.kinds import KINDS
+
 _WIDTH = 72  # of a mapping that is written on one line
 _JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _NEEDS_QUOTES = re.compile(r"""^[\s?:,\[\]{}#&*!|>'"%@`]|^-( |$)|^(---|\.\.\.|<<)|: | #|[:\s]$""")
@@ -24,19 +26,19 @@ class Notation:
             return ""
         if not isinstance(value, str):
             return json.dumps(value)
-        if self.is_json:
-            is_plain = not quote and _JSON_NUMBER.fullmatch(value)
-        elif quote == "'" and value.isprintable():
+        if quote == "'" and value.isprintable():
             return "'" + value.replace("'", "''") + "'"
-        else:
-            is_plain = (
-                not quote and value.isprintable() and value and not _NEEDS_QUOTES.search(value)
-            )
-            is_plain = is_plain and not (in_brackets and _NEEDS_QUOTES_IN_BRACKETS.search(value))
-        if is_plain:
-            return str(value)
+        if not quote and self._is_plain(value, in_brackets):
+            return value
         text = json.dumps(value, ensure_ascii=False)
         return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+    def _is_plain(self, text: str, in_brackets: bool) -> bool:
+        if self.is_json:
+            return bool(_JSON_NUMBER.fullmatch(text))
+        if in_brackets and _NEEDS_QUOTES_IN_BRACKETS.search(text):
+            return False
+        return bool(text) and text.isprintable() and not _NEEDS_QUOTES.search(text)
 
     def key(self, key: str, in_brackets: bool, quote: str = "") -> str:
         return self.scalar(key, in_brackets, '"' if self.is_json else quote)
@@ -49,6 +51,17 @@ class Notation:
             return "[" + ", ".join(self.inline(item, True) for item in value) + "]"
         return self.scalar(value, in_brackets)
 
+    def braces(self, value: Any, depth: int = 0) -> str:
+        """Write a new JSON file, with a line for each key of the file and for each node."""
+        if depth > 1 or not isinstance(value, dict):
+            return self.inline(value, True)
+        start = self.newline + " " * self.indent * depth
+        lines = [
+            f"{start}{' ' * self.indent}{self.key(key, True)}: {self.braces(item, depth + 1)}"
+            for key, item in value.items()
+        ]
+        return f"{{{','.join(lines)}{start}}}"
+
     def pair(self, key: str, value: Any) -> str:
         """Write an entry of a mapping in braces."""
         return f"{self.key(key, True)}: {self.inline(value, True)}"
@@ -57,12 +70,14 @@ class Notation:
         """Write an entry of a block mapping."""
         if column == 0 and value and isinstance(value, dict):
             return f"{self.key(key, False)}:{self.block(value, self.indent)}"
-        return f"{self.key(key, False)}:{self.after_colon(value, column)}"
+        comment = getattr(key, "comment", "")
+        return f"{self.key(key, False)}:{self.after_colon(value, column)}{comment}"
 
     def after_colon(self, value: Any, column: int) -> str:
         """Write the value of a key that is in a column: on the same line, if it is short."""
         line = self.inline(value, False)
-        if isinstance(value, dict) and value and (len(line) > _WIDTH or "table" in value):
+        is_node_or_table = isinstance(value, dict) and any(k in KINDS or "=" in k for k in value)
+        if is_node_or_table or (isinstance(value, dict) and len(line) > _WIDTH):
             return self.block(value, column + self.indent)
         return f" {line}".rstrip()
 

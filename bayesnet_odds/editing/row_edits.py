@@ -1,84 +1,95 @@
 """Add, split and delete the rows of a table or an action, and add constants and actions."""
 
 from bayesnet_odds.editing import conditions
-from bayesnet_odds.editing.documents import Document, get, put, section
+from bayesnet_odds.editing.documents import get, put, section
 from bayesnet_odds.editing.editor import Definition, Editor
 from bayesnet_odds.editing.fields import typed_value
-from bayesnet_odds.editing.neutral import neutral_row
-from bayesnet_odds.editing.node_edits import new_name
+from bayesnet_odds.editing.names import names_of, new_name
+from bayesnet_odds.editing.tables import Table
 from bayesnet_odds.errors import CaseError, ModelError
-from bayesnet_odds.model.names import fold, match, shown
-from bayesnet_odds.model.rows.conditions import Parents
+from bayesnet_odds.model.names import match, shown
+from bayesnet_odds.model.rows.conditions import Condition, Parents
 
 
 def accept_table(editor: Editor, node: str) -> None:
     """Take a table as filled in, with the numbers that it has."""
     found = editor.definition(node)
-    found.table = found.table
+    found.open_table()
     found.mark(False)
-
-
-def _with_rows(editor: Editor, node: str) -> Definition:
-    found = editor.definition(node)
-    if found.kind == "equals" or not (found.discrete_parents.names or found.is_noisy):
-        raise ModelError(f"{node} has only one row, as it is a formula or has no discrete parents")
-    return found
 
 
 def add_row(editor: Editor, node: str, condition: str) -> None:
     """Give a condition on the parents its own row, with the numbers that applied to it."""
-    found = _with_rows(editor, node)
-    parents, rows = found.discrete_parents, found.rows
-    written = {full: name for name, full in found.parents.items() if name in parents.names}
-    either = {**parents.names, **{full: parents.states(name) for full, name in written.items()}}
-    typed = conditions.condition_of(condition, Parents(either))
-    event = {written.get(name, name): states for name, states in typed.items()}
-    if not found.is_noisy:
-        found.table = conditions.with_row(rows, parents, event)
-    elif event in [conditions.condition_of(key, parents) for key in rows]:
-        raise ModelError(f"there is a row for {shown(condition)} already; change that one")
+    found = editor.definition(node)
+    table = _table_with_rows(found)
+    # A parent in a template may be named as it is written there, or as the network has it.
+    written = {name: name for name in table.parents.names}
+    written |= {found.parents[name]: name for name in table.parents.names}
+    either = Parents({name: table.parents.states(own) for name, own in written.items()})
+    typed = conditions.condition_of(condition, either)
+    _add_row(table, {written[name]: states for name, states in typed.items()})
+
+
+def _add_row(table: Table, condition: Condition) -> None:
+    rows, key = table.rows, conditions.key_of(condition)
+    for other in rows:
+        if conditions.condition_of(other, table.parents) == condition:
+            raise ModelError(f"there is a row for {shown(other)} already; change that one")
+    if table.is_noisy:
+        table.write(conditions.with_cause(rows, key if condition else "leak", table.neutral))
     else:
-        key = conditions.key_of(event) if event else "leak"
-        causes = {k: row for k, row in rows.items() if fold(k) != "leak"}
-        found.table = causes | {key: neutral_row(found.kind, found.node.states)} | rows
+        table.write(conditions.with_row(rows, table.parents, condition))
 
 
 def split_row(editor: Editor, node: str, row: str, parent: str) -> None:
     """Copy a row, such as ``else``, for each state of a parent."""
-    found = _with_rows(editor, node)
-    parents = found.discrete_parents
-    written = {full: name for name, full in found.parents.items()}.get(parent, parent)
-    parent = match(written, parents.names, f"a discrete parent of {node}", ModelError)
-    row = match(row, found.rows, f"a row of {node}", ModelError)
-    if found.is_noisy:
+    found = editor.definition(node)
+    table = _table_with_rows(found)
+    if table.is_noisy:
         raise ModelError("the causes of a noisy node are not split; add a row for each")
-    found.table = conditions.split(found.rows, parents, parent, row)
+    written = {full: name for name, full in found.parents.items()}.get(parent, parent)
+    parent = match(written, table.parents.names, f"a discrete parent of {node}", ModelError)
+    table.write(conditions.split(table.rows, table.parents, parent, _row_of(table, row)))
 
 
 def delete_row(editor: Editor, node: str, row: str) -> None:
     """Delete a row, where a less specific one can take its place."""
-    found = _with_rows(editor, node)
-    found.table = _without(found.rows, row, node)
+    _delete_row(_table_with_rows(editor.definition(node)), row)
 
 
-def _without(rows: Document, row: str, owner: str) -> Document:
-    row = match(row, rows, f"a row of {owner}", ModelError)
+def _delete_row(table: Table, row: str) -> None:
+    key, rows = _row_of(table, row), table.rows
     if len(rows) == 1:
-        raise ModelError(f"this is the only row of {owner}; change it instead")
-    return {key: value for key, value in rows.items() if key != row}
+        raise ModelError("this is the only row; change it instead")
+    table.write({other: value for other, value in rows.items() if other != key})
+
+
+def _row_of(table: Table, heading: str) -> str:
+    return match(heading or "else", table.rows, "a row here", ModelError)
+
+
+def _table_with_rows(found: Definition) -> Table:
+    table = found.open_table()
+    if found.node.kind == "equals":
+        raise ModelError(
+            f"{found.node.name} is one formula, and has no rows; make it a table first"
+        )
+    if not (table.parents.names or table.is_noisy):
+        raise ModelError(f"{found.node.name} has only one row; draw an arrow to it first")
+    return table
 
 
 def add_constant(editor: Editor, name: str, value: str) -> None:
     """Add a number, a formula, or a row in brackets or braces."""
-    taken = [*editor.network.constants, *editor.network.names]
-    section(editor.model, "constants")[new_name(name, taken, "constant")] = typed_value(value)
+    name = new_name(name, names_of(editor.network), "constant")
+    section(editor.document, "constants")[name] = typed_value(value)
 
 
 def delete_constant(editor: Editor, name: str) -> None:
     """Delete a constant that nothing uses, or that replaces another file's."""
-    constants = dict(get(editor.model, "constants") or {})
+    constants = dict(get(editor.document, "constants") or {})
     del constants[match(name, constants, "a constant of this file", ModelError)]
-    put(editor.model, "constants", constants)
+    put(editor.document, "constants", constants)
 
 
 def add_action(editor: Editor, name: str) -> None:
@@ -88,30 +99,21 @@ def add_action(editor: Editor, name: str) -> None:
     actions[new_name(name, actions, "action")] = rows | {"else": "0"}
 
 
-def _action(editor: Editor, name: str) -> tuple[Document, str, Document]:
-    actions = get(editor.document, "actions") or {}
-    name = match(name, actions, "an action", CaseError)
-    return (
-        actions,
-        name,
-        actions[name] if isinstance(actions[name], dict) else {"else": actions[name]},
-    )
-
-
 def delete_action(editor: Editor, name: str) -> None:
-    actions, name, _ = _action(editor, name)
-    put(editor.document, "actions", {key: rows for key, rows in actions.items() if key != name})
+    actions = dict(get(editor.document, "actions") or {})
+    del actions[_action_named(editor, name)]
+    put(editor.document, "actions", actions)
 
 
 def add_action_row(editor: Editor, name: str, condition: str) -> None:
     """Give a condition on any nodes its own utility, which starts as the one that applied."""
-    actions, name, rows = _action(editor, name)
     event = conditions.condition_of(condition, editor.network)
-    nodes = [*editor.case.actions.utilities[name].nodes, *event]
-    parents = Parents({node: editor.network.states(node) for node in nodes})
-    actions[name] = conditions.with_row(rows, parents, event)
+    _add_row(editor.action(_action_named(editor, name), *event), event)
 
 
 def delete_action_row(editor: Editor, name: str, row: str) -> None:
-    actions, name, rows = _action(editor, name)
-    actions[name] = _without(rows, row, name)
+    _delete_row(editor.action(_action_named(editor, name)), row)
+
+
+def _action_named(editor: Editor, name: str) -> str:
+    return match(name, editor.case.actions, "an action", CaseError)

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
-from bayesnet_odds.editing.documents import Renamed
 from bayesnet_odds.editing.editor import Definition
 from bayesnet_odds.editing.formulas import names_in, operand
-from bayesnet_odds.editing.neutral import even_row, yes_of
+from bayesnet_odds.editing.neutral import yes_of
 from bayesnet_odds.errors import ModelError
 from bayesnet_odds.model.names import candidates, match
 from bayesnet_odds.model.numbers import EXACT, is_number_text, parse_number
@@ -16,7 +15,7 @@ from bayesnet_odds.model.numbers import EXACT, is_number_text, parse_number
 def cells_of(row: Any, definition: Definition) -> dict[str, str] | None:
     """Return what a row says of each state that it names, or ``None`` if it is said as a whole."""
     states = definition.node.states
-    if definition.kind not in ("table", "noisy_or", "noisy_max"):
+    if not (definition.node.is_discrete and definition.node.definition.has_rows_of_numbers):
         return None
     if isinstance(row, list):
         return dict(zip(states, row, strict=True))
@@ -24,9 +23,10 @@ def cells_of(row: Any, definition: Definition) -> dict[str, str] | None:
         return {match(key, states, "a state", ModelError): entry for key, entry in row.items()}
     if row is None:
         return {}
-    constants = definition.editor.network.constants
-    is_row = any(not isinstance(constants[name], float) for name in candidates(row, constants))
-    if is_row or definition.name in map(definition.mentioned, names_in(row)):
+    constants = definition.network.constants
+    named = [constants[name] for name in candidates(row, constants.names)]
+    names_itself = not named and any(candidates(word, [definition.name]) for word in names_in(row))
+    if names_itself or not all(isinstance(value, float) for value in named):
         return None
     return {yes: row} if (yes := definition.node.yes) else None
 
@@ -66,11 +66,10 @@ def rest_of(entry: str) -> str:
     return f"{EXACT.normalize(EXACT.scaleb(rest, 2)):f}%" if "%" in entry else f"{rest:f}"
 
 
-def without_state(cells: dict[str, str], state: str, states: Sequence[str]) -> dict[str, str]:
-    """Drop a state from a row over `states`, and scale the others so that they sum to 1."""
-    left = [other for other in states if other != state]
-    dropped, kept = cells.get(state, "0"), {s: cells.get(s, "0") for s in left}
-    if is_zero(dropped):
+def rescaled(cells: dict[str, str], left: Sequence[str]) -> dict[str, str]:
+    """Keep the states of a row that are `left`, scaled so that they sum to 1."""
+    kept = {state: cells.get(state, "0") for state in left}
+    if all(is_zero(entry) for state, entry in cells.items() if state not in left):
         return kept
     if all(map(is_zero, kept.values())):
         return dict.fromkeys(left, f"1/{len(left)}")
@@ -85,17 +84,18 @@ def _term(entry: str) -> str:
     return repr(float(parse_number(entry, ModelError))) if is_number_text(entry) else operand(entry)
 
 
+def is_equal(a: str, b: str) -> bool:
+    """Tell whether two entries are plain numbers, and the same one."""
+    numbers = [
+        parse_number(text, ModelError, signed=True) for text in (a, b) if is_number_text(text)
+    ]
+    return len(numbers) == 2 and numbers[0] == numbers[1]
+
+
 def is_zero(entry: str) -> bool:
-    return is_number_text(entry) and not parse_number(entry, ModelError, signed=True)
+    return is_equal(entry, "0")
 
 
-def is_even(row: Any, states: Sequence[str]) -> bool:
-    return row in (even_row(states), [f"1/{len(states)}"] * len(states), ["0.5"] * len(states))
-
-
-def with_state_renamed(mapping: dict[str, Any], states: Sequence[str], old: str, new: str) -> Any:
-    """Rename a state among the keys of a row, or of a soft finding."""
-    return {
-        Renamed.of(key, new) if candidates(key, states) == [old] else key: entry
-        for key, entry in mapping.items()
-    }
+def is_even(cells: dict[str, str], states: Sequence[str]) -> bool:
+    entries = completed(cells, states)
+    return len(entries) == len(states) and len(set(entries.values())) == 1

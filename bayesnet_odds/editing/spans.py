@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import yaml
 
@@ -112,4 +112,4 @@ class _Reader:
                 value = Span(key_end, key_end, "scalar")  # a key with no colon
             end = line_end(text, value.end) if is_block else value.end
             entries.append(Entry(key, start, key_end, value, end))
-        return tuple(entries), event.end_mark.index
+        return tuple(entries), cast(Any, event).end_mark.index

@@ -7,8 +7,11 @@ from typing import Any, NamedTuple
 from bayesnet_odds.editing.documents import Document, is_same
 from bayesnet_odds.editing.notation import Notation
 from bayesnet_odds.editing.spans import Entry, Span, column_of, line_end, spans_of
-from bayesnet_odds.formats.native.json_text import dump_json, load_json
+from bayesnet_odds.formats.native.json_text import load_json
 from bayesnet_odds.formats.native.yaml_text import load_yaml
+from bayesnet_odds.model.names import candidates, fold
+
+_COMMENT = re.compile(r"(?:[ \t]+|(?<=[\r\n]))#[^\r\n]*")
 
 
 class Source:
@@ -28,6 +31,15 @@ class Source:
         width = min(len(indent[1]), 8) if indent else 2
         return Notation(self.is_json, newline[0] if newline else "\n", width)
 
+    def comment_on(self, keyword: str, name: str) -> str:
+        """Return the comment after the entry for a name, under a keyword of the file."""
+        entries = self.root.entries if self.root else ()
+        inner = [
+            e for outer in entries if fold(outer.key or "") == keyword for e in outer.value.entries
+        ]
+        found = [entry for entry in inner if candidates(entry.key, [name])]
+        return self.text[found[0].value.end : found[0].end].rstrip() if found else ""
+
     def text_of(self, document: Document) -> str:
         """Return the text, changed as little as will make it hold another document.
 
@@ -41,7 +53,7 @@ class Source:
             return text
         if root is None:
             if self.is_json:
-                return dump_json(document)
+                return self.notation.braces(document) + newline
             above = text if text[-1:] in "\r\n" else text + newline
             return above + self.notation.block(document, 0).lstrip() + newline
         splicer = _Splicer(text, self.notation)
@@ -53,11 +65,11 @@ class Source:
 
 
 class _Item(NamedTuple):
-    """A new key or item, and the `index` of the entry whose text it takes, if any."""
+    """A new key or item, and the `place` of the entry whose text it takes, if any."""
 
     key: str | None
     value: Any
-    index: int | None
+    place: int | None
 
 
 class _Splicer:
@@ -96,7 +108,7 @@ class _Splicer:
         above = [text[end : entry.start] for end, entry in zip(ends, entries, strict=False)]
         above[0] = new_line if span.is_inline else above[0]
         items = self.items(span, old, new)
-        kept = {item.index for item in items}
+        kept = {item.place for item in items}
         pieces, comments = [], {}
         waiting = ""  # the comments above deleted entries, which may be about more than those
         for index, lines in enumerate(above):
@@ -158,7 +170,7 @@ class _Splicer:
             return head + between + value + tail
         if span.style == "folded":
             between = text[span.start : line_end(text, span.start)]
-        comment = "".join(re.findall(r"[ \t]+#[^\r\n]*", between + tail))
+        comment = "".join(_COMMENT.findall(between) + _COMMENT.findall(tail))
         if key is None:
             return f"{head} {notation.inline(new, in_brackets)}".lstrip() + comment
         if head.startswith("? "):
@@ -166,9 +178,10 @@ class _Splicer:
         if column is None:
             return f"{head}: {notation.inline(new, True)}"
         first, newline, rest = notation.after_colon(new, column).partition(notation.newline)
-        if span.style == "block":  # whose lines of comment may be about more than its entries
-            lines = re.findall(r"(?:\r\n?|\n)[ \t]*#[^\r\n]*", text[span.start : span.end])
-            rest += "".join(lines)
+        if span.style == "block":  # whose comments no longer have entries to stand by
+            start = notation.newline + " " * (column + notation.indent)
+            inside = _COMMENT.findall(text[span.start : span.end])
+            rest += "".join(start + line.strip() for line in inside)
         return f"{head}:{first}{comment}{newline}{rest}"
 
     def items(self, span: Span, old: Any, new: Any) -> list[_Item]:
@@ -201,11 +214,11 @@ def _with_merge(
     items: list[_Item], place: int, merged: Document, old: Document, span: Span
 ) -> list[_Item]:
     """Keep a ``<<``, and write out only what differs from it, if the keys stay in order."""
-    own = sorted([item for item in items if item.index is not None], key=lambda i: i.index or 0)
+    own = sorted([item for item in items if item.place is not None], key=lambda i: i.place or 0)
     added = [
         item
         for item in items
-        if item.index is None and not (item.key in merged and is_same(item.value, merged[item.key]))
+        if item.place is None and not (item.key in merged and is_same(item.value, merged[item.key]))
     ]
     keys = [item.key for item in own + added]
     if list(dict.fromkeys([*keys[:place], *merged, *keys[place:]])) != list(old):

@@ -88,7 +88,8 @@ class Draft:
                 digest, _, text = latest.read_bytes().decode().partition("\n")
                 with contextlib.suppress(OSError):
                     latest.replace(self.path)
-                return digest, text
+                if len(digest) == len(digest_of("")):  # and so not emptied by a power cut
+                    return digest, text
         return None
 
     def write(self, digest: str, text: str) -> None:

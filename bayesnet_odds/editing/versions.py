@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bayesnet_odds.editing.documents import Document, get, is_same, put
+from bayesnet_odds.editing.formulas import map_texts
 from bayesnet_odds.editing.neutral import with_tables
 from bayesnet_odds.editing.splicing import Source
 from bayesnet_odds.editing.storage import Stamp, stamp_of
@@ -153,24 +154,23 @@ class Version:
             changes = {k: v for k, v in values.items() if not is_same(v, get(written, k))}
             return replace(self, changes=changes)
         new = Model(model.source.text_of(document), model.path, model.encoding)
-        if new.source.document != document:
-            raise cannot_write()
+        _require_same(new.source.document, document)
         return Version(new)
 
     def check_text(self) -> None:
         """Make sure that the text says what was meant, before it replaces the user's."""
-        try:
-            is_true = (
-                not self.changes or Source(self.text, self.model.is_json).document == self.document
-            )
-        except Error:
-            is_true = False
-        if not is_true:
-            raise cannot_write()
+        if self.changes:
+            try:
+                written = Source(self.text, self.model.is_json).document
+            except Error:
+                written = {}
+            _require_same(written, self.document)
 
 
-def cannot_write() -> Error:
-    return ModelError("this change cannot be fitted into the file's text; make it in a text editor")
+def _require_same(written: Document, meant: Document) -> None:
+    # Folded text at the very end of a file gains a line end when more follows it.
+    if written != meant and map_texts(written, str.rstrip) != map_texts(meant, str.rstrip):
+        raise ModelError("this cannot be fitted into the file's text; make the change by hand")
 
 
 @contextmanager

@@ -7,7 +7,14 @@ from typing import Any
 from bayesnet_odds.editing.edits import CASE_EDITS, edited
 from bayesnet_odds.editing.forms import ModelForm, NodeForm, model_form, node_form
 from bayesnet_odds.editing.neutral import is_marked
-from bayesnet_odds.editing.storage import Contents, Draft, digest_of, stamp_of, unused_yaml_path
+from bayesnet_odds.editing.storage import (
+    Contents,
+    Draft,
+    Stamp,
+    digest_of,
+    stamp_of,
+    unused_yaml_path,
+)
 from bayesnet_odds.editing.versions import Model, Step, Version, recorded
 from bayesnet_odds.errors import Error
 from bayesnet_odds.formats.native.document import network_document
@@ -72,6 +79,8 @@ class Workspace:
         self._future: list[Step] = []
         self._draft = Draft(self.path)
         self._file, self._file_digest = Contents(""), digest_of("")
+        self._stamp: Stamp = None
+        self._file_warnings: list[str] = []
         self._read_file()
         self._origin = self._file_digest  # of the file from which the present work started
         self._version = self._loaded(self._file.text)
@@ -194,7 +203,7 @@ class Workspace:
             self._changed()
 
     def _sound(self) -> Version:
-        if problem := self._version.problem:
+        if problem := (self._version.problem if self.text else self.problem):
             raise Error(f"the file does not load; mend it in a text editor, or undo ({problem})")
         return self._version
 
