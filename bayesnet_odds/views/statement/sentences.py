@@ -225,8 +225,8 @@ def model_assumptions(result: Decomposition) -> list[str]:
     for name, event in zip(("H1", "H2"), case.hypotheses, strict=True):
         if len(event.fixed) < len(event.conditions):
             found.append(
-                f"{name} covers several possibilities, and the factor depends on how probable the "
-                "model takes each of them to be."
+                f"{name} covers several possibilities, so the factor can depend on how probable "
+                "the model takes each of them to be."
             )
     if rows.gap:
         found.append("H1 and H2 could both be false. The factor compares only these two.")
