@@ -4,9 +4,9 @@ from bayesnet_odds.analyses.decide import decision_within
 from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.report import extras
-from bayesnet_odds.analyses.sensitivity.analysis import Sensitivity, sensitivity
+from bayesnet_odds.analyses.sensitivity.analysis import Sensitivity
 from bayesnet_odds.analyses.uncertainty.intervals import Uncertainty
-from bayesnet_odds.errors import ImpossibleEvidenceError
+from bayesnet_odds.errors import CaseError, ImpossibleEvidenceError
 from bayesnet_odds.formats.paths import PathLike, by_extension
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.views.statement import WORD_FORMATS, Statement
@@ -105,6 +105,6 @@ def _sensitivity(result: Decomposition) -> Sensitivity | None:
     if result.samples:
         return None
     try:
-        return extras.if_possible(SECONDS, lambda: sensitivity(result.case, memory=result.memory))
-    except ImpossibleEvidenceError:  # under the network's own priors
+        return extras.sensitivity(result, SECONDS)
+    except (CaseError, ImpossibleEvidenceError):  # as when it needs a prior that the case lacks
         return None

@@ -14,7 +14,7 @@ from bayesnet_odds.model.scales import SCALES, strength
 from bayesnet_odds.views import formatting
 from bayesnet_odds.views.statement import appendix, sections
 from bayesnet_odds.views.statement.rounding import rounded_down, weight_to_draw
-from tests.models import EXAMPLES, hidden_chain, star
+from tests.models import EXAMPLES, every_kind, hidden_chain, star
 
 H1, H2 = "the proposition “He did it” (H1)", "the proposition “Another did” (H2)"
 NO_PICTURE = ["factors", "sensitivity", "decision", "scale", "appendix"]
@@ -150,6 +150,40 @@ def test_propositions_are_in_full_and_never_another_s():
     assert "All is so" not in text(without_network(case.replace(h1="A=no")))
 
 
+def test_a_reader_sees_labels_and_no_advice():
+    """Every name starts with zz, and every name has a label."""
+    case = every_kind()
+    names = {name: f"zz{name}" for name in case.network}
+    nodes = [
+        node.rename_parents({parent: names[parent] for parent in node.parents}).replace(
+            name=names[node.name], label=f"The {node.name}"
+        )
+        for node in case.network.template.nodes
+    ]
+    seen = bo.Node("zzSeen", parents="zzH", label="Seen", table={"zzH=yes": "zzhalf", "else": 0.01})
+    part = bo.Template("zzPart", [seen])
+    nodes += [bo.Instance(f"zz{name}", part, label=name) for name in ("Cuff", "Collar")]
+    constants = {
+        "slip": {"label": "A slip", "value": "zzrate / 2"},
+        "zzrate": {"label": "A rate", "value": 0.1},
+        "zzhalf": {"label": "A half", "counts": {"yes": 5, "no": 5}},
+    }
+    evidence = {names[name]: finding for name, finding in case.evidence.items()}
+    case = bo.Case(
+        bo.Network(nodes, constants),
+        "zzH=yes",
+        evidence={**evidence, "*.zzSeen": "yes"},
+        given={"zzSpare": {"yes": 0.5, "no": 0.25}},
+        actions={"act": {"zzH=yes": "10 * zzrate", "else": -1}, "wait": 0},
+    )
+    said = text(case)
+    assert not re.findall(r".*(?:zz|--|sample_size|prior_odds|JSON|'bayesnet).*", said)
+    assert "The Spare: uncertain, with a relative likelihood of 0.5 if yes and 0.25 if no" in said
+    assert "A slip | 0.05 | Worked out as: “A rate” / 2" in said
+    assert "act | The H: yes | 10 * “A rate”" in said
+    assert "The best action is “act”" in said
+
+
 def test_a_step_that_a_wide_network_joined_has_words():
     case = without_network(star([(0.9, 0.1)] * 3, groups={"E1 to E2": ["E1", "E2"]}))
     said = text(replace(bo.decompose(case), joined="E1 to E2"))
@@ -201,3 +235,9 @@ def test_a_large_model_says_what_is_left_out(monkeypatch):
 def test_a_chain_that_is_too_long_to_diagnose_has_a_statement():
     case = without_network(star([(0.5, 0.25)] * 2001), sections=["factors"])
     assert " | 1 more step, too many to list |  |  | 2 for H1" in lines(case)
+
+
+def test_a_prior_that_could_reverse_the_conclusion_is_named():
+    said = text(without_network(bo.read_case(EXAMPLES / "coin.yaml")))
+    assert "But the prior on Bias can tip it the other way" in said
+    assert "the concentration of the prior on Bias" in said

@@ -13,12 +13,13 @@ from bayesnet_odds.model.names import counted, fold
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.rows.conditions import is_word
-from bayesnet_odds.model.templates.origins import origin_of, template_nodes
+from bayesnet_odds.model.templates.origins import origin_of
 from bayesnet_odds.model.templates.template import Instance, template_names
 from bayesnet_odds.views import wording
 from bayesnet_odds.views.statement.blocks import Block, Heading, Paragraph
 from bayesnet_odds.views.statement.rounding import with_powers
 from bayesnet_odds.views.statement.sentences import event_in_full, names_of
+from bayesnet_odds.views.tables.constant_names import ConstantNames
 from bayesnet_odds.views.tables.node import (
     exact,
     has_sizes_by_row,
@@ -36,27 +37,6 @@ MOST_TABLES = 600
 
 _MOST_WORKED_OUT = 40  # numbers that are shown beside the formula which gives them all
 _CELLS_PER_NUMBER = 100_000  # finding when each row applies reads every cell of its table
-
-
-class ConstantNames:
-    """Words for constants. One that only holds a number written in a template has none."""
-
-    def __init__(self, network: Network) -> None:
-        self.definitions = network.constants.definitions
-        self.in_templates = {".".join(origin) for origin in template_nodes(network)}
-
-    def __call__(self, name: str) -> str | None:
-        if (constant := self.definitions.get(name)) is None:
-            return None
-        if constant.label:
-            return constant.label
-        if name.partition("[")[0] in self.in_templates and not constant.parameters:
-            return None
-        place, _, key = name.rpartition(".")
-        if not place:
-            return name
-        label = self.definitions[key].label if key in self.definitions else None
-        return f"{label or key} ({place.replace('.', ', ')})"
 
 
 def appendix(case: Case) -> Iterator[Block]:

@@ -12,10 +12,10 @@ from bayesnet_odds.views.charts.waterfall import WaterfallLayout, paint_waterfal
 from bayesnet_odds.views.network import cards
 from bayesnet_odds.views.network.annotated import Annotated
 from bayesnet_odds.views.network.excerpt import excerpt_of_result
-from bayesnet_odds.views.statement.appendix import ConstantNames
 from bayesnet_odds.views.statement.blocks import Figure
 from bayesnet_odds.views.statement.rounding import weight_to_draw
 from bayesnet_odds.views.statement.sentences import factor_words
+from bayesnet_odds.views.tables.constant_names import ConstantNames
 from bayesnet_odds.views.theme import MUTED
 
 

@@ -14,7 +14,7 @@ from bayesnet_odds.views.statement.blocks import Block, Heading, Paragraph
 from bayesnet_odds.views.statement.rounding import with_powers
 from bayesnet_odds.views.statement.sentences import between, factor_words, range_words
 from bayesnet_odds.views.tables.decision import decision_sentence, decision_sheet
-from bayesnet_odds.views.tables.sensitivity import entry_words, widest
+from bayesnet_odds.views.tables.sensitivity import entry_words, priors_that_tip, widest
 from bayesnet_odds.views.tables.sensitivity import method as sensitivity_method
 from bayesnet_odds.views.tables.sheet import Column, Sheet, cells
 
@@ -48,14 +48,14 @@ def sensitivity(result: Decomposition, further: Further) -> Iterator[Block]:
 
 def _one_at_a_time(result: Decomposition, found: Sensitivity) -> Iterator[Block]:
     entries, case = widest(found), result.case
-    method = sensitivity_method(found)
+    method, warning = sensitivity_method(found), " ".join(priors_that_tip(found))
     if not entries:
-        yield Paragraph(f"{method} None of these changes moves the factor by more than 0.5%.")
+        yield Paragraph(f"{method} None of these changes moves the factor by 0.5%. {warning}")
     else:
         low, high = min(e.low for e in entries), max(e.high for e in entries)
         yield Paragraph(
             f"{method} The table has those that move the factor most. Over the changes in it, "
-            f"{range_words(low, high, result)}."
+            f"{range_words(low, high, result)}. {'' if low < 0 < high else warning}"
         )
         rows = [
             cells(

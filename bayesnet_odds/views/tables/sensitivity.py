@@ -99,13 +99,13 @@ def sentences(result: Sensitivity) -> list[str]:
     """Name the number that matters most, and say whether any could tip the case."""
     entries, network = widest(result), result.case.network
     if not entries:
-        return ["No number that was varied moves the factor by 0.5%.", *_priors_that_tip(result)]
+        return ["No number that was varied moves the factor by 0.5%.", *priors_that_tip(result)]
     first, goal = entries[0], math.log10(result.threshold)
     lead = f"The number that matters most is “{entry_words(network, first)}”. {_effect(first)}"
     tippers = [entry for entry in entries if entry.low < goal < entry.high]
     subject = f"“{entry_words(network, tippers[0])}”" if tippers else "none of these"
     tipping = f"Within its range, {subject} tips the case {_over(result)}."
-    return [lead, *_users(network, first), tipping, *([] if tippers else _priors_that_tip(result))]
+    return [lead, *_users(network, first), tipping, *([] if tippers else priors_that_tip(result))]
 
 
 def _effect(entry: Entry) -> str:
@@ -137,7 +137,7 @@ def _over(result: Sensitivity) -> str:
     return f"past {formatting.factor(goal)}" if goal else "the other way"
 
 
-def _priors_that_tip(result: Sensitivity) -> list[str]:
+def priors_that_tip(result: Sensitivity) -> list[str]:
     """Name a prior that can tip the case from beyond its span, as a prior is only a choice."""
     network = result.case.network
     for entry in result.entries.searched:
