@@ -113,6 +113,7 @@ class Preassessment(Result):
         for number in range(len(scale), -len(scale) - 1, -1):
             sides = bisect.bisect_left, bisect.bisect_right
             part = slice(*[search(self.weights, number, key=level) for search in sides])
+            named: tuple[str, str | None, float]
             if number:
                 band, sign = scale[abs(number) - 1], direction(number)
                 named = band.words, "h1" if sign > 0 else "h2", float(band.bound)

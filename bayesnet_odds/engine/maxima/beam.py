@@ -79,7 +79,7 @@ class Beam:
         values = bound.values[0].transpose([bound.variables.index(v) for v in earlier + variables])
         values = values[tuple([self.states[self.line[v]] for v in earlier])]
         values = values.reshape(len(self.logs) if earlier else 1, -1)
-        return values if bound.dynamic_range == LOGARITHMS else np.log(values)
+        return np.asarray(values if bound.dynamic_range == LOGARITHMS else np.log(values))
 
     def _descend(self) -> None:
         """Visit the open potentials depth first. A child sees the best that its sibling can do."""
