@@ -18,7 +18,11 @@ ACTIONS = {"call": {"Burglary=yes": -1, "else": -10}, "wait": {"Burglary=yes": -
         ("decompose", {}, "explain"),
         ("decompose", {"evidence": {"JohnCalls": "no"}}, "explain -e JohnCalls=no -e MaryCalls=?"),
         ("decompose", {"given": {"JohnCalls": True}}, "explain --given JohnCalls=yes"),
-        ("decompose", {"H1": "Alarm=yes", "prior_odds": 0.5}, "explain --h1 Alarm=yes --prior-odds .5"),
+        (
+            "decompose",
+            {"H1": "Alarm=yes", "prior_odds": 0.5},
+            "explain --h1 Alarm=yes --prior-odds .5",
+        ),
         ("decompose", {"order": ["MaryCalls"]}, "explain --order MaryCalls"),
         ("query", {"nodes": ["Alarm"]}, "query Alarm"),
         ("diagnose", {}, "diagnose"),

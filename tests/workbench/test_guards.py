@@ -77,7 +77,9 @@ def test_what_needs_no_token_holds_no_data(burglary):
         assert response.status == 200
         assert b"Burglary" not in response.data
         assert burglary.token.encode() not in response.data
-        assert "default-src 'none'; script-src 'self';" in response.headers["content-security-policy"]
+        assert (
+            "default-src 'none'; script-src 'self';" in response.headers["content-security-policy"]
+        )
 
 
 def test_no_request_names_a_path(burglary):

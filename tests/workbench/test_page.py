@@ -93,7 +93,10 @@ def visit(browser):
     pages, faults = [], []
 
     def open_(server, **options):
-        pages.append(page := browser.new_page(**{"viewport": {"width": 1366, "height": 768}} | options))
+        pages.append(
+            page := browser.new_page(**{"viewport": {"width": 1366, "height": 768}} | options)
+        )
+        page.set_default_timeout(15_000)
         homes = server.home, f"blob:{server.home}"
         page.on("pageerror", lambda fault: faults.append(str(fault)))
         page.on("dialog", lambda fault: faults.append(str(fault)))

@@ -56,6 +56,7 @@ class WaterfallLayout:
         alone: Sequence[float] | None,
         intervals: Uncertainty | None,
         decision: Decision | None = None,
+        every_step: bool = False,
     ) -> None:
         self.result, self.alone = result, alone
         self.threshold = _threshold(result, decision) if decision else None
@@ -64,7 +65,7 @@ class WaterfallLayout:
         self.prior = odds if odds is not None and math.isfinite(odds) else None
         self.has_chances = self.prior is not None and result.is_either_or
         weights = [step.weight for step in result.steps]
-        self.cutoff = cutoff(weights, WHOLE_UP_TO, _MOST_SEPARATE)
+        self.cutoff = cutoff(weights, len(weights) if every_step else WHOLE_UP_TO, _MOST_SEPARATE)
         self.bars = [self._bar(*part, part.words) for part in step_ranges(weights, self.cutoff)]
         self.whisker = (
             _stretch(0, self.intervals.low, self.intervals.high) if self.intervals else None
