@@ -41,6 +41,16 @@ def shared_source():
     return bo.Case(bo.Network([*naive_bayes(5).network.nodes, source, *papers]), "H=yes")
 
 
+def heart(data):
+    """Return naive Bayes, with a normal measurement for each column of many values."""
+    nodes = [bo.Node("disease", role="hypothesis")]
+    for name, column in data.drop(columns="disease").items():
+        states = [f"{value:g}" for value in sorted(column.dropna().unique())]
+        kind = {"measurement": "normal(0, 1)"} if len(states) > 5 else {"states": states}
+        nodes.append(bo.Node(name, parents="disease", **kind))
+    return bo.fit(nodes, data)
+
+
 def table(case, rows=500, seed=0, blanks=0.0, hidden=(), copied=0.0, pair=("E0", "E1")):
     """Draw a table, in a share of whose rows the second of a pair has `copied` the first."""
     data, rng = bo.simulate(case.network, rows, seed=seed), np.random.default_rng([seed, 1])

@@ -48,7 +48,7 @@ def audit(
 ) -> None:
     """Find the findings in DATA that are correlated otherwise than FILE says.
 
-    DATA is CSV, Excel or Parquet. FILE's own evidence is not used.
+    DATA is CSV, Excel or Parquet.
 
     \b
     Examples:
@@ -64,10 +64,10 @@ def audit(
     given = CaseOptions(**options)
     reading = DataOptions(missing=missing, decimal=decimal, sheet=sheet, encoding=given.encoding)
     with given.case() as case:
-        _, rows, notes = read_rows(case, data, weights, reading)
-        output.send(audited(case, rows, notes, given.memory))
+        background, rows, notes = read_rows(case, data, weights, reading)
+        output.send(audited(background, rows, notes, given.memory))
         if models:
-            network, changes = mended(case, rows, given.memory)
+            network, changes = mended(background, rows, given.memory)
             for line in changes:
                 say(line)
             for path in models:

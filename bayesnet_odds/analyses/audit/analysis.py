@@ -1,24 +1,26 @@
 """Which findings depend on each other in the data, otherwise than the model says."""
 
-import contextlib
 import math
+from functools import partial
 from typing import Any, Unpack
 
 from bayesnet_odds.analyses.audit.comparisons import Comparisons, Verdict, failed
 from bayesnet_odds.analyses.audit.corrections import correction, sides_of
 from bayesnet_odds.analyses.audit.predictions import context_of
 from bayesnet_odds.analyses.audit.refitting import refitted
-from bayesnet_odds.analyses.audit.result import Audit, AuditedPair, AuditedTable
+from bayesnet_odds.analyses.audit.result import TABLE_LEVEL, Audit, AuditedPair, AuditedTable
 from bayesnet_odds.analyses.fit.rows import Reader, Rows
+from bayesnet_odds.engine import within
 from bayesnet_odds.errors import CaseError, Error, TooLargeError
 from bayesnet_odds.formats.tabular.table import DataOptions
 from bayesnet_odds.inference.notes import nodes_words
 from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.findings import Finding
 from bayesnet_odds.model.network import Network
 
 MOST_COLUMNS = 1000
 MOST_CORRECTIONS = 20
-_MOST_SUSPECTS = 6
+_MOST_SUSPECTS, _SECONDS_FOR_A_SUSPECT = 6, 2.0
 
 
 def audit(
@@ -42,7 +44,8 @@ def audit(
     Parameters
     ----------
     network_or_case : Network or Case
-        Any model. Of a case, the hypotheses and what is given count, and the evidence does not.
+        Any model. Of a case, the hypotheses count. So does a ``given`` finding that has no column,
+        and any finding that is in every row.
     data : DataFrame or path
         A pandas or Dask frame, or the path of a CSV file, a workbook, or a Parquet file or folder.
         Cells may be blank, and nodes need not have columns.
@@ -88,62 +91,107 @@ def audit(
 def read_rows(
     network_or_case: Network | Case, data: Any, weights: str | None, options: DataOptions
 ) -> tuple[Case, Rows, list[str]]:
-    """Return the case, the columns that can be audited, and notes on what was set aside."""
+    """Return a case of what holds in every row, the columns to audit, and notes on the rest."""
     case = network_or_case if isinstance(network_or_case, Case) else Case(network_or_case)
     network, context = case.network, context_of(case)
-    names = [n.name for n in network.nodes if n.is_discrete or n.definition.is_measured]
+    names = [node.name for node in network.nodes if not node.definition.is_parameter]
     reader = Reader(data, {node.name: node for node in network.nodes}, weights, **options)
     with reader.table.located():
         rows = reader.read(network, names)
         if not len(rows):
             raise CaseError("there are no rows to audit; add some")
-        rows.columns = {p: column for p, column in rows.columns.items() if rows.has(p).any()}
+        shared = _shared_findings(case, rows)
+        rows.columns = {
+            position: rows.columns[position]
+            for position, node in enumerate(network.nodes)
+            if rows.has(position).any() and not (node.name in shared or node.definition.is_ratio)
+        }
         used = [network.nodes[position].name for position in rows.columns]
         if len(set(used).difference(context)) < 2:
-            raise CaseError("an audit compares findings, and fewer than two have columns; add more")
+            raise CaseError(
+                "an audit compares findings, and needs columns for two that vary; add more"
+            )
     if len(used) > MOST_COLUMNS:
         raise TooLargeError(
             f"{len(used):,} columns make {math.comb(len(used), 2):,} pairs, and an audit takes at "
             f"most {MOST_COLUMNS:,} columns; leave some out"
         )
-    return case, rows, [f"{note}." for note in reader.notes(used, "Not auditing")]
+    notes = [f"{note}." for note in reader.notes([*used, *shared], "Not auditing")]
+    if shared:
+        notes.append(f"Taken as given, being in every row: {nodes_words(network, shared, 8)}.")
+    case = case.without_findings({*case.evidence, *used})
+    return sides_of(case.replace(given={**case.given, **shared}), context), rows, notes
+
+
+def _shared_findings(case: Case, rows: Rows) -> dict[str, Finding]:
+    """Return the case's findings that every row has, as when the rows were chosen for them."""
+    shared: dict[str, Finding] = {}
+    for name, finding in {**case.given, **case.evidence}.items():
+        node, column = case.network[name], rows.columns.get(case.network.names[name])
+        if column is None or not isinstance(finding, str | float):
+            continue
+        value = node.states.index(finding) if node.is_discrete else finding
+        if (column == (1.0 if node.definition.is_ratio else value)).all():
+            shared[name] = finding
+    return shared
 
 
 def compared(case: Case, rows: Rows, memory: float | None) -> tuple[Comparisons, list[str]]:
     """Run the tests, and return them with notes on any numbers that were taken from the data."""
-    network, context, notes = case.network, context_of(case), []
-    columns = {network.nodes[position].name for position in rows.columns}
-    case = sides_of(case.without_findings({*case.evidence, *columns}), context)
-    # A table of cases seldom has the prior's share of each hypothesis.
-    roots = [name for name in (*context, *network.without_prior) if not network[name].parents]
-    unknown = [n for n in dict.fromkeys(roots) if not rows.has(network.names[n]).all()]
-    if unknown := [name for name in unknown if name not in case.given]:
-        case = case.replace(network=refitted(network, rows, unknown))
-        notes.append(
-            f"Where {nodes_words(network, unknown)} is not known, it is inferred from each row's "
-            "other findings, starting from the shares that fit this table best."
-        )
-    tests = Comparisons(case, rows, memory)
+    tests, notes = _with_priors(case, rows, memory)
+    rivals, worst = {}, tests.pairs[0]
     for suspect in _suspects(tests):
-        name = network.nodes[suspect].name
-        with contextlib.suppress(Error):  # a node that cannot be refitted explains nothing
-            mended = case.replace(network=refitted(case.network, rows, [name]))
-            if not failed((again := Comparisons(mended, rows, memory)).pairs):
-                own = [verdict.p_value for verdict in tests.tables if verdict.nodes == (suspect,)]
-                others = [verdict for verdict in again.tables if verdict.nodes != (suspect,)]
-                wrong = Verdict(min([tests.pairs[0].p_value, *own]), 0.0, (suspect,))
-                again.tables = sorted([wrong, *others], key=lambda verdict: verdict.p_value)
-                notes.append(
-                    f"The pairs were tested with the numbers of {nodes_words(network, [name])} "
-                    "refitted, as those alone explain how the findings go together."
-                )
-                return again, notes
-    return tests, notes
+        name = tests.network.nodes[suspect].name
+        try:
+            network = within(_SECONDS_FOR_A_SUSPECT, partial(refitted, tests.network, rows, [name]))
+        except Error:  # a node that cannot be refitted explains nothing
+            continue
+        if network is None:
+            notes.append("It would take too long to check if one wrong table explains the pairs.")
+            break
+        again = Comparisons(tests.case.replace(network=network), rows, memory)
+        left = failed(again.pairs)
+        if all(pair.nodes != worst.nodes and pair.p_value > worst.p_value for pair in left):
+            rivals[suspect] = again
+        if not left:
+            break
+    if not rivals:
+        return tests, notes
+    suspect = max(rivals, key=lambda position: rivals[position].pairs[0].p_value)
+    again = rivals[suspect]
+    own = [table.p_value for table in tests.tables if table.nodes == (suspect,)]
+    others = [table for table in again.tables if table.nodes != (suspect,)]
+    again.tables = sorted([Verdict(min([worst.p_value, *own]), 0.0, (suspect,)), *others])
+    words = nodes_words(case.network, [case.network.nodes[suspect].name])
+    note = f"Wrong numbers for {words} explain the worst pair, so it was refitted for these tests."
+    return again, [*notes, note]
+
+
+def _with_priors(case: Case, rows: Rows, memory: float | None) -> tuple[Comparisons, list[str]]:
+    """A table seldom has the prior's share of each hypothesis, so fit that where it may matter."""
+    network = case.network
+    roots = [
+        name
+        for name in dict.fromkeys([*context_of(case), *network.without_prior])
+        if not (network[name].parents or name in case.given or rows.has(network.names[name]).all())
+    ]
+    if set(roots).isdisjoint(network.without_prior):
+        tests = Comparisons(case, rows, memory)
+        if not roots or not failed([*tests.pairs, *tests.tables]):
+            return tests, []
+    try:
+        case = case.replace(network=refitted(network, rows, roots))
+    except CaseError:
+        if not set(roots).isdisjoint(network.without_prior):
+            raise
+        return tests, []
+    note = f"The prior of {nodes_words(network, roots)} is the one that fits this table best."
+    return Comparisons(case, rows, memory), [note]
 
 
 def _suspects(tests: Comparisons) -> list[int]:
     """Where a parent is inferred, one wrong table can upset many pairs. Return those that may."""
-    if not failed(tests.pairs):
+    if not tests.pairs[0].p_value < TABLE_LEVEL:
         return []
     a, b = tests.pairs[0].nodes
     families = tests.network.families
@@ -173,7 +221,7 @@ def audited(case: Case, rows: Rows, notes: list[str], memory: float | None) -> A
         )
     total = float(rows.weights.sum())
     return Audit(
-        sides_of(case, context_of(case)),
+        case,
         int(total) if total.is_integer() else total,
         *(tuple(pairs), tuple(tables), tuple(given), tuple(notes)),
     )
@@ -185,6 +233,11 @@ def _notes(tests: Comparisons) -> list[str]:
         network.nodes[position].name: rows.weights[rows.has(position) & ~prediction.usable].sum()
         for position, prediction in tests.predictions.items()
     }
+    context = context_of(tests.case)
+    if blank := [
+        n for n in context if not (rows.has(network.names[n]).all() or n in tests.case.given)
+    ]:
+        notes.append(f"Where {nodes_words(network, blank)} is not known, it is summed out.")
     if most := max(lost.values()):
         name = max(lost, key=lost.__getitem__)
         notes.append(

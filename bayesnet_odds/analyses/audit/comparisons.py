@@ -66,7 +66,18 @@ class Comparisons:
                 tables.append(self._table(position))
             if position not in predictor.context:
                 pairs += self._pairs(position)
-        self.pairs, self.tables = _corrected(pairs), _corrected(tables)
+        self.pairs, self.tables = _corrected(self._missing_first(pairs)), _corrected(tables)
+
+    def _missing_first(self, pairs: list[Verdict]) -> list[Verdict]:
+        """A missing arrow upsets the other arrows of its two nodes, so put those after it."""
+        families, least = self.network.families, dict[int, float]()
+        for p_value, _, (a, b) in pairs:
+            if a not in families[b] and p_value * len(pairs) < LEVEL:
+                least |= {node: min(p_value, least.get(node, 1)) for node in (a, b)}
+        for place, (p_value, _, (a, b)) in enumerate(pairs):
+            if a in families[b] and (causes := [least[node] for node in (a, b) if node in least]):
+                pairs[place] = Verdict(max(p_value, min(causes)), 0.0, (a, b))
+        return pairs
 
     def follows_context(self, position: int) -> bool:
         """Tell whether a node is compared given the hypotheses, as it is unless it causes them."""
@@ -94,6 +105,9 @@ class Comparisons:
             # Only means and variances are compared, so that a wrong shape is not laid on the arrow.
             scores = statistics.standard_scores(prediction.chances[1, strata.order])
             return _of_scores(np.array([scores, scores**2]), strata, [])
+        if not node.is_discrete and np.array_equal(*prediction.chances):  # as no count's are
+            scores = statistics.score_features(prediction.chances[1, strata.order], strata)
+            return _of_scores(scores, strata, [])
         seen, chances = self.states(position, strata)
         expected = statistics.calibrated(seen, chances, strata)
         residuals = [_with_freedom(statistics.state_residuals(seen, expected), strata, 1)]
@@ -171,7 +185,7 @@ class Comparisons:
         seen, chances = self.states(position, strata)
         if ((seen > 0) & (chances == 0)).any():
             return Verdict(0.0, np.inf, (position,))
-        sums = strata.sums(statistics.state_residuals(seen, chances).terms(strata.weights))
+        sums = strata.sums(np.array(statistics.state_residuals(seen, chances)) * strata.weights)
         (p_value,), (score,) = statistics.verdicts(sums.transpose(0, 2, 1)[:, :, None], [0])
         return Verdict(float(p_value), float(score), (position,))
 
@@ -183,9 +197,9 @@ def _of_scores(scores: Array, strata: Strata, basis: list[Array]) -> Comparison:
 
 
 def _with_freedom(residuals: Residuals, strata: Strata, fitted: int) -> Residuals:
-    errors, variances, thirds = residuals
+    errors, variances, jumps = residuals
     freedom = strata.freedom(fitted)
-    return Residuals(errors * (freedom > 0), variances * freedom, thirds * freedom)
+    return Residuals(errors * (freedom > 0), variances * freedom, jumps * freedom)
 
 
 def _corrected(verdicts: list[Verdict]) -> list[Verdict]:

@@ -51,7 +51,7 @@ def correction(tests: Comparisons, a: int, b: int) -> Correction | None:
         ratios.append(np.log10((found + _PSEUDO_COUNT) / (due + _PSEUDO_COUNT)))
         shares = shares + found / found.sum()
     corrections = ratios[0] - ratios[1]
-    i, j = np.unravel_index((np.abs(corrections) * shares).argmax(), corrections.shape)
+    i, j = np.unravel_index((np.abs(corrections) * np.sqrt(shares)).argmax(), corrections.shape)
     return Correction(float(corrections[i, j]), (_states(tests, a)[i], _states(tests, b)[j]))
 
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from bayesnet_odds.analyses.result import Result
 from bayesnet_odds.model.case import Case
 
-LEVEL = 0.05
-"""The corrected p-value below which a pair, or a table, is reported."""
+LEVEL, TABLE_LEVEL = 0.05, 0.01
+"""The corrected p-values below which a pair and a table fail. Tables add few false alarms."""
 
 
 class AuditedPair(NamedTuple):
@@ -93,8 +93,8 @@ class Audit(Result):
 
     @property
     def failed_tables(self) -> list[AuditedTable]:
-        """The tables whose p-value is below 0.05."""
-        return [table for table in self.tables if table.p_value < LEVEL]
+        """The tables whose p-value is below 0.01."""
+        return [table for table in self.tables if table.p_value < TABLE_LEVEL]
 
     def _table(self) -> Iterable[Iterable[Any]]:
         return ((pair.a, pair.b, pair.p_value, pair.correction) for pair in self.pairs)

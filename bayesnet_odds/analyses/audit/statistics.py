@@ -101,18 +101,20 @@ def _ratio(top: Array, bottom: Array) -> Array:
 
 
 class Residuals(NamedTuple):
-    """Some features of a column less what was expected, with their second and third moments."""
+    """Some features of a column less what was expected, with their variances.
+
+    `jumps` say how far each is from normal: the variance times the square of a typical step.
+    """
 
     errors: Array
     variances: Array
-    thirds: Array
+    jumps: Array
 
-    def terms(self, weights: Array) -> Array:
-        """Return what each row adds to the three sums of `related`, on a first axis."""
-        return (
-            np.array([self.errors, self.variances, _ratio(self.thirds**2, self.variances)])
-            * weights
-        )
+
+def _residuals(errors: Array, variances: Array, thirds: Array, fourths: Array) -> Residuals:
+    """A rare step shows in the third moment or, if it can go either way, in the fourth."""
+    jumps = np.maximum(_ratio(thirds**2, variances), fourths - 3 * variances**2)
+    return Residuals(errors, variances, jumps)
 
 
 def state_features(count: int) -> Array:
@@ -123,10 +125,12 @@ def state_features(count: int) -> Array:
 def state_residuals(seen: Array, chances: Array) -> Residuals:
     """Compare the states that were `seen`, as rows of 0 and 1, with their chances."""
     features = state_features(len(chances))
-    means, squares, cubes = (features**power @ chances for power in (1, 2, 3))
+    means, squares, cubes, fourths = (features**power @ chances for power in (1, 2, 3, 4))
     variances = np.maximum(squares - means**2, 0)
-    thirds = np.clip(cubes - 3 * means * variances - means**3, -variances, variances)
-    return Residuals(features @ seen - means, variances, thirds)
+    thirds = cubes - means * (3 * variances + means**2)
+    fourths -= means * (4 * thirds + means * (6 * variances + means**2))
+    errors, _, jumps = _residuals(features @ seen - means, variances, thirds, fourths)
+    return Residuals(errors, variances, np.minimum(jumps, variances))  # as no step is above 1
 
 
 def calibrated(seen: Array, chances: Array, strata: Strata) -> Array:
@@ -151,7 +155,8 @@ def score_features(values: Array, strata: Strata) -> Array:
 def score_residuals(scores: Array, strata: Strata) -> Residuals:
     """Compare some scores with the others in their strata."""
     errors = strata.centred(scores, strata.weights)
-    return Residuals(errors, *(strata.means(errors**power, strata.weights) for power in (2, 3)))
+    moments = (strata.means(errors**power, strata.weights) for power in (2, 3, 4))
+    return _residuals(errors, *moments)
 
 
 def related(
@@ -159,9 +164,9 @@ def related(
 ) -> Array:
     """Add up the products of residuals and features, by (sum, group, feature, residual).
 
-    The three sums are the statistic, its variance, and the fourth moment that is due to skew.
+    The three sums are the statistic, its variance, and its `jumps`.
     """
-    terms = residuals.terms(strata.weights)
+    terms = np.array(residuals) * strata.weights
     centred = strata.centred(features, terms[1].sum(axis=0), basis)
     squares = centred * centred
     return np.array(
@@ -189,19 +194,19 @@ def verdicts(sums: Array, starts: Sequence[int]) -> tuple[Array, Array]:
     return p_values, scores
 
 
-def _tails(statistics: Array, variances: Array, fourths: Array) -> tuple[Array, Array]:
+def _tails(statistics: Array, variances: Array, jumps: Array) -> tuple[Array, Array]:
     """Return two-sided p-values, and standard scores.
 
     Where cells are sparse, a sum moves in a few large steps, and a normal tail would be far too
-    thin. So it is taken as a Poisson count of steps, whose size comes from its skew. With many
-    cases that is the normal tail.
+    thin. So it is taken as a Poisson count of steps, whose size comes from its `jumps`. With
+    many cases that is the normal tail.
     """
     from scipy.special import gammainc
 
     is_tested = variances > _NO_VARIANCE
     sds = np.sqrt(np.where(is_tested, variances, 1))
     scores = np.abs(statistics) / sds * is_tested
-    steps = np.maximum(np.sqrt(fourths) / sds**2, 1e-3)  # in standard deviations
+    steps = np.maximum(np.sqrt(jumps) / sds**2, 1e-3)  # in standard deviations
     return np.minimum(2 * gammainc(steps**-2 + scores / steps, steps**-2), 1), scores
 
 
