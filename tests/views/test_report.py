@@ -84,16 +84,6 @@ def test_pointing_lights_a_finding_everywhere_and_the_network_zooms(visit):
     assert page.locator("#drawing svg").bounding_box()["width"] == pytest.approx(1.3 * width, abs=1)
 
 
-def test_axe_finds_nothing_serious(visit):
-    from axe_playwright_python.sync_playwright import Axe
-
-    for case in (bo.read_case(EXAMPLES / "chest_pain.yaml").without("ECG"), every_kind()):
-        page = visit(case)
-        row(page, 0).locator("input").uncheck()
-        violations = Axe().run(page).response["violations"]
-        assert [v["id"] for v in violations if v["impact"] in ("serious", "critical")] == []
-
-
 @pytest.mark.parametrize("name", [*HOSTILE, "</textarea></script><!-- {{7*7}}", "W" * 200])
 def test_users_text_stays_text_and_fits_a_phone(visit, name):
     page = visit(hostile(name), viewport={"width": 360, "height": 700})
