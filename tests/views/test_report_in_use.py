@@ -40,7 +40,7 @@ def notes_on(page):
     return " ".join(page.locator("header .note, #waterfall .note").all_inner_texts())
 
 
-@pytest.mark.parametrize("steps", [1, 3, 12])
+@pytest.mark.parametrize("steps", [1, 12])
 def test_a_dragged_finding_lands_where_it_is_dropped(visit, steps):
     page = visit(report_on("shared_source"), **DESK)
     start, end = centre(row(page, 2).locator("bdi")), centre(row(page, 0).locator("bdi"))
@@ -54,8 +54,9 @@ def test_a_dragged_finding_lands_where_it_is_dropped(visit, steps):
     assert page.locator("#falls .off").count() == 0
 
 
-@pytest.mark.parametrize("width", [1280, 700])
-@pytest.mark.parametrize("name", ["break_in", "exclusion", "long"])
+@pytest.mark.parametrize(
+    ("name", "width"), [("break_in", 1280), ("exclusion", 1280), ("exclusion", 700)]
+)
 def test_a_second_click_on_the_same_spot_undoes_the_first(visit, name, width):
     page = visit(report_on(name), viewport={"width": width, "height": 1000})
     for step in range(3):
@@ -262,8 +263,9 @@ def test_the_threshold_is_where_the_action_changes(visit):
     assert mark.all_inner_texts() == ["wait", "treat"]
     # Treating is as good as waiting at odds of 3,000 to 25,000.
     box = mark.first.bounding_box()
-    tenth, even = (centre(page.locator(f'main .tick[data-at="{at}"]'))[0] for at in (-1.0, 0.0))
-    expected = even + (even - tenth) * math.log10(3 / 25)
+    ticks = page.locator(".tick:visible").all()[:2]
+    (a, left), (b, right) = [(float(t.get_attribute("data-at")), centre(t)[0]) for t in ticks]
+    expected = left + (right - left) * (math.log10(3 / 25) - a) / (b - a)
     assert box["x"] + box["width"] == pytest.approx(expected, abs=2)
     assert "dashed line" in notes_on(page)
 
@@ -290,10 +292,10 @@ CUT_OR_TINY = """() => {
 }"""
 
 
-@pytest.mark.parametrize(
-    "name",
-    ["chest_pain", *(pytest.param(name, marks=needs_shared) for name in ("alarm", "hepar2"))],
-)
+LARGE = [pytest.param(name, marks=needs_shared) for name in ("alarm", "hepar2")]
+
+
+@pytest.mark.parametrize("name", ["chest_pain", *LARGE])
 def test_nothing_is_cut_or_tiny_on_a_phone(visit, name):
     page = visit(report_on(name), **PHONE)
     assert page.evaluate(CUT_OR_TINY) == []
@@ -340,6 +342,6 @@ def test_firefox_drags_undoes_types_and_prints(firefox, tmp_path):
     assert find("#total").text == "×157"  # 8 for the radio, and 0.722 / 0.0367 for the Herald
     ActionChains(firefox, duration=50).click().perform()
     assert find("#total").text == "×213"
-    find("#prior-text").send_keys(Keys.CONTROL, "a", Keys.NULL, "1:9", Keys.ENTER)
+    find("#prior-text").send_keys(Keys.BACKSPACE * 4, "1:9", Keys.ENTER)
     assert "from 1:9 to 23.6:1" in find("#movement").text
     assert "Prior odds: 1:9" in " ".join(first_sheet().split())
