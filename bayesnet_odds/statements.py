@@ -16,7 +16,7 @@ from bayesnet_odds.views.statement.sections import blocks_of
 SECONDS = 10.0
 """Allowed for each further analysis, by the estimates of its plans."""
 
-_SHOW_THE_MODEL = ("sensitivity", "appendix")
+_SHOW_THE_MODEL = ("network", "sensitivity", "appendix")
 
 
 def statement(
@@ -46,8 +46,8 @@ def statement(
     styles : str or path, optional
         A ``.docx`` file whose styles, page, headers and footers the saved file is to have.
     model : bool, default True
-        False leaves out the model's own numbers and their sources: the appendix, and the section
-        on sensitivity.
+        False leaves out the model, its numbers and their sources: the drawing of the network, the
+        section on sensitivity, and the appendix.
     memory : float, optional
         The memory budget, in bytes. A decomposition keeps the budget that it was made with.
 
@@ -93,7 +93,7 @@ def statement_from(
     """Make a statement from analyses that have been run already."""
     included = _included(result.case, model)
     decision = decision_within(result, SECONDS) if "decision" in included else None
-    blocks = blocks_of(result, Further(sensitivity, intervals, decision), included)
+    blocks = blocks_of(result, Further(sensitivity, intervals, decision), included, model)
     return Statement(tuple(blocks), result.case.statement)
 
 

@@ -71,10 +71,12 @@ def exclusion_notes(case: Case, totals: Sequence[float]) -> list[str]:
     return [sentence.format(step=step, loser="H1" if totals[place] < 0 else "H2")]
 
 
-def prior_notes(case: Case) -> list[str]:
+def prior_notes(case: Case, has_names: bool = True) -> list[str]:
     """Say which priors the factor needs, if the prior odds are set apart from the network."""
     if case.prior_odds is None or not (priors := priors_in_factor(case)):
         return []
+    if not has_names:
+        return ["Whatever the prior odds, the factor depends on other priors in the network."]
     return [
         "Whatever the prior odds, the factor depends on the network's "
         f"{'priors' if priors[1:] else 'prior'} for {nodes_words(case.network, priors, most=8)}."

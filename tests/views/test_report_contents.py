@@ -38,7 +38,7 @@ def test_the_author_is_told_what_the_page_holds_and_can_leave_it_out(run, visit,
     assert "holds" not in run("explain", case, "-o", path, "--no-model").stderr
     source = path.read_text("utf-8")
     assert not re.findall(r".{0,40}(?:SECRET|0\.735|0\.272|0\.2718|base64).{0,40}", source)
-    assert "depends on the network&#39;s prior" in source
+    assert "the factor depends on other priors in the network" in source
     page = visit(bo.Report(source))
     row(page, 0).locator("input").uncheck()
     same_as_written(page, secretive().without("A.E"))

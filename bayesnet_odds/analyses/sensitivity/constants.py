@@ -16,6 +16,7 @@ from bayesnet_odds.analyses.sensitivity.entry import (
 )
 from bayesnet_odds.analyses.sensitivity.search import Search
 from bayesnet_odds.inference.edits import ConstantEdit, Parts, row_of, with_share
+from bayesnet_odds.inference.notes import Advised
 from bayesnet_odds.inference.versions import constant_users
 from bayesnet_odds.model.frozen import Array, FrozenDict
 from bayesnet_odds.model.names import listing
@@ -84,9 +85,11 @@ def constant_notes(network: Network) -> list[str]:
             "Every factor is still averaged over what the counts leave open."
         )
     if rows:
-        notes.append(f"Of each row ({some(rows)}), only the state with the widest swing is listed.")
+        fact = "Of a constant that is a row, only the state with the widest swing is listed."
+        notes.append(Advised(fact, f"The rows are {some(rows)}."))
     if fixed:
-        notes.append(f"Not varied, as they are states, below 0 or part of a rule: {some(fixed)}.")
+        fact = "Constants that are states, below 0 or part of a rule were not varied."
+        notes.append(Advised(fact, f"They are {some(fixed)}."))
     return notes
 
 

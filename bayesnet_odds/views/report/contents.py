@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 from bayesnet_odds.analyses.decomposition import Decomposition
@@ -26,6 +27,7 @@ from bayesnet_odds.views.tables.sheet import Column, Gauge, Sheet, cells, leanin
 from bayesnet_odds.views.theme import COLOURS, WASH
 
 _MOST_IN_HEAT_MAP = 12  # steps
+_COVERED = "The intervals cover the numbers that rest on counts, and take the others as exact."
 _LONGEST_CLAIM = 60  # characters, past which a sentence says H1 or H2
 
 
@@ -54,7 +56,7 @@ def contents(analyses: ReportAnalyses, drawing: Live | None) -> dict[str, Any]:
         "claims": claims,
         "total": formatting.spelled(formatting.factor(result.weight, case.scale)),
         "action": analyses.decision and decision_sentence(analyses.decision),
-        "standing_notes": [note for note in result.notes if note not in passing],
+        "standing_notes": [note for note in replay.notes_of(analyses) if note not in passing],
         "passing_notes": passing,
         "layout": layout,
         "axis": axis,
@@ -91,7 +93,7 @@ def _passing_notes(result: Decomposition) -> list[str]:
 
 def _sheets(analyses: ReportAnalyses) -> dict[str, Sheet | None]:
     """Return the sheet of each section that has something to say."""
-    sheets = {"priors": _priors(analyses.result)}
+    sheets = {"priors": _priors(analyses)}
     if analyses.decision and analyses.has_model:
         sheets["decision"] = sheet_of(analyses.decision)
     if analyses.diagnosis:
@@ -103,7 +105,8 @@ def _sheets(analyses: ReportAnalyses) -> dict[str, Sheet | None]:
     if analyses.sensitivity and analyses.sensitivity.entries:
         sheets["tornado"] = sensitivity.tornado(analyses.sensitivity)
     if analyses.intervals and analyses.intervals.covered:
-        sheets["intervals"] = interval_table(analyses.intervals)
+        sheet = interval_table(analyses.intervals)
+        sheets["intervals"] = sheet if analyses.has_model else replace(sheet, notes=[_COVERED])
     if analyses.occam:
         sheets["occam"] = occam_table(analyses.occam)
     future = analyses.next_evidence
@@ -112,8 +115,9 @@ def _sheets(analyses: ReportAnalyses) -> dict[str, Sheet | None]:
     return defaultdict(lambda: None, sheets)
 
 
-def _priors(result: Decomposition) -> Sheet | None:
+def _priors(analyses: ReportAnalyses) -> Sheet | None:
     """Show where the factor takes readers who start from other odds."""
+    result = analyses.result
     if result.case.prior_odds == "unknown" or result.favours is None:
         return None
     rows = []
@@ -126,7 +130,7 @@ def _priors(result: Decomposition) -> Sheet | None:
     sheet = Sheet(
         [*map(Column, headings), Column("", "left")],
         rows,
-        notes=replay.notes_on_stated_prior(result),
+        notes=replay.notes_on_stated_prior(analyses),
     )
     return sheet if result.is_either_or else sheet.with_columns([0, 2])
 

@@ -4,7 +4,6 @@ import itertools
 import math
 from typing import Any
 
-from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.report.report_analyses import ReportAnalyses
 from bayesnet_odds.analyses.result import json_log
 from bayesnet_odds.inference.notes import ODDS_ALONE, PASSING_NOTES, prior_notes, ratio_steps
@@ -32,11 +31,20 @@ def prior_range(layout: WaterfallLayout, reach: int) -> Stretch | None:
     return min(-reach, math.floor(prior)), max(reach, math.ceil(prior))
 
 
-def notes_on_stated_prior(result: Decomposition) -> list[str]:
+def notes_of(analyses: ReportAnalyses) -> list[str]:
+    """Return the result's notes. A page without the model does not name the priors in it."""
+    case = analyses.result.case
+    shown = dict(zip(prior_notes(case), prior_notes(case, analyses.has_model), strict=True))
+    return [shown.get(note, note) for note in analyses.result.notes]
+
+
+def notes_on_stated_prior(analyses: ReportAnalyses) -> list[str]:
     """Return the notes that a case gains when a reader states its prior odds."""
-    notes = prior_notes(result.case.replace(prior_odds=1))
-    notes = notes if result.is_either_or else [ODDS_ALONE, *notes]
-    return [wording.printable(note) for note in notes if note not in result.notes]
+    result = analyses.result
+    if result.case.prior_odds is not None:
+        return []
+    notes = prior_notes(result.case.replace(prior_odds=1), analyses.has_model)
+    return list(map(wording.printable, notes if result.is_either_or else [ODDS_ALONE, *notes]))
 
 
 def replay_data(analyses: ReportAnalyses, layout: WaterfallLayout) -> dict[str, Any]:
@@ -47,7 +55,7 @@ def replay_data(analyses: ReportAnalyses, layout: WaterfallLayout) -> dict[str, 
         "words": [wording.printable(wording.step_words(case, s)[0]) for s in case.steps],
         "names": [wording.printable(wording.step_name(case, s)) for s in case.steps],
         "sentences": wording.SENTENCES | PASSING_NOTES,
-        "notesOnStatedPrior": [] if layout.prior is None else notes_on_stated_prior(result),
+        "notesOnStatedPrior": [] if layout.prior is None else notes_on_stated_prior(analyses),
         "captions": [(k, words.format(level=level)) for k, words in wording.CAPTIONS.items()],
         "thresholds": {"noise": NOISE, "negligible": NEGLIGIBLE_WEIGHT},
         "theme": {"sides": theme.SIDES, "colours": theme.COLOURS, "font": theme.FONT, **theme.PAGE},

@@ -25,13 +25,15 @@ MOST_LISTED = 2_000
 _PAIRS = (Column("", "left"), Column("", "left"))
 
 
-def blocks_of(result: Decomposition, further: Further, included: Iterable[str]) -> Iterator[Block]:
+def blocks_of(
+    result: Decomposition, further: Further, included: Iterable[str], has_model: bool = True
+) -> Iterator[Block]:
     """Yield the sections that every statement has, and the optional ones that are `included`."""
     result, included = _with_joined_step_named(result), set(included)
     case = result.case
     yield from _opening(case)
     yield from _conclusion(result, "scale" in included)
-    yield from _grounds(result)
+    yield from _grounds(result, has_model)
     if result.steps:
         yield from _factors(result) if "factors" in included else _findings(case)
     if "network" in included:
@@ -91,7 +93,7 @@ def _conclusion(result: Decomposition, has_scale: bool) -> Iterator[Block]:
     yield Paragraph(sentences.CAVEAT)
 
 
-def _grounds(result: Decomposition) -> Iterator[Block]:
+def _grounds(result: Decomposition, has_model: bool) -> Iterator[Block]:
     case = result.case
     if case.statement.information or case.given:
         yield Heading("Information relied on")
@@ -100,7 +102,7 @@ def _grounds(result: Decomposition) -> Iterator[Block]:
         yield Paragraph("These were taken as known under both propositions, and were not weighed:")
         yield from (Paragraph(words, "item") for words in _listed(case, list(case.given)))
     yield Heading("Assumptions")
-    for text in (*case.statement.assumptions, *sentences.model_assumptions(result)):
+    for text in (*case.statement.assumptions, *sentences.model_assumptions(result, has_model)):
         yield Paragraph(text, "item")
 
 

@@ -211,7 +211,7 @@ def _odds(log10: float) -> str:
     return " to ".join(map(with_powers, formatting.odds(log10).split(":")))
 
 
-def model_assumptions(result: Decomposition) -> list[str]:
+def model_assumptions(result: Decomposition, has_model: bool) -> list[str]:
     """Say what the calculation takes for granted, whether or not the author lists it."""
     case, network, rows = result.case, result.case.network, result._rows
     found = [
@@ -220,7 +220,7 @@ def model_assumptions(result: Decomposition) -> list[str]:
     if priors := priors_in_factor(case):
         found.append(
             "The factor depends on the probabilities that the model gives, before the findings, "
-            f"to {names_of(network, priors)}."
+            f"to {names_of(network, priors) if has_model else 'some of its parts'}."
         )
     for name, event in zip(("H1", "H2"), case.hypotheses, strict=True):
         if len(event.fixed) < len(event.conditions):

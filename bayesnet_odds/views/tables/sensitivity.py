@@ -154,10 +154,12 @@ def priors_that_tip(result: Sensitivity) -> list[str]:
 
 def method(result: Sensitivity) -> str:
     """Say how far the numbers were moved."""
-    spread = result.spread
+    spread, count = result.spread, len(result.entries)
+    subject = f"Each of the {count:,} numbers was moved in turn"
+    subject = "The one number was moved" if count == 1 else subject
     words = (
-        f"Each of the {len(result.entries):,} numbers was moved in turn, with its odds divided and "
-        f"multiplied by {spread:g}; an exact 0 or 1 moves by {ERROR_RATE}."
+        f"{subject}, with its odds divided and multiplied by {spread:g}; "
+        f"an exact 0 or 1 moves by {ERROR_RATE}."
     )
     arguments = {entry.state for entry in result.entries.searched if not _is_constant(entry)}
     if arguments:
