@@ -26,6 +26,7 @@ def readers_folder():
     """Work in a folder with the examples, and each file that a page tells the reader to save."""
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         shutil.copytree(EXAMPLES, "examples")
+        shutil.copy(EXAMPLES / "patients.csv", ".")
         for page in PAGES:
             for content, name in FILE.findall(page.read_text("utf-8")):
                 Path(name).write_text(content, "utf-8")

@@ -131,6 +131,8 @@ def test_awkward_names(tmp_path, names, suffix):
         ("age;sick;ills\n1;2;3\n", "the target 'ill' is not a column; did you mean 'ills'?"),
         ("x,ill\n1,a\n2,a\n", "the target ill has only one class, 'a'"),
         ("x,ill\n", "the target ill has no values"),
+        ("", "the table is empty"),
+        ("x,ill\n1,\u00e9\n2,e\u0301\n", "only one class"),
         ("x,ill\n1,a\n2,a\n3,b\n", "only one row of 'b', and a class needs two"),
         ("x,y,ill\n1,,a\n1,,a\n1,,b\n1,,b\n", "no column to learn from, as x (constant) and y"),
         ("ill\na\na\nb\nb\n", "no column to learn from, besides the target"),

@@ -5,6 +5,7 @@ Nothing here looks at how a column goes with the target, so it may be done befor
 
 import datetime
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
@@ -51,7 +52,7 @@ def read_sample(data: Any, target: object, options: DataOptions) -> tuple[Sample
             frame, separator = table.whole()
             place = node_columns(list(frame.columns), table.names)[name]
         except NoColumnsError as error:
-            advice = suggestion(name, error.headings)
+            advice = suggestion(name, error.headings) if error.headings else "the table is empty"
             raise CaseError(f"the target {shown(name)} is not a column; {advice}") from None
         reader = _Reader(table, frame, separator)
         return reader.sample(reader.target(place), place)
@@ -107,8 +108,18 @@ class _Reader:
         frame = self.frame.iloc[:, [place]].iloc[rows]
         return Chunk(frame, {}, {0: self.marks[place]}, self.markers, self.marked)
 
+    def _texts(self, place: int) -> Cells:
+        """Read a column as text. Yes, yes and TRUE are one state, spelled as the first of them."""
+        first: dict[object, str] = {}
+
+        def read(cell: Any) -> str:
+            text = unicodedata.normalize("NFC", state_text(cell))
+            return first.setdefault(TRUTH_WORDS.get(fold(text), text), text)
+
+        return self._chunk(place).clean_cells(0, None, read)
+
     def target(self, place: int) -> Column:
-        name, cells = self.names[place], self._chunk(place).clean_cells(0, None, state_text)
+        name, cells = self.names[place], self._texts(place)
         if len(cells.values) > MOST_STATES:
             raise CaseError(
                 f"the target {name} has {len(cells.values):,} distinct values, past the limit of "
@@ -116,7 +127,6 @@ class _Reader:
             )
         if not self._declared(place):
             states_of(name, cells.values)  # which refuses classes that differ only in letter case
-        cells = _with_truths_merged(cells)
         states = [state for state in self._states(place, cells) if state in cells.values]
         return _with_states(name, cells, states)
 
@@ -175,7 +185,7 @@ class _Reader:
 
     def _categories(self, place: int) -> Column:
         name = self.names[place]
-        cells = _with_truths_merged(self._chunk(place).clean_cells(0, None, state_text))
+        cells = self._texts(place)
         count, rows = len(cells.values), int((cells.codes >= 0).sum())
         _require_variety(count)
         if _is_identifier(name, count, rows) or count > max(10, rows / 2) or count == rows > 4:
@@ -220,14 +230,6 @@ def _reading(cell: Any, name: str) -> float:
         raise CaseError(
             f"the column {name} holds numbers, and {shown(cell)} is not one; correct it"
         ) from None
-
-
-def _with_truths_merged(cells: Cells) -> Cells:
-    """Yes, yes and TRUE are one state, which is spelled as the first of them."""
-    first: dict[object, str] = {}
-    spelled = [first.setdefault(TRUTH_WORDS.get(fold(v), v), v) for v in cells.values]
-    places = {value: place for place, value in enumerate(first.values())}
-    return Cells(np.array([*map(places.get, spelled), -1])[cells.codes], list(places))
 
 
 def _with_states(name: str, cells: Cells, states: Sequence[str]) -> Column:
