@@ -205,7 +205,9 @@ def test_the_authors_case_prints_as_the_statement(visit, has_script):
     from docx import Document
 
     case = sourced(14)
-    text = "".join(printed(visit(case, java_script_enabled=has_script))).replace(" ", "")
+    sheets = printed(visit(case, java_script_enabled=has_script))
+    assert f"Page 2 of {len(sheets)}" in sheets[1]
+    text = re.sub(r"Page \d+ of \d+| ", "", "".join(sheets))
     document = Document(io.BytesIO(bo.statement(case).docx()))
     cells = [cell for table in document.tables for line in table.rows for cell in line.cells]
     for part in [*document.paragraphs, *cells]:

@@ -12,6 +12,12 @@ function change(changes) {
   scrollBy(0, Math.round(falls.getBoundingClientRect().top - top));
 }
 
+let width = innerWidth;
+addEventListener("resize", () => {
+  if (width !== innerWidth) one("#conclusion").style.minHeight = "";
+  width = innerWidth;
+});
+
 // Leave the case as it is, and say why beside the control.
 function refuse(control, words) {
   change({});
