@@ -123,9 +123,10 @@ def argument_entries(result: Decomposition, spread: float, threshold: float) -> 
         swing = search.swing(*span, result.weight)
         steps = _FEW_STEPS if edit.is_rebuilt else _FINE_STEPS
         tipping = search.tipping(value, argument.moved(steps), math.log10(threshold))
-        which = names[0], argument.name, *_condition(case.network, argument)
-        found = swing.low, swing.high, tipping, argument.most, case, edit
-        entries.append(Entry(*which, value, span, *found, swing.ends, argument.least))
+        condition, word = _condition(case.network, argument)
+        which = names[0], argument.name, condition, word
+        found = value, span, swing.low, swing.high, tipping, argument.most
+        entries.append(Entry(*which, *found, case, edit, swing.ends, argument.least))
     return entries
 
 

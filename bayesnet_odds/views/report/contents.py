@@ -94,7 +94,7 @@ def _passing_notes(result: Decomposition) -> list[str]:
 def _sheets(analyses: ReportAnalyses) -> dict[str, Sheet | None]:
     """Return the sheet of each section that has something to say."""
     sheets = {"priors": _priors(analyses)}
-    if analyses.decision and analyses.has_model:
+    if analyses.decision:
         sheets["decision"] = sheet_of(analyses.decision)
     if analyses.diagnosis:
         sheets["diagnosis"] = double_counting.diagnosis(analyses.diagnosis, analyses.shares)
