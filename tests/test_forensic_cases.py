@@ -85,7 +85,7 @@ def test_the_total_is_the_closed_form(model, sizes, counted, tmp_path):
     assert bo.decompose(case).weight == pytest.approx(weight, abs=1e-9)
     if not counted:
         bo.report(case, tmp_path / "report.html")
-        assert "M1.alleles" in (tmp_path / "report.html").read_text()
+        assert "alleles (M1)" in (tmp_path / "report.html").read_text()
         rates = ["mutation"] if model is paternity else []
         entries = sorted(entry.node for entry in bo.sensitivity(case).entries)
         assert entries == ["M0.alleles", "M1.alleles", *rates]

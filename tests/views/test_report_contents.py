@@ -120,3 +120,8 @@ def test_a_slight_conflict_is_no_bad_fit():
     assert "badly" not in words_on(slight)
     assert "badly" in words_on(grave)
     assert not re.findall("Check it|bayesnet-odds example", words_on(grave))
+
+
+def test_steps_that_a_sentence_calls_marked_are_marked():
+    after = words_on(star([(0.6, 0.3)] * 7)).partition("the 7 steps marked")[2]
+    assert "Sufficient Critical 1 E0 = yes yes" in after

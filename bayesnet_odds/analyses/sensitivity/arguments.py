@@ -124,9 +124,24 @@ def argument_entries(result: Decomposition, spread: float, threshold: float) -> 
         steps = _FEW_STEPS if edit.is_rebuilt else _FINE_STEPS
         tipping = search.tipping(value, argument.moved(steps), math.log10(threshold))
         condition, word = _condition(case.network, argument)
-        which = names[0], argument.name, condition, word
-        found = value, span, swing.low, swing.high, tipping, argument.most
-        entries.append(Entry(*which, *found, case, edit, swing.ends, argument.least))
+        entries.append(
+            Entry(
+                node=names[0],
+                state=argument.name,
+                condition=condition,
+                row=word,
+                value=value,
+                span=span,
+                ends=swing.ends,
+                low=swing.low,
+                high=swing.high,
+                tipping=tipping,
+                least=argument.least,
+                most=argument.most,
+                case=case,
+                weights=edit,
+            )
+        )
     return entries
 
 

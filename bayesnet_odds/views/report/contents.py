@@ -99,7 +99,12 @@ def _sheets(analyses: ReportAnalyses) -> dict[str, Sheet | None]:
     if analyses.diagnosis:
         sheets["diagnosis"] = double_counting.diagnosis(analyses.diagnosis, analyses.shares)
     if analyses.decisive and (sentences := attribution.decisive_sentences(analyses.decisive)):
-        sheets["decisive"] = Sheet([], [], sentences, analyses.decisive.notes)
+        sheet = sheet_of(analyses.decisive)  # whose rows mark the sets too long to name
+        sets = analyses.decisive.sufficient, analyses.decisive.critical
+        has_rows = any(len(steps or ()) > attribution.MOST_NAMED for steps in sets)
+        sheets["decisive"] = replace(
+            sheet, rows=sheet.rows if has_rows else [], conclusion=sentences
+        )
     if analyses.ranking:
         sheets["ranking"] = sheet_of(analyses.ranking)
     if analyses.sensitivity and analyses.sensitivity.entries:

@@ -21,6 +21,9 @@ from bayesnet_odds.views.tables.sheet import (
     with_verdict,
 )
 
+MOST_NAMED = 4
+"""Steps in a decisive set that a sentence names. It points to the table for more."""
+
 
 @sheet_of.register
 def shares(result: Shares) -> Sheet:
@@ -62,7 +65,7 @@ def decisive_sentences(result: Decisive) -> list[str]:
         return []
 
     def named(steps: list[str]) -> str:
-        if len(steps) > 4:
+        if len(steps) > MOST_NAMED:
             return f"the {counted(len(steps), 'step')} marked"
         return listing([wording.step_name(result.case, step) for step in steps])
 
