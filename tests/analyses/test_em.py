@@ -262,3 +262,20 @@ def test_a_row_that_the_kept_nodes_rule_out_is_named():
 def test_bad_hidden_nodes(hidden, words):
     with pytest.raises(bo.CaseError, match=words):
         bo.fit(illness(), sampled(illness(), 20), hidden=hidden)
+
+
+def test_a_hidden_node_that_teaches_nothing_is_left_alone():
+    nodes = [bo.Node("H", table="1 - 0.7"), bo.Node("E", parents="H", table="0.1 + 0.5 * H")]
+    nodes.append(bo.Node("F", parents="E", noisy_or={"E=yes": 0.5}))
+    fitted = bo.fit(nodes, pd.DataFrame({"E": [True] * 2, "F": True}), hidden="H")
+    assert fitted["F"].table[0, 0] == pytest.approx(3 / 4)
+
+
+def test_log_likelihood_integrates_a_counted_constant_or_says_that_it_cannot(monkeypatch):
+    nodes = [bo.Node(name, table="rate") for name in "AB"]
+    network = bo.Network(nodes, {"rate": {"counts": {"yes": 0, "no": 2}}})
+    data = pd.DataFrame({"A": ["yes"], "B": ["yes"]})
+    assert bo.log_likelihood(network, data) == pytest.approx(np.log(1 / 4 * 2 / 5))
+    monkeypatch.setattr("bayesnet_odds.analyses.fit.likelihood._MOST_SECONDS", 0)
+    with pytest.warns(bo.DataWarning, match="stand at their means: rate"):
+        assert bo.log_likelihood(network, data) == pytest.approx(np.log(1 / 16))

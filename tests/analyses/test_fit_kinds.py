@@ -142,7 +142,8 @@ def test_a_count_that_is_always_0_rules_nothing_out():
 @pytest.mark.parametrize(
     ("family", "readings", "words"),
     [
-        ("normal", [2, 2, 2], "X never varies"),
+        ("normal", [2, 2, 2], "X does not vary"),
+        ("normal", [2, 1e200, 1], "row 1, X is 1e.200, which is too large"),
         ("lognormal", [2, 0, -1], r"row 1, X is 0, which no lognormal .*also in 1 later row"),
         ("poisson", [2, 1.5, 1], "row 1, X is 1.5; give a whole number"),
         ("normal", [2, np.inf, 1], "row 1, for X.*inf"),
@@ -261,3 +262,13 @@ def test_ratios_and_parameters_stay_and_their_columns_are_named():
         network[name].written for name in ("Tip", "Rate", "Count")
     ]
     assert fitted["Level"].rows[-1].arguments == pytest.approx((0, 2), abs=0.4)
+
+
+@pytest.mark.parametrize("family", ["normal", "poisson"])
+def test_em_converges_however_few_readings_a_row_has(family):
+    rng = np.random.default_rng(0)
+    for count in range(13):
+        ill = [True] * count + [False] * 40 + [None] * 10
+        readings = [*rng.poisson(9, count), *rng.poisson(4, 50)]
+        _, notes, doubts = told(lab(family), pd.DataFrame({"Ill": ill, "X": readings}))
+        assert ("EM converged" in notes, doubts) == (True, "")

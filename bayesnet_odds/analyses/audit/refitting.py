@@ -3,8 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from bayesnet_odds.analyses.fit.choice import choose
-from bayesnet_odds.analyses.fit.counting import _can_teach, _numbers
+from bayesnet_odds.analyses.fit.choice import can_teach, choose
 from bayesnet_odds.analyses.fit.expectation import needed_in
 from bayesnet_odds.analyses.fit.outline import outline_of
 from bayesnet_odds.analyses.fit.rows import Rows
@@ -17,7 +16,7 @@ from bayesnet_odds.model.network import Network
 def refitted(network: Network, rows: Rows, names: Collection[str]) -> Network:
     """Do as `fit` does for some nodes. EM sums out the nodes that have no column."""
     outline, wanted = outline_of(network, None, None, ()), {network.names[name] for name in names}
-    rows = rows.take(slice(None), [p for p in rows.columns if _can_teach(network.nodes[p])])
+    rows = rows.take(slice(None), [p for p in rows.columns if can_teach(network.nodes[p])])
     unseen = [
         p for p, node in enumerate(network.nodes) if node.is_discrete and p not in rows.columns
     ]
@@ -34,5 +33,5 @@ def refitted(network: Network, rows: Rows, names: Collection[str]) -> Network:
         plan=replace(choice.plan, pools=pools, constants={}),
         taught=[position for position in choice.taught if position in pools],
     )
-    search = Search(_numbers(outline.network, choice, rows), rows, needed, choice.taught, (), 0)
+    search = Search(outline.network, choice, rows, needed)
     return Written(outline, search).network

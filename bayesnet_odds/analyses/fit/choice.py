@@ -13,6 +13,7 @@ from bayesnet_odds.model.inputs import texts_in
 from bayesnet_odds.model.kinds.arguments import DistributionRecipe
 from bayesnet_odds.model.names import candidates, listing
 from bayesnet_odds.model.network import Network
+from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.rows.entries import row_positions
 from bayesnet_odds.model.rows.recipe import Recipe
 from bayesnet_odds.model.rows.values import RowValues
@@ -24,6 +25,12 @@ class Choice(NamedTuple):
     plan: Plan
     taught: list[int]
     lacking: dict[int, list[int]]  # for each node that could learn, the members with no column
+
+
+def can_teach(node: Node) -> bool:
+    """Tell whether a node's findings have probabilities that rest on no parameter."""
+    is_measured = node.definition.is_measured and not any(row.parameter for row in node.rows)
+    return node.is_discrete or is_measured
 
 
 def family_of(network: Network, position: int) -> list[int]:

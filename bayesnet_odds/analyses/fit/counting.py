@@ -5,11 +5,10 @@ from collections.abc import Iterable, Mapping
 from numbers import Integral
 from typing import Any, Unpack
 
-from bayesnet_odds.analyses.fit.choice import Choice, choose, family_of
+from bayesnet_odds.analyses.fit.choice import Choice, can_teach, choose, family_of
 from bayesnet_odds.analyses.fit.expectation import needed_in
-from bayesnet_odds.analyses.fit.numbers import Numbers
 from bayesnet_odds.analyses.fit.outline import Outline, outline_of
-from bayesnet_odds.analyses.fit.rows import Reader, Rows
+from bayesnet_odds.analyses.fit.rows import Reader
 from bayesnet_odds.analyses.fit.search import Search
 from bayesnet_odds.analyses.fit.writing import Written
 from bayesnet_odds.analyses.fit.writing import thin_rows as thin_rows
@@ -17,7 +16,6 @@ from bayesnet_odds.errors import CaseError, FewObservationsWarning, FitWarning
 from bayesnet_odds.formats.tabular.table import DataOptions, warn
 from bayesnet_odds.model.names import listing, shown
 from bayesnet_odds.model.network import Network
-from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.numbers import parse_number
 
 
@@ -123,10 +121,8 @@ def fit(
     network = outline.network
     reader = Reader(data, {node.name: node for node in network.nodes}, weights, **options)
     with reader.table.located():
-        seen = [
-            n.name for v, n in enumerate(network.nodes) if v not in outline.hidden and _can_teach(n)
-        ]
-        rows = reader.read(network, seen, is_strict=True)
+        seen = [node for v, node in enumerate(network.nodes) if v not in outline.hidden]
+        rows = reader.read(network, [n.name for n in seen if can_teach(n)], is_strict=True)
         needed = needed_in(network, rows)
         choice = choose(outline, rows, needed, prior, bool(update))
         if not needed:
@@ -136,9 +132,7 @@ def fit(
                 f"no column depends on {node.name}, so it cannot be learned as hidden; "
                 "give it children that are observed"
             )
-        search = Search(
-            _numbers(network, choice, rows), rows, needed, choice.taught, outline.hidden, seed
-        )
+        search = Search(network, choice, rows, needed, outline.hidden, seed)
         written = Written(outline, search)
     families = (family_of(network, node) for node in choice.taught)
     used = rows.columns.keys() & (rows.columns if search.is_whole else set[int]().union(*families))
@@ -151,49 +145,33 @@ def fit(
     return written.network
 
 
-def _can_teach(node: Node) -> bool:
-    """Tell whether a node's findings have probabilities that rest on no parameter."""
-    is_measured = node.definition.is_measured and not any(row.parameter for row in node.rows)
-    return node.is_discrete or is_measured
-
-
-def _numbers(network: Network, choice: Choice, rows: Rows) -> Numbers:
-    """Lay out the numbers, and measure each pool's readings from the middle of its first."""
-    numbers, origins = Numbers(network, choice.plan), dict[int, Any]()
-    for node in filter(numbers.measurements.__contains__, choice.taught):
-        origins.setdefault(choice.plan.pools[node], numbers.measurements[node].middle(rows.columns))
-    for node in filter(numbers.measurements.__contains__, choice.plan.pools):
-        numbers.measurements[node].origin = origins[choice.plan.pools[node]]
-    return numbers
-
-
 def _kept(outline: Outline, choice: Choice, written: Written) -> list[str]:
     """Say which nodes were not learned, and what would change that."""
-    nodes, firsts, notes = outline.network.nodes, outline.pools.first, []
-    kept = [v for v, node in enumerate(nodes) if firsts[node.name] not in written.changed]
-    if kept:
-        names = listing([nodes[v].name for v in kept], most=30)
-        notes.append(f"Not learned, for lack of data or of a plain table: {names}")
+    network, firsts = outline.network, outline.pools.first
+    nodes = dict(enumerate(network.nodes))
+    kept = [v for v in nodes if firsts[nodes[v].name] not in written.changed]
+    lacking = (choice.lacking.get(v, []) for v in kept)
     unseen = {
-        v for node in kept for v in choice.lacking.get(node, ()) if node not in choice.lacking[node]
+        m for v, members in zip(kept, lacking, strict=True) if v not in members for m in members
     }
-    if names := listing([nodes[v].name for v in sorted(unseen) if nodes[v].is_discrete]):
-        notes.append(f"To learn through what has no column, name it as hidden: {names}")
+    remarks = {
+        "Not learned, for lack of data or of a plain table": kept,
+        "To learn through what has no column, name it as hidden": [
+            v for v in sorted(unseen) if nodes[v].is_discrete
+        ],
+    }
     if choice.plan.update:
-        written_by_hand = (nodes[v] for v in range(len(nodes)) if v not in outline.unwritten)
-        fresh = [
-            n.name
-            for n in written_by_hand
-            if n.name in written.changed
-            and n.sample_size is None
-            and not outline.network.unknown_degrees.get(outline.network.names[n.name])
+        has_counts = {network.variables[v].node for v in network.unknown_degrees}
+        remarks["Learned afresh, having no sample_size to add to"] = [
+            v
+            for v in sorted(nodes.keys() - outline.unwritten - has_counts)
+            if nodes[v].name in written.changed and nodes[v].sample_size is None
         ]
-        if fresh:
-            notes.append(
-                f"Learned afresh, having no sample_size to add to: {listing(fresh, most=30)}"
-            )
-        if measured := [nodes[v].name for v in kept if nodes[v].definition.is_measured]:
-            notes.append(
-                f"A measurement stores no counts, so it is not updated: {listing(measured)}"
-            )
-    return notes
+        remarks["A measurement stores no counts, so it is not updated"] = [
+            v for v in kept if nodes[v].definition.is_measured
+        ]
+    return [
+        f"{words}: {listing([nodes[v].name for v in some], most=30)}"
+        for words, some in remarks.items()
+        if some
+    ]

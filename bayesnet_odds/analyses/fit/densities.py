@@ -88,13 +88,24 @@ class Densities:
         tables = [self.numbers.table(member, vector) for member in self.members]
         for each in self.measurements:
             if each.position in self.numbers.places and each.position not in counts:
-                counts[each.position] = np.zeros((*each.shape, *[len(each.origin)] * 2))
+                counts[each.position] = np.zeros((*each.shape, *[len(each.origin) + 1] * 2))
         for part in self.parts:
             lines = [table[cell] for table, cell in zip(tables, part.cells, strict=True)]
-            found = self._moments(part, lines, weights[part.combination, part.rows])
-            for member, cell, moments in zip(self.members, part.cells, found, strict=True):
+            own = weights[part.combination, part.rows]
+            found = zip(self.members, part.cells, self._moments(part, lines, own), strict=True)
+            for member, cell, moments in found:
                 if member in counts:
-                    counts[member].reshape(-1, *moments.shape)[cell] += moments
+                    total = counts[member].reshape(-1, len(moments) + 1, len(moments) + 1)[cell]
+                    total[:-1, :-1] += moments
+                    total[-1, -1] += own @ self._is_complete[member][part.rows]
+
+    @cached_property
+    def _is_complete(self) -> dict[int, Any]:
+        """For each member, the rows that have its reading and those of its measured parents."""
+        return {
+            each.position: np.all([self.rows.has(v) for v in (*each.regressors, each.position)], 0)
+            for each in self.measurements
+        }
 
     def _logs(self, part: Part, lines: list[Array]) -> Array:
         distribution = self.measurements[0].distribution(part.cells[0], lines[0])

@@ -82,6 +82,8 @@ class EM:
                 reach *= 4
             after, iterations = self.at(self._next(ahead)), iterations + 3
             gain, point = after.height - point.height, after
+            if gain < 0:  # borrowed spreads are no peak of the height, and a jump would leave them
+                reach = 0
             has_converged = abs(gain) <= tolerance * self.weight
             if has_converged or iterations >= (most or MOST_ITERATIONS):
                 return Climb(point, iterations, gain, has_converged)
@@ -94,7 +96,7 @@ class EM:
         step, bend = middle - start, end - 2 * middle + start
         sizes = np.ones(len(start))  # the numbers of measurements have units
         lines = slice(len(self.numbers.groups), None)
-        sizes[lines] = np.abs(start[lines]) + np.abs(end[lines]) + 1e-300
+        sizes[lines] = np.abs([start[lines], middle[lines], end[lines]]).sum(axis=0) + 1e-300
         speed, turn = (float(np.linalg.norm(change / sizes)) for change in (step, bend))
         length = min(speed / turn, reach) if turn else 1.0
         while length > 1.1:

@@ -8,7 +8,7 @@ variables go to the engine, so complete rows are merely counted, however wide th
 import functools
 import graphlib
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,11 +26,11 @@ from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.variables import dynamic_range_of
 
-_ROWS_AT_ONCE, _COMPLETE_AT_ONCE = 2**12, 2**16
+_ROWS_AT_ONCE, _COMPLETE_AT_ONCE = 2**11, 2**16
 _MEMORY = 2**28  # for a block of several rows
 _PER_POTENTIAL = 2e-4  # seconds of Python, in each block
-MOST_SECONDS = 30.0
-"""The estimate for one pass over the data, past which a wide network is refused."""
+MOST_SECONDS = 10.0
+"""The estimate for one iteration, past which a wide network is too wide for EM."""
 
 
 def parents_of(network: Network, position: int) -> Sequence[int]:
@@ -212,32 +212,41 @@ def _linked_sets(
 
 
 def blocks_of(numbers: Numbers, rows: Rows, among: Collection[int] = ()) -> list[Block]:
-    """Divide rows into blocks that fit in memory. Those with no blank that matters come first."""
+    """Divide rows into blocks for EM, or refuse a network on which that would take too long."""
+    return list(each_block(numbers, rows, among, MOST_SECONDS))
+
+
+def each_block(
+    numbers: Numbers, rows: Rows, among: Collection[int] = (), most_seconds: float = math.inf
+) -> Iterator[Block]:
+    """Yield blocks that fit in memory. The rows with no blank that matters come first."""
     network, blanks = numbers.network, np.zeros(len(rows), dtype=np.intp)
     for variable, mask in needed_in(network, rows, among).items():
         blanks += mask & ~rows.has(variable)
-    order, blocks = blanks.argsort(kind="stable"), []
-    complete, rest = np.split(order, [np.count_nonzero(blanks == 0)])
+    complete, rest = np.split(blanks.argsort(kind="stable"), [np.count_nonzero(blanks == 0)])
     for some, size in ((complete, _COMPLETE_AT_ONCE), (rest, _ROWS_AT_ONCE)):
         for part in np.array_split(some, math.ceil(len(some) / size)) if len(some) else ():
-            blocks += _fitting(Block(numbers, rows.take(part), among), among, len(rest))
-    return blocks
+            yield from _fitting(numbers, rows.take(part), among, most_seconds / len(some))
 
 
-def _fitting(block: Block, among: Collection[int], total: int) -> list[Block]:
+def _fitting(
+    numbers: Numbers, rows: Rows, among: Collection[int], most_for_a_row: float
+) -> Iterator[Block]:
     """Halve a block while that saves time or memory, as fewer rows leave fewer variables open."""
-    if block.is_complete:
-        return [block]
-    warm_up_allocator(budget(None))
-    count, alone = len(block.rows), _PER_POTENTIAL * len(block.factors)
+    block, count = Block(numbers, rows, among), len(rows)
+    if block.engine:
+        warm_up_allocator(budget(None))
+    alone = _PER_POTENTIAL * len(block.factors)  # what a row costs in a block of its own, at least
     seconds = min(block.seconds / count, alone) if count > 1 else block.seconds
-    is_slow = seconds * total > MOST_SECONDS and seconds > alone / 10
-    if is_slow or (count == 1 and block.peak_bytes > budget(None)):
+    if seconds > max(most_for_a_row, alone / 10) or (
+        count == 1 and block.peak_bytes > budget(None)
+    ):
         raise TooLargeError(
-            "summing out the blanks of every row would take too long or too much memory in a "
-            "network this wide; use fewer rows or fewer arrows"
+            "summing out what is not observed in every row would take too long or too much memory "
+            "in a network this wide; use fewer rows or fewer arrows"
         )
     if count == 1 or (block.peak_bytes <= _MEMORY and block.seconds <= count * alone):
-        return [block]
-    halves = block.rows.take(slice(count // 2)), block.rows.take(slice(count // 2, None))
-    return [b for half in halves for b in _fitting(Block(block.numbers, half, among), among, total)]
+        yield block
+        return
+    for half in (slice(count // 2), slice(count // 2, None)):
+        yield from _fitting(numbers, rows.take(half), among, most_for_a_row)

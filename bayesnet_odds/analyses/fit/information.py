@@ -115,7 +115,7 @@ def effective_sizes(
     information[part, part] += np.eye(len(p)) + is_same * (
         states[groups] * np.outer(p, p) - p - p[:, None]
     )
-    sizes = np.sqrt(np.maximum(information.diagonal(), 1e-300))
+    sizes = np.sqrt(np.maximum(information.diagonal(), 1e-100))
     scaled = information / sizes / sizes[:, None] + _SINGULAR * np.eye(len(places))
     covariances = (np.linalg.inv(scaled) / sizes / sizes[:, None])[part, part]
     spreads = np.bincount(

@@ -1,16 +1,20 @@
 """The probability of a table of cases under a network."""
 
 import math
+import os
+from collections.abc import Iterator
+from contextlib import nullcontext
 from typing import Any, Unpack
 
 import numpy as np
 
-from bayesnet_odds.analyses.fit.expectation import blocks_of, needed_in
+from bayesnet_odds.analyses.fit.expectation import each_block, needed_in
 from bayesnet_odds.analyses.fit.numbers import Numbers
 from bayesnet_odds.analyses.fit.rows import Reader, Rows
-from bayesnet_odds.engine import Cases, Problem, log_joint
-from bayesnet_odds.engine.resources.progress import track
-from bayesnet_odds.errors import CaseError
+from bayesnet_odds.engine import Cases, Problem, cost, log_joint
+from bayesnet_odds.engine.resources.progress import counting
+from bayesnet_odds.errors import CaseError, TooLargeError
+from bayesnet_odds.formats.reading import read_network
 from bayesnet_odds.formats.tabular.table import DataOptions, warn
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import listing
@@ -18,6 +22,7 @@ from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.pgmpy_bridge import as_network
 
 _ROWS_AT_ONCE = 256  # as each reading is weighed at every point of a parameter
+_MOST_SECONDS = 30.0
 
 
 def log_likelihood(
@@ -29,12 +34,13 @@ def log_likelihood(
 
     Of two networks, the one with the higher value on rows that neither was fitted to predicts
     better. A measurement takes part through its density. Each row is a case of its own, so a
-    parameter or a constant with counts is integrated out afresh in each.
+    parameter or a constant with counts is integrated out afresh in each. Where that would take
+    too long, such constants stand at their means, and a `DataWarning` says so.
 
     Parameters
     ----------
     network : Network
-        Or a pgmpy model.
+        Or a pgmpy model, or the path of a file.
     data : DataFrame or path
         As for `fit`. A node with no column is summed out.
     weights : str, optional
@@ -62,7 +68,8 @@ def log_likelihood(
     >>> round(bo.log_likelihood(network, data, weights="days"), 4)  # ln(0.25 * 0.75 * 0.75)
     -1.9617
     """
-    network = as_network(network)
+    is_path = isinstance(network, str | os.PathLike)
+    network = read_network(network) if is_path else as_network(network)
     reader = Reader(data, {node.name: node for node in network.nodes}, weights, **options)
     names = [node.name for node in network.nodes if not node.definition.is_parameter]
     with reader.table.located():
@@ -71,20 +78,48 @@ def log_likelihood(
         if not rows.columns:
             raise CaseError("no column names a node that can be observed; add some")
         _require_probabilities(network, rows)
-    if network.unknowns or len(names) < len(network):
-        parts = [rows.take(slice(i, i + _ROWS_AT_ONCE)) for i in range(0, len(rows), _ROWS_AT_ONCE)]
-        found = [(part, _integrated(network, part)) for part in track(parts, "Weighing")]
+    is_integrated = len(names) < len(network) or _can_integrate(network, rows)
+    if network.unknowns and not is_integrated:
+        notes.append(
+            "Integrating them out of every row would take too long, so these stand at their means: "
+            + listing(list(network.unknowns), most=3)
+        )
+    totals, ruled_out = [], []
+    with counting("distinct rows") if len(rows) > _ROWS_AT_ONCE else nullcontext(int) as advance:
+        for part, logs in _by_part(network, rows, is_integrated):
+            totals.append(part.weights @ logs)
+            ruled_out += part.places[logs == -np.inf].tolist()
+            advance(len(part))
+    if ruled_out:
+        places = [f"{'line' if rows.has_lines else 'row'} {place}" for place in ruled_out]
+        notes.append(f"The network gives probability 0 to {listing(places, most=5)}")
+    warn(notes)
+    return math.fsum(totals)
+
+
+def _can_integrate(network: Network, rows: Rows) -> bool:
+    """Tell whether there are constants with counts, and time to integrate them out of each row."""
+    if not network.unknowns:
+        return False
+    if not (asked := _question(network, rows.take(slice(_ROWS_AT_ONCE)))):
+        return True
+    try:
+        return cost(*asked, None)[0] * len(rows) / len(asked[1]) < _MOST_SECONDS
+    except TooLargeError:
+        return False
+
+
+def _by_part(network: Network, rows: Rows, is_integrated: bool) -> Iterator[tuple[Rows, Array]]:
+    """Yield some rows at a time, with ln of the probability of each."""
+    if is_integrated:
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            part = rows.take(slice(start, start + _ROWS_AT_ONCE))
+            asked = _question(network, part)
+            yield part, log_joint(*asked) if asked else np.zeros(len(part))
     else:
         numbers = Numbers(network)
-        blocks = blocks_of(numbers, rows)
-        found = [(b.rows, b.run(numbers.written).logs) for b in track(blocks, "Weighing")]
-    for part, logs in found:
-        if logs.min() == -np.inf:
-            where = f"{'line' if rows.has_lines else 'row'} {part.places[logs.argmin()]}"
-            notes.append(f"The network gives probability 0 to {where}")
-            break
-    warn(notes)
-    return math.fsum(part.weights @ logs for part, logs in found)
+        for block in each_block(numbers, rows):
+            yield block.rows, block.run(numbers.written).logs
 
 
 def _require_probabilities(network: Network, rows: Rows) -> None:
@@ -101,8 +136,8 @@ def _require_probabilities(network: Network, rows: Rows) -> None:
         )
 
 
-def _integrated(network: Network, rows: Rows) -> Array:
-    """Return ln P(row), from the engine that integrates parameters and constants with counts."""
+def _question(network: Network, rows: Rows) -> tuple[Problem, Cases] | None:
+    """Put rows to the engine that integrates parameters and constants, unless they are blank."""
     problem, variants = Problem(network), []
     for position, column in rows.columns.items():
         node, is_seen = network.nodes[position], rows.has(position)
@@ -113,5 +148,5 @@ def _integrated(network: Network, rows: Rows) -> Array:
             variants.append(np.zeros(len(rows), dtype=np.intp))
             variants[-1][is_seen] = places + 1
     if not variants:
-        return np.zeros(len(rows))
-    return log_joint(problem, Cases(0, np.array(variants), [0] * len(variants), 0, 1))
+        return None
+    return problem, Cases(0, np.array(variants), [0] * len(variants), 0, 1)

@@ -2,7 +2,8 @@
 
 Each combination of the discrete parents has a *line*: the two arguments of its distribution, and a
 slope for each measured parent. It is estimated from its *moments*: the weighted sum of z z', where
-z is 1 and then some functions of a row's readings.
+z is 1 and then some functions of a row's readings. One more row and column hold, in their corner,
+the weight of the rows in which none of those readings was blank.
 """
 
 import math
@@ -89,6 +90,7 @@ class Measurement:
 
         A cell with no readings gets the line of all the readings together.
         """
+        complete, moments = moments[:, -1, -1], moments[:, :-1, :-1]
         lines, flat, total = lines.copy(), list[int](), moments.sum(axis=0)
         if not total[0, 0]:
             return lines, flat
@@ -96,7 +98,7 @@ class Measurement:
             own = moments[cell] if moments[cell, 0, 0] > 1e-100 else total
             if family in ("normal", "lognormal"):
                 axes = list(range(len(own))) if self.gaussian else [0, 1 + (family != "normal")]
-                line, has_spread = self._regression(own, moments, axes, prior)
+                line, has_spread = self._regression(own, moments, axes, complete[cell], prior)
             else:
                 has_spread = family not in ("gamma", "beta") or _spread(own[:2, :2])[2] > 0
                 if not has_spread and not _spread(total[:2, :2])[2]:
@@ -108,16 +110,16 @@ class Measurement:
         return lines, flat
 
     def _regression(
-        self, own: Array, moments: Array, axes: list[int], prior: float
+        self, own: Array, moments: Array, axes: list[int], complete: float, prior: float
     ) -> tuple[list[float], bool]:
         """Fit by least squares. A few readings borrow the spread that is usual in the others."""
         own, moments = own[axes][:, axes], moments[:, axes][:, :, axes]
         count, (means, slopes, variance) = own[0, 0], _spread(own)
-        has_spread = variance > 0
-        if not has_spread or (prior and count < FEW):
+        has_spread, enough = variance > 0, FEW if prior else len(slopes) + 2
+        share = complete / enough if has_spread else min(complete, FEW - 1) / FEW
+        if share < 1:
             seen = moments[moments[:, 0, 0] > 1e-100]
             within = sum(each[0, 0] * _covariances(each) for each in seen) / seen[:, 0, 0].sum()
-            share = min(count / FEW, 1 - 1 / FEW)
             for usual in (within, _covariances(seen.sum(axis=0))):
                 mixed = share * _covariances(own) + (1 - share) * usual
                 slopes, variance = _least_squares(mixed, own[-1, -1] / count)
@@ -126,7 +128,11 @@ class Measurement:
             else:
                 raise self._no_spread()
         means = means + self.origin[axes[1:]]
-        return [means[-1] - slopes @ means[:-1], math.sqrt(variance), *slopes], has_spread
+        return [
+            means[-1] - slopes @ means[:-1],
+            math.sqrt(variance),
+            *slopes,
+        ], has_spread and complete > 1.5
 
     def _other(self, family: str, own: Array, line: Array, prior: float) -> list[float]:
         """Fit any other family. The pseudo-count keeps a count that was never seen possible."""
@@ -135,7 +141,7 @@ class Measurement:
         count = own[0, 0]
         mean, log, log_of_rest = own[0, 1:] / count + self.origin[1:]
         if family == "poisson":
-            return [max(mean, prior / 2 / count)]
+            return [max(mean, prior / 2 / max(count, 1))]
         if family == "binomial":
             least = prior / (count * line[0] + 2 * prior or 1)
             return [line[0], min(max(mean / (line[0] or 1), least), 1 - least)]
@@ -160,10 +166,10 @@ class Measurement:
         return list(np.exp(optimize.root(gaps, np.log(start), method="lm").x))
 
     def _no_spread(self) -> CaseError:
-        cause = "follows exactly from its parents" if self.regressors else "never varies"
+        cause = "follows exactly from its parents" if self.regressors else "does not vary"
         return CaseError(
             f"{self.name} {cause} in the data, so it has no spread to learn; "
-            "leave it out, or give it states"
+            "leave it out, or give it states; or rescale it, if its readings are tiny"
         )
 
 

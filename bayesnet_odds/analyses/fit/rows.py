@@ -1,6 +1,5 @@
 """A table of cases as arrays: its distinct rows, and how many times each comes."""
 
-import functools
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -14,13 +13,14 @@ from bayesnet_odds.formats.tabular.cells import Chunk
 from bayesnet_odds.formats.tabular.table import DataOptions, Table, note_on_markers
 from bayesnet_odds.model.findings import CaseParser, match_state_or_wording
 from bayesnet_odds.model.frozen import Array
-from bayesnet_odds.model.inputs import text_of
+from bayesnet_odds.model.inputs import is_list, text_of
 from bayesnet_odds.model.names import counted, listing, match, matching_nodes
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.numbers import parse_number
 
 Mask = NDArray[np.bool_]
+_LARGEST = 1e100
 _OPEN_RANGES = {"lognormal": (0, np.inf), "gamma": (0, np.inf), "beta": (0, 1)}
 
 
@@ -100,6 +100,8 @@ class Reader:
         weights: str | None,
         **options: Unpack[DataOptions],
     ) -> None:
+        if is_list(weights):
+            raise CaseError("the weights are not a name; put them in a column, and name that")
         self.weights = None if weights is None else text_of(weights)
         if self.weights in nodes:
             raise CaseError(f"{weights} is a node, so it cannot hold the weights; name another")
@@ -113,7 +115,7 @@ class Reader:
     def read(self, network: Network, names: Iterable[str], is_strict: bool = False) -> Rows:
         """Read those of the nodes that have columns. All the bad cells are reported together.
 
-        If `is_strict`, a reading is bad if no distribution of its family could give it.
+        If `is_strict`, a reading is bad if no distribution could be fitted to it.
         """
         parts, wanted, parser = [], set(names), CaseParser(network)
         for chunk in self.table.chunks():
@@ -168,18 +170,22 @@ class Reader:
         column = chunk.frame.iloc[:, chunk.columns[node.name]]
         is_normal = node.definition.is_measured and {row.name for row in node.rows} == {"normal"}
         if is_normal and column.dtype == float and not chunk.markers and not np.isinf(column).any():
-            return np.array(column)
-        readings = self._column(chunk, rows, node.name, read, np.nan)
-        if is_strict and node.definition.is_measured:
-            families = {row.name for row in node.rows}
-            is_outside = functools.reduce(np.logical_and, (_outside(f, readings) for f in families))
-            if is_outside.any():
-                row = int(is_outside.argmax())
-                message = (
-                    f"{node.name} is {readings[row]:.12g}, which no {min(families)} distribution "
-                    "gives; mend the cell, or choose another family"
-                )
-                self._add_bad(node.name, "outside", message, rows, row, int(is_outside.sum()))
+            readings = np.array(column)  # which need none of the checks of a cell
+        else:
+            readings = self._column(chunk, rows, node.name, read, np.nan)
+        if not is_strict:
+            return readings
+        families = sorted({row.name for row in node.rows})
+        faults = {
+            f"which no {families[0]} distribution gives; mend it, or choose another family": (
+                np.all([_outside(family, readings) for family in families], axis=0)
+            ),
+            "which is too large to square; rescale the column": np.abs(readings) > _LARGEST,
+        }
+        for words, is_bad in faults.items():
+            if is_bad.any():
+                message = f"{node.name} is {readings[(row := int(is_bad.argmax()))]:.12g}, {words}"
+                self._add_bad(node.name, words, message, rows, row, int(is_bad.sum()))
         return readings
 
     def _weights(self, chunk: Chunk, rows: Rows, name: str) -> Array:

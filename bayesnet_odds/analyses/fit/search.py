@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from bayesnet_odds.analyses.fit import information
-from bayesnet_odds.analyses.fit.choice import family_of
+from bayesnet_odds.analyses.fit.choice import Choice, family_of
 from bayesnet_odds.analyses.fit.em import EM, Climb
 from bayesnet_odds.analyses.fit.expectation import Block, blocks_of
 from bayesnet_odds.analyses.fit.hidden import Hidden
@@ -16,6 +16,7 @@ from bayesnet_odds.engine.resources.progress import counting
 from bayesnet_odds.errors import TooLargeError
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import counted, listing
+from bayesnet_odds.model.network import Network
 
 STARTS = 20
 """For hidden nodes. Each is followed roughly, and then the best to its end."""
@@ -26,7 +27,7 @@ _SAME_PEAK = 1e-4  # in log-likelihood, for each row of data
 
 
 class Search:
-    """Learns the numbers of the `taught` nodes.
+    """Learns the numbers that were chosen.
 
     Attributes
     ----------
@@ -47,15 +48,18 @@ class Search:
 
     def __init__(
         self,
-        numbers: Numbers,
+        network: Network,
+        choice: Choice,
         rows: Rows,
         needed: Mapping[int, Mask],
-        taught: Sequence[int],
-        hidden: Sequence[int],
-        seed: int,
+        hidden: Sequence[int] = (),
+        seed: int = 0,
     ) -> None:
-        self.numbers, self.rows, self.taught, self.seed = numbers, rows, taught, seed
-        self.network, self.hidden = numbers.network, Hidden(numbers, rows, hidden)
+        numbers, taught = _numbers(network, choice, rows), choice.taught
+        self.network, self.numbers, self.rows = network, numbers, rows
+        self.taught, self.seed = taught, seed
+        members = {v for node in taught if node in needed for v in family_of(self.network, node)}
+        self.hidden = Hidden(numbers, rows, sorted(members.intersection(hidden)))
         self.notes, self.doubts, self.is_whole = list[str](), list[str](), False
         self._start = numbers.softened(numbers.written, 0.02)
         self._families = self._family_blocks(rows)
@@ -199,7 +203,7 @@ class Search:
                 )
             elif len(places) and places[0] < len(numbers.groups):
                 found = information.effective_sizes(numbers, own, vector, places, self.expected)
-                self.sizes[list(found)] = list(found.values())
+                self.sizes[list(found)] = np.round(list(found.values()), 1)
         if hidden.nodes and len(places) <= information.MOST_NUMBERS:
             self._check_hidden(vector)
 
@@ -216,7 +220,7 @@ class Search:
             )
             return
         for node in dict.fromkeys(numbers.plan.pools.get(v, v) for v in hidden.nodes):
-            if node in numbers.places:
+            if node in numbers.places and network.nodes[node].states[1:]:
                 groups = np.unique(numbers.groups[numbers.places[node]])
                 size, total = (
                     (self.sizes + numbers.stored)[groups].sum(),
@@ -228,3 +232,13 @@ class Search:
                         "on each other too little to tell its states apart; add rows or findings, "
                         "or give it fewer states"
                     )
+
+
+def _numbers(network: Network, choice: Choice, rows: Rows) -> Numbers:
+    """Lay out the numbers, and measure each pool's readings from the middle of its first."""
+    numbers, origins, pools = Numbers(network, choice.plan), dict[int, Array](), choice.plan.pools
+    for node in filter(numbers.measurements.__contains__, choice.taught):
+        origins.setdefault(pools[node], numbers.measurements[node].middle(rows.columns))
+    for node in filter(numbers.measurements.__contains__, pools):
+        numbers.measurements[node].origin = origins[pools[node]]
+    return numbers

@@ -114,16 +114,16 @@ class Written:
             if is_unwritten:
                 raise CaseError(f"the column {name} has no readings to learn from; add some")
             return None
-        counts, lines = search.moments[position][:, 0, 0], self._vector[numbers.places[position]]
+        counts, lines = search.moments[position][:, -1, -1], self._vector[numbers.places[position]]
         cells = list(np.ndindex(parents.shape))
-        self.thin += [
-            (round(counts[i], 1), name, parents, cells[i]) for i in np.flatnonzero(counts < FEW)
-        ]
+        self.thin += [(counts[i], name, parents, cells[i]) for i in np.flatnonzero(counts < FEW)]
         if flat := [
-            parents.combination(cells[i]) for i in search.flat.get(position, ()) if counts[i] >= 1
+            parents.combination(cells[i]) for i in search.flat.get(position, ()) if counts[i] >= 0.5
         ]:
             where = listing(flat, "or", most=5)
-            self.notes.append(f"{name} has no spread where {where}, so it takes that of the rest")
+            self.notes.append(
+                f"{name} has too few distinct readings where {where}, so it borrows a spread"
+            )
         names = self.outline.pools.as_written(name).parents
         texts = [measurement.text(cell, line, names) for cell, line in enumerate(lines)]
         rows = dict(zip(parents.combinations(), texts, strict=True))
