@@ -32,8 +32,8 @@ class Family:
     """A finding, and its parents besides the target: at most one with states, and measurements.
 
     A measurement is ``shifts[state of the parent] + slopes @ measured + noise``, plus an intercept
-    for each class. The noise has the same `sd` in every class, so that a reading further out never
-    turns its factor round. The parents have stand-ins for their blanks.
+    for each class. The noise has the same `sd` in every class, so that a reading further out does
+    not turn its factor round. The parents have stand-ins for their blanks.
     """
 
     column: Column
@@ -104,7 +104,7 @@ def _forest(target: Column, columns: list[Column]) -> list[Family]:
         gain -= (free.sum() - free.mean()) / 2
         if (worth := float(_worth(gain, free.mean(), int(sizes.sum()), len(columns)))) > 0:
             graph.add_edge(a, b, weight=worth)
-    forest, parents = nx.maximum_spanning_tree(graph), {}
+    forest, parents = nx.maximum_spanning_tree(graph), dict[int, Column]()
     for tree in nx.connected_components(forest):
         root = max(sorted(tree), key=lambda place: int(columns[place].is_seen.sum()))
         parents |= {child: columns[above].whole for above, child in nx.bfs_edges(forest, root)}
