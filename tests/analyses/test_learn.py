@@ -203,3 +203,14 @@ def test_a_few_common_codes_are_states_and_other_numbers_always_have_a_place():
     assert list(case.evidence.values()) == ["4 or more", "2 or more"]
     with pytest.raises(bo.CaseError, match="choose from '3', '6' or '7'"):
         weight(network, Code=5)
+
+
+def test_overlap_that_the_arrows_miss_is_not_counted_twice_in_a_large_table():
+    """Twelve signs of one cause all overlap, and each can have only one of the others as parent."""
+    rng = np.random.default_rng(0)
+    ill = rng.random(30_000) < 0.5
+    signs = rng.normal(rng.normal(ill), 1, (12, len(ill))).T > 0.5
+    table = pd.DataFrame(signs).add_prefix("sign ").assign(Ill=ill)
+    chance = ill[signs.all(axis=1)].mean()
+    found = weight(bo.learn(table, "Ill"), **dict.fromkeys(table.columns[:-1], True))
+    assert found == pytest.approx(math.log10(chance / (1 - chance)), abs=0.15)

@@ -35,7 +35,7 @@ SETTINGS = [
 """In order of preference: the first keeps nearest to the data's own frequencies and means."""
 
 _FOLDS = 5
-_MOST_ROWS_TO_CHOOSE = 4000
+_ENOUGH_HELD_BACK = 4000  # rows, after which no more folds are tried
 
 
 class Rows(NamedTuple):
@@ -177,20 +177,20 @@ def best_setting(sample: Sample, rng: np.random.Generator) -> Setting:
     That is to within half a standard error. Arrows are chosen afresh in each fold, or those
     that fit by chance would seem to predict.
     """
-    parts = math.ceil(len(sample) / _MOST_ROWS_TO_CHOOSE)
-    sample = sample.rows(np.flatnonzero(folds_of(sample.target.codes, parts, rng) == 0))
     folds = folds_of(sample.target.codes, _FOLDS, rng)
+    used = np.unique(folds)[: math.ceil(_FOLDS * _ENOUGH_HELD_BACK / len(sample))]
     losses = np.zeros((len(SETTINGS), len(sample)))
-    for fold in track(np.unique(folds).tolist(), "Choosing how far to shrink"):
+    for fold in track(used.tolist(), "Choosing how far to shrink"):
         kept, held = sample.rows(np.flatnonzero(folds != fold)), np.flatnonzero(folds == fold)
         if families := families_of(kept):
             estimator, numbers = _Estimator(kept, families), None
             rows = estimator.rows_of(sample.rows(held))
-            for place, setting in enumerate(SETTINGS):
+            for place, setting in enumerate(track(SETTINGS, "Choosing how far to shrink")):
                 numbers = estimator.fitted(setting, numbers)
                 losses[place, held] = estimator.log_losses(rows, numbers)
+    losses = losses[:, np.isin(folds, used)]
     gaps = losses - losses[losses.sum(axis=1).argmin()]
-    errors = gaps.std(axis=1) / math.sqrt(len(sample))
+    errors = gaps.std(axis=1) / math.sqrt(gaps.shape[1])
     if len(sample) < 2 * len(sample.columns):  # where a fold is easily fooled, shrink if in doubt
         near = itertools.compress(SETTINGS, gaps.mean(axis=1) <= errors)
         return max(near, key=lambda setting: setting.ridge)
