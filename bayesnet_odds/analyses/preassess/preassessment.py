@@ -113,15 +113,15 @@ class Preassessment(Result):
         for number in range(len(scale), -len(scale) - 1, -1):
             sides = bisect.bisect_left, bisect.bisect_right
             part = slice(*[search(self.weights, number, key=level) for search in sides])
-            named: tuple[str, str | None, float]
             if number:
                 band, sign = scale[abs(number) - 1], direction(number)
-                named = band.words, "h1" if sign > 0 else "h2", float(band.bound)
+                name, bound = band.words, float(band.bound)
                 ends = sorted(sign * edge for edge in edges[abs(number) - 1 : abs(number) + 1])
             else:
-                named, ends = (strength(0, self.case.scale), None, 1.0), [-edges[0], edges[0]]
+                name, bound, ends = strength(0, self.case.scale), 1.0, [-edges[0], edges[0]]
+            favours = {1: "h1", -1: "h2"}.get(direction(number))
             chances, errors = self.outcomes.log10_chances(part), self.outcomes.errors(part, *ends)
-            found.append(BandChance(*named, *chances, *errors))
+            found.append(BandChance(name, favours, bound, *chances, *errors))
         return tuple(found)
 
     @property
