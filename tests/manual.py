@@ -51,6 +51,7 @@ def pictures():
     defence = trial.network.with_constants({"eye_accuracy": "30%", "lab_error": "1/50"})
     results = {
         "compare": bo.compare(trial, defence, names=("Prosecution", "Defence")),
+        "audit": bo.audit(bo.read_case("naive.yaml"), "patients.csv"),
         "chest_pain": bo.decompose(example("chest_pain")),
         "instances": bo.decompose(example("machine")),
         "shared_source": bo.diagnose(source),

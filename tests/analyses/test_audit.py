@@ -98,6 +98,30 @@ def test_the_correction_is_that_of_the_true_model():
     assert f"times too {'low' if true > claimed else 'high'}" in str(found)
 
 
+@pytest.mark.parametrize("slope", [0, 0.3])
+def test_the_correction_for_measurements_is_that_of_the_two_sides_of_their_cuts(slope):
+    def model(r):
+        """Both have the mean 1 or 0 and the sd 1, whatever their correlation r."""
+        sd = math.sqrt(1 - r**2)
+        a = {"H=yes": "normal(1, 1)", "else": "normal(0, 1)"}
+        b = {"H=yes": f"normal({1 - r} + {r} * A, {sd})", "else": f"normal({r} * A, {sd})"}
+        nodes = [bo.Node("H", table=0.3), bo.Node("A", parents="H", measurement=a)]
+        nodes.append(bo.Node("B", parents=["H", "A"] if r else "H", measurement=b if r else a))
+        return bo.Case(bo.Network(nodes), "H=yes")
+
+    (pair,) = bo.audit(model(slope), table(model(0.8), 40_000)).failed_pairs
+    signs = np.array([-1 if words.startswith("above") else 1 for words in pair.when])
+    cuts = np.array([float(words.split()[-1]) for words in pair.when])
+
+    def weight(r):
+        normal = stats.multivariate_normal(cov=np.array([[1, r], [r, 1]]) * np.outer(signs, signs))
+        return math.log10(normal.cdf(signs * (cuts - 1)) / normal.cdf(signs * cuts))
+
+    assert list(cuts) == pytest.approx([0.5, 0.5], abs=0.03)
+    assert abs(pair.correction) > 0.1
+    assert pair.correction == pytest.approx(weight(0.8) - weight(slope), abs=0.02)
+
+
 def test_dependence_that_cancels_over_the_hypotheses_is_found():
     case = changed(naive_bayes(3, 0.5, 0.5), "H", table=0.5)
     rows = {"H=yes, E0=yes": 0.8, "H=no, E0=no": 0.8, "else": 0.2}
@@ -161,7 +185,7 @@ def test_parameters_noisy_nodes_counted_constants_and_templates():
     data = bo.simulate(counted, 1000)
     assert not bo.audit(counted, data).failed_pairs
     assert bo.audit(counted, data.assign(B=np.roll(data["B"], 1))).failed_pairs
-    clinic = Clinic.drawn(20, 6, (8, 18))
+    clinic = Clinic.drawn(9, 6, (3, 8))
     data = table(case := bo.Case(clinic.network()), 2000, hidden=clinic.priors)
     assert not bo.audit(case, data).failed_pairs
     assert names(bo.audit(case, data.assign(F5=data["F2"])).pairs)[0] == ("F2", "F5")

@@ -217,7 +217,7 @@ def audited(case: Case, rows: Rows, notes: list[str], memory: float | None) -> A
     if corrected and all(pair.correction is None for pair in pairs[:corrected]):
         notes.append(
             "No correction to the factor is given. That takes two hypotheses, rows that are "
-            "labelled with each, and a pair that is not among their causes."
+            "labelled with each, and a pair that is not among their causes and needs no integral."
         )
     total = float(rows.weights.sum())
     return Audit(

@@ -30,14 +30,9 @@ class Verdict(NamedTuple):
 
 
 class Comparison(NamedTuple):
-    """A column made ready for testing, in the rows of its `strata`.
-
-    `seen` and `expected` are by (state, row). Those of a measurement run from low to high.
-    """
+    """A column made ready for testing, in the rows of its `strata`. All `residuals` must fail."""
 
     strata: Strata
-    seen: Array
-    expected: Array
     residuals: list[Residuals]
     basis: list[Array]
 
@@ -113,7 +108,7 @@ class Comparisons:
         residuals = [_with_freedom(statistics.state_residuals(seen, expected), strata, 1)]
         if not is_plain:  # where small strata bias that, so the model's own chances must fail too
             residuals.append(statistics.state_residuals(seen, chances))
-        return Comparison(strata, seen, expected, residuals, [])
+        return Comparison(strata, residuals, [])
 
     def _of_readings(self, position: int, strata: Strata) -> Comparison:
         """Rank the readings. With all parents known, nothing rests on the node's distributions."""
@@ -192,8 +187,7 @@ class Comparisons:
 
 def _of_scores(scores: Array, strata: Strata, basis: list[Array]) -> Comparison:
     residuals = _with_freedom(statistics.score_residuals(scores, strata), strata, 1 + len(basis))
-    seen = np.array([scores[0] <= 0, scores[0] > 0], dtype=float)
-    return Comparison(strata, seen, strata.means(seen, strata.weights), [residuals], basis)
+    return Comparison(strata, [residuals], basis)
 
 
 def _with_freedom(residuals: Residuals, strata: Strata, fitted: int) -> Residuals:

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesnet_odds.analyses.audit.comparisons import Comparisons
+from bayesnet_odds.analyses.audit.statistics import calibrated
 from bayesnet_odds.analyses.fit.rows import Mask
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.frozen import Array
 
-_HALVES = ("low", "high")
 _PSEUDO_COUNT = 0.5
 
 
@@ -35,33 +35,45 @@ def correction(tests: Comparisons, a: int, b: int) -> Correction | None:
     case, context = tests.case, tests.predictor.context
     if not case.h1 or not context or not tests.follows_context(b):
         return None
-    strata, seen, expected, *_ = tests.comparison(b, a)
-    of_a = np.zeros((len(_states(tests, a)), len(tests.rows)))
-    if tests.network.nodes[a].is_discrete:
-        of_a[:] = tests.rows.columns[a] == np.arange(len(of_a))[:, None]
-    elif tests.predictions[a].usable.any():
-        own = tests.comparison(a)
-        of_a[:, own.strata.rows] = _merged(own.seen, len(of_a))
-    ratios, shares, count = [], np.zeros(1), len(_states(tests, b))
-    for event in case.hypotheses:
-        weights = (of_a * _holds(tests, event))[:, strata.rows] * strata.weights
-        if not weights.any():
+    sides = np.array([_holds(tests, event) for event in case.hypotheses]) * tests.rows.weights
+    usable = tests.predictions[b].usable
+    if not (sides * (usable & tests.rows.has(a))).any(axis=1).all():
+        return None
+    strata, first, second = tests.strata(b, a), _states(tests, a, sides), _states(tests, b, sides)
+    chances = tests.predictions[b].chances
+    if second.cut is not None:
+        if (below := tests.predictor.at_most(b, second.cut, usable)) is None:
             return None
-        found, due = (weights @ _merged(each, count).T for each in (seen, expected))
-        ratios.append(np.log10((found + _PSEUDO_COUNT) / (due + _PSEUDO_COUNT)))
-        shares = shares + found / found.sum()
-    corrections = ratios[0] - ratios[1]
-    i, j = np.unravel_index((np.abs(corrections) * np.sqrt(shares)).argmax(), corrections.shape)
-    return Correction(float(corrections[i, j]), (_states(tests, a)[i], _states(tests, b)[j]))
+        chances = np.array([below, 1 - below])
+    seen = second.seen[:, strata.rows]
+    expected = calibrated(seen, chances[:, strata.order], strata)
+    weights = (sides[:, None] * first.seen)[..., strata.rows]
+    found, due = weights @ seen.T, weights @ expected.T  # by (hypothesis, state of a, state of b)
+    under_h1, under_h2 = np.log10((found + _PSEUDO_COUNT) / (due + _PSEUDO_COUNT))
+    corrections = under_h1 - under_h2
+    shares = (found / found.sum(axis=(1, 2), keepdims=True)).sum(axis=0)
+    i, j = np.unravel_index((corrections**2 * shares).argmax(), corrections.shape)
+    return Correction(float(corrections[i, j]), (first.names[i], second.names[j]))
 
 
-def _states(tests: Comparisons, position: int) -> tuple[str, ...]:
-    return tests.network.nodes[position].states or _HALVES
+class _States(NamedTuple):
+    """A column as 0 and 1, by (state, row). A measurement has the two sides of a `cut`."""
+
+    names: tuple[str, ...]
+    seen: Array
+    cut: float | None = None
 
 
-def _merged(lines: Array, count: int) -> Array:
-    """Add up neighbouring lines, as the quarters of a measurement make its halves."""
-    return np.asarray(lines.reshape(count, -1, lines.shape[1]).sum(axis=1))
+def _states(tests: Comparisons, position: int, sides: Array) -> _States:
+    """Cut a measurement at the median that it would have if both hypotheses were as common."""
+    states, column = tests.network.nodes[position].states, tests.rows.columns[position]
+    if states:
+        return _States(states, (column == np.arange(len(states))[:, None]).astype(float))
+    order = np.argsort(column)[: int(tests.rows.has(position).sum())]  # blanks sort last
+    below = sides[:, order].cumsum(axis=1)
+    cut = float(column[order][(below / below[:, -1:]).mean(axis=0).searchsorted(0.5)])
+    seen = np.array([column <= cut, column > cut], dtype=float)
+    return _States((f"up to {cut:.6g}", f"above {cut:.6g}"), seen, cut)
 
 
 def _holds(tests: Comparisons, event: Event) -> Mask:

@@ -70,6 +70,9 @@ class Predictor:
         self.order = [names[name] for name in order if names[name] in rows.columns]
         self.context = [names[name] for name in context_of(case) if names[name] in rows.columns]
         self._ranks = {position: rank for rank, position in enumerate(self.order)}
+        # What is given may tell of a node, and a counted constant ties it to its other users.
+        self._tied = {names[name] for name in unknowns_by_node(self.network)}
+        self._tied.update(ancestors(self.network, case.given))
 
     def parents(self, position: int) -> list[int]:
         """Return those of a node's parents that have columns."""
@@ -77,13 +80,10 @@ class Predictor:
 
     def predictions(self) -> Iterator[tuple[int, Prediction]]:
         """Yield each node's. Those with the same inferred parents share one run of the engine."""
-        network, sharing = self.network, defaultdict[tuple[int, ...], dict[int, Mask]](dict)
-        # What is given may tell of a node, and a counted constant ties it to its other users.
-        tied = {network.names[name] for name in unknowns_by_node(network)}
-        tied.update(ancestors(network, self.case.given))
+        sharing = defaultdict[tuple[int, ...], dict[int, Mask]](dict)
         for position in self.order:
             usable, inferred = self._inferred(position)
-            if position in tied or not self._can_mix(position, inferred):
+            if not self._can_mix(position, inferred):
                 yield position, self._by_engine(position, usable)
             else:
                 sharing[inferred][position] = usable
@@ -93,6 +93,14 @@ class Predictor:
                 usable = usable & posterior.any(axis=0)
                 chances = self._mixed(position, usable, inferred, posterior[:, usable])
                 yield position, Prediction(usable, chances, bool(inferred))
+
+    def at_most(self, position: int, cut: float, usable: Mask) -> Array | None:
+        """Return a measurement's chance of being at most a cut, if its own rows can give that."""
+        _, inferred = self._inferred(position)
+        if not self._can_mix(position, inferred):
+            return None
+        (posterior,) = self._posteriors([position], inferred)
+        return np.asarray(self._mixed(position, usable, inferred, posterior[:, usable], cut)[1])
 
     def _inferred(self, position: int) -> tuple[Mask, tuple[int, ...]]:
         """Return the rows to use for a node, and the parents that are blank in some of them."""
@@ -108,7 +116,8 @@ class Predictor:
     def _can_mix(self, position: int, inferred: Sequence[int]) -> bool:
         nodes, family = self.network.nodes, self.network.families[position]
         entries = math.prod(len(nodes[member].states) for member in family)
-        if nodes[position].definition.is_factored and entries > _MOST_ENTRIES:
+        is_large = nodes[position].definition.is_factored and entries > _MOST_ENTRIES
+        if is_large or position in self._tied:
             return False
         combinations = math.prod(len(nodes[parent].states) for parent in inferred)
         return all(nodes[p].is_discrete for p in inferred) and combinations <= _MOST_COMBINATIONS
@@ -123,7 +132,14 @@ class Predictor:
         logs = self._run(columns, len(self.rows), first_rows, len(members), inferred)
         return _shares(logs.transpose(0, 2, 1))
 
-    def _mixed(self, position: int, usable: Mask, inferred: Sequence[int], shares: Array) -> Array:
+    def _mixed(
+        self,
+        position: int,
+        usable: Mask,
+        inferred: Sequence[int],
+        shares: Array,
+        cut: float | None = None,
+    ) -> Array:
         """Average a node's own rows over the combinations of its inferred parents."""
         network, node = self.network, self.network.nodes[position]
         parents = [p for p in network.families[position][:-1] if network.nodes[p].is_discrete]
@@ -140,12 +156,14 @@ class Predictor:
                 total += np.atleast_2d(table[cells]).T * share
             else:
                 lines = np.asarray(network.variables[position].owners)[cells]
-                total += self._tails(position, usable, np.broadcast_to(lines, len(share))) * share
+                lines = np.broadcast_to(lines, len(share))
+                total += self._tails(position, usable, lines, cut) * share
         return total
 
-    def _tails(self, position: int, usable: Mask, lines: Any) -> Array:
-        """Return the chance of less than each reading, and of no more, under its own row."""
+    def _tails(self, position: int, usable: Mask, lines: Any, cut: float | None) -> Array:
+        """Return the chance of less than each reading or else a `cut`, and of no more."""
         network, readings = self.network, self.rows.columns[position][usable]
+        readings = readings if cut is None else np.full(len(readings), cut)
         tails = np.empty((2, len(readings)))
         for line in np.unique(lines).tolist():
             row, some = network.nodes[position].rows[line], lines == line

@@ -26,8 +26,8 @@ class AuditedPair(NamedTuple):
         The weight that the data add to the model's where the findings are as in `when`. The 20
         worst of the pairs that fail have one, if rows of both hypotheses are labelled.
     when : tuple of str, or None
-        The states of `a` and `b` for which that matters most. A measurement is "high" or "low",
-        beside what its parents lead one to expect.
+        The states of `a` and `b` for which that matters most. A measurement is on one side of
+        its median, as in "above 38".
     """
 
     a: str

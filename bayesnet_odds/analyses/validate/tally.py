@@ -80,7 +80,7 @@ def tallied(rows: Rows) -> Tally:
 
 def _as_pair(logits: Array) -> Array:
     """Turn log10 of a ratio, which may be infinite, into ln of its two terms."""
-    return np.minimum(np.stack([logits, -logits], axis=-1), 0) * LN10
+    return np.asarray(np.minimum(np.stack([logits, -logits], axis=-1), 0) * LN10)
 
 
 def _answers(rows: Rows, read: Callable[[Any], int]) -> NDArray[np.intp]:

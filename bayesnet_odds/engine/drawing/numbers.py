@@ -48,10 +48,10 @@ def draw_forwards(
         varied = recipe.arguments_at(constants)
     for (line,), some in alike([lines]):
         row = network.nodes[variable].rows[line]
+        arguments: list[Any] = [row]  # of a parameter of which there is no doubt
+        slopes: list[Any] = []
         if isinstance(row, Distribution):
-            arguments, slopes = list[Any](row.arguments), [s.coefficient for s in row.slopes]
-        else:  # a parameter of which there is no doubt
-            arguments, slopes = [row], []
+            arguments, slopes = list(row.arguments), [slope.coefficient for slope in row.slopes]
         if varied:
             arguments, slopes = (
                 [a if isinstance(a, str) else a[some] for a in part] for part in varied[line]

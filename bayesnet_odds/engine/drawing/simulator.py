@@ -116,7 +116,7 @@ class Simulator:
     def _own_lines(self, variable: int, lines: Key, constants: Mapping[str, Array]) -> Array:
         """Return the line of a table that each draw uses, at its own values of the constants."""
         source = self._network.variables[variable]
-        lines = lines if source.owners is None else source.owners.ravel()[lines]
+        lines = lines if source.owners is None else source.owners.ravel()[lines].astype(np.intp)
         found, step = np.empty((len(lines), source.table.shape[-1])), 1 + BLOCK // source.table.size
         for start in range(0, len(lines), step):
             part = slice(start, start + step)

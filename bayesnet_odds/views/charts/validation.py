@@ -37,8 +37,8 @@ def plots(result: Validation, whole: bool) -> Chart:
 def ranking_plots(result: RankingValidation, whole: bool) -> Chart:
     lead = ranking_validation(result).conclusion
     caption = [
-        "A good model keeps its cases, and its points, on the diagonals. Each row is shaded by its "
-        "own shares; larger points have more cases."
+        "A good model keeps to both diagonals. Each row is shaded by its own shares; larger points "
+        "have more cases."
     ]
     paint = partial(_paint_ranking, result)
     return Chart(paint, 4.6, result.case.title, lead, [*caption, *result.notes])

@@ -42,7 +42,7 @@ def ranking_validation(result: RankingValidation) -> Sheet:
         f"On {counted(sum(each.cases for each in hypotheses), 'case')}, the best of "
         f"{len(hypotheses):,} hypotheses is the true one in {share(network.accuracy)}.",
         f"The log loss is {_cost(network.log_loss)}, against {_cost(independence.log_loss)} if the "
-        "findings are multiplied as independent. A loss of 0 is perfect.",
+        "findings are multiplied as independent.",
     ]
     rows = []
     for place, (name, cases, auc, best) in enumerate(hypotheses[:MOST_ROWS]):
