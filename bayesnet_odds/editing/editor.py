@@ -95,7 +95,7 @@ class Editor:
         self.version = version
         self.document = {
             key: copy_of(value) if edits_model or fold(key) not in MODEL_KEYS else value
-            for key, value in version.document.items()
+            for key, value in version.whole_document.items()
         }
         self._opened: list[tuple[Definition, Any]] = []
 

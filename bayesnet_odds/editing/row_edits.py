@@ -102,6 +102,8 @@ def add_action(editor: Editor, name: str) -> None:
 def delete_action(editor: Editor, name: str) -> None:
     actions = dict(get(editor.document, "actions") or {})
     del actions[_action_named(editor, name)]
+    if not actions and editor.version.model.actions:
+        raise CaseError("with no action left, those of the network's file would return; keep one")
     put(editor.document, "actions", actions)
 
 

@@ -109,6 +109,8 @@ class _Change:
 
     def in_findings(self, editor: Editor, nodes: list[str]) -> None:
         for written, key, node in findings_on(editor, nodes):
+            if _finding(editor, node) is None:
+                continue  # it is written as missing
             if isinstance(value := written[key], dict):
                 written[key] = self.in_keys(value)
             elif state_of_number(value, self.old, editor.network[node].cuts) is None:

@@ -9,13 +9,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bayesnet_odds.editing.documents import Document, get, is_same, put
+from bayesnet_odds.editing.documents import Document, copy_of, get, is_same, key_in, put
 from bayesnet_odds.editing.formulas import map_texts
 from bayesnet_odds.editing.neutral import with_tables
 from bayesnet_odds.editing.splicing import Source
 from bayesnet_odds.editing.storage import Stamp, stamp_of
 from bayesnet_odds.errors import Error, ModelError
 from bayesnet_odds.formats.native.document import case_from, file_fields
+from bayesnet_odds.formats.native.json_text import JsonObject
 from bayesnet_odds.formats.native.yaml_text import lines_of
 from bayesnet_odds.formats.reading import located, outline_in
 from bayesnet_odds.formats.registry import readable_format
@@ -31,6 +32,7 @@ class Model:
     """A `text` that has been read: its `network`, or the `problem` that it has.
 
     `links` has a stamp for each file that it names, from just before that was read.
+    `actions` are those of an influence diagram that is its ``network``.
     """
 
     def __init__(self, text: str, path: Path, encoding: str | None) -> None:
@@ -39,6 +41,7 @@ class Model:
         self.source = Source("", self.is_json)
         self.network: Network | None = None
         self.problem: Error | None = None
+        self.actions: Document = {}
         self.links: dict[Path, Stamp] = {}
         with recorded() as self.warnings:
             try:
@@ -51,7 +54,10 @@ class Model:
         fields = file_fields(self.source.document)
         if "network" not in fields and fields.get("nodes", {}) == {}:
             return None
-        outline = outline_in(self.source.document, self.path, self.encoding, self._note_link)
+        outline, actions = outline_in(
+            self.source.document, self.path, self.encoding, self._note_link
+        )
+        self.actions = copy_of(actions or {})
         return outline if isinstance(outline, Network) else Network(with_tables(outline))
 
     def _note_link(self, path: Path) -> None:
@@ -76,7 +82,7 @@ class Model:
         }
         if linked := get(self.source.document, "network"):
             with recorded():
-                base = outline_in({"network": linked}, self.path, self.encoding, self._note_link)
+                base, _ = outline_in({"network": linked}, self.path, self.encoding, self._note_link)
             names.update(base.names)
         return names
 
@@ -108,6 +114,16 @@ class Version:
             put(document, key, value)
         return document
 
+    @property
+    def borrows_actions(self) -> bool:
+        return bool(self.model.actions) and get(self.document, "actions") is None
+
+    @property
+    def whole_document(self) -> Document:
+        """The document, with any actions that it takes from its network."""
+        borrowed = {key_in(self.document, "actions"): self.model.actions}
+        return self.document | borrowed if self.borrows_actions else self.document
+
     @cached_property
     def text(self) -> str:
         return self.model.source.text_of(self.document) if self.changes else self.model.text
@@ -116,7 +132,9 @@ class Version:
     def _outcome(self) -> Case | Error | None:
         if self.model.network is None:
             return self.model.problem
-        fields = {key: value for key, value in self.document.items() if value is not None}
+        fields = {key: value for key, value in self.whole_document.items() if value is not None}
+        if self.model.is_json:  # in which a null is no slip
+            fields = {k: JsonObject(v) if isinstance(v, dict) else v for k, v in fields.items()}
         try:
             with recorded():
                 return case_from(fields, self.model.network)
@@ -149,6 +167,8 @@ class Version:
     def with_document(self, document: Document) -> "Version":
         """Return the version that holds another document."""
         model, written = self.model, self.model.source.document
+        if self.borrows_actions and is_same(get(document, "actions"), model.actions):
+            put(document, "actions", None)
         if all(is_same(get(document, key), get(written, key)) for key in MODEL_KEYS):
             values: dict[str, Any] = {key: get(document, key) for key in CASE_KEYS}
             changes = {k: v for k, v in values.items() if not is_same(v, get(written, k))}

@@ -17,10 +17,10 @@ from bayesnet_odds.editing.storage import (
 )
 from bayesnet_odds.editing.versions import Model, Step, Version, recorded
 from bayesnet_odds.errors import Error
-from bayesnet_odds.formats.native.document import network_document
+from bayesnet_odds.formats.native.document import case_document
 from bayesnet_odds.formats.native.yaml_text import dump_yaml
 from bayesnet_odds.formats.paths import PathLike
-from bayesnet_odds.formats.reading import read_network
+from bayesnet_odds.formats.reading import read_case
 from bayesnet_odds.formats.registry import readable_format
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import match
@@ -264,8 +264,8 @@ class Workspace:
                 if self.path == self.target:
                     self._file = Contents.read(self.path, self.encoding)
                 else:
-                    network = read_network(self.path, encoding=self.encoding)
-                    self._file = Contents(dump_yaml(network_document(network)))
+                    case = read_case(self.path, encoding=self.encoding)
+                    self._file = Contents(dump_yaml(case_document(case)))
                 self._file_digest = digest_of(self._file.text)
             except Error as error:
                 self._file_problem = error

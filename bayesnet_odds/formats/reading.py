@@ -112,9 +112,13 @@ def read_outline(path: PathLike, encoding: str | None = None) -> Template:
 
 def outline_in(
     parsed: Any, path: PathLike, encoding: str | None, on_link: Callable[[Path], object]
-) -> Template | Network:
-    """Return what a document would have written at a path. `on_link` hears of each file named."""
-    return _Links(encoding, on_link).outline(parsed, path)
+) -> tuple[Template | Network, Actions | None]:
+    """Return what a document would have written at a path, and the actions of its ``network``.
+
+    `on_link` hears of each file that is named, before it is read.
+    """
+    links = _Links(encoding, on_link)
+    return links.outline(parsed, path), links.actions.get(os.path.realpath(path))
 
 
 def read_case_on(path: PathLike, network: Network, encoding: str | None = None) -> Case:

@@ -247,3 +247,38 @@ def test_read_only_allows_a_case_and_writes_nothing(opened):
 def test_warnings_are_kept_and_not_shown(opened, recwarn):
     workspace = opened("nodes: {Die: {states: [a, b, c], table: [0.333, 0.333, 0.333]}}")
     assert ("rescaled" in workspace.warnings[0], len(recwarn)) == (True, 0)
+
+
+DIAGRAM = """
+node Rain { states = ("yes" "no"); }
+decision Go { states = ("walk" "drive"); }
+utility Joy { }
+potential (Rain) { data = (0.2 0.8); }
+potential (Go) { }
+potential (Joy | Go Rain) { data = ((-5 3) (1 2)); }
+"""
+
+
+@pytest.mark.parametrize("is_linked", [False, True])
+def test_the_actions_of_an_influence_diagram_are_kept(opened, is_linked):
+    workspace = opened(DIAGRAM, "go.net")
+    if is_linked:
+        workspace = opened("network: go.net\n")
+        assert observe(workspace) == "network: go.net\nevidence:\n  Rain: yes\n"
+    assert [action.name for action in workspace.model_form().actions] == ["walk", "drive"]
+    workspace.edit("rename_state", node="Rain", state="yes", name="wet")
+    workspace.save()
+    assert bo.read_case(workspace.target) == workspace.case
+    tables = [utility.table.tolist() for utility in workspace.case.actions.utilities.values()]
+    assert tables == [[-5, 3], [1, 2]]
+
+
+def test_a_null_in_json_stays_and_means_nothing(opened):
+    nodes = '"nodes": {"A": {"table": 0.5, "note": null}, "Rain": {}}'
+    workspace = opened(f'{{{nodes}, "h1": null, "evidence": {{"A": null}}}}', "case.json")
+    assert observe(workspace).endswith('"evidence": {"A": null, "Rain": "yes"}}')
+    workspace.edit("set_hypotheses", h1="A=yes")
+    workspace.edit("rename_state", node="A", state="yes", name="on")
+    workspace.save()
+    assert bo.read_case(workspace.path) == workspace.case
+    assert (str(workspace.case.h1), workspace.case.evidence) == ("A=on", {"Rain": "yes"})
