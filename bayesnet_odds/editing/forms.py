@@ -139,8 +139,13 @@ class ModelForm:
 
 
 def entry_key(entry: "Entry") -> Hashable:
-    """Return what the `entry` of a field equals, if the field holds this number."""
-    return _entry_key(entry.node, entry.state, entry.row, entry.condition)
+    """Return what the `entry` of a field equals, if the field holds this number.
+
+    The arguments of a distribution are in one field, and so share a key.
+    """
+    network = entry.case.network
+    is_argument = entry.node in network and network[entry.node].definition.is_continuous
+    return _entry_key(entry.node, "yes" if is_argument else entry.state, entry.row, entry.condition)
 
 
 def _entry_key(node: str, state: str | None, word: str | None, condition: Any) -> Hashable:
