@@ -141,9 +141,10 @@ class Page:
 
     def _swings(self) -> dict[Hashable, str]:
         """Say between which factors each number moves the result, as `sensitivity` varies it."""
+        entries = bo.sensitivity(self.case, memory=self.memory).entries[:_MOST_SWINGS]
         return {
             entry_key(entry): f"{formatting.factor(entry.low)} to {formatting.factor(entry.high)}"
-            for entry in bo.sensitivity(self.case, memory=self.memory).entries[:_MOST_SWINGS]
+            for entry in reversed(entries)  # of two in one field, as a mean and sd, the wider stays
             if leaning(entry.swing)
         }
 

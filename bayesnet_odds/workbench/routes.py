@@ -45,7 +45,7 @@ class Bench:
         case = self.workspace.case
         if case is not self.case or len(self.kept) > _MOST_KEPT:
             self.case, self.kept = case, {}
-            self.interviews = case and Interviews(case, self.memory)
+            self.interviews = Interviews(case, self.memory) if case else None
 
     def revision(self) -> bytes:
         with self.lock:
