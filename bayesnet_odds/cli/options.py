@@ -64,7 +64,7 @@ def _row(context: click.Context, option: click.Parameter, text: str | None) -> A
 
 _event = functools.partial(click.option, metavar="EVENT", multiple=True, callback=_once)
 encoding_option = click.option(
-    "--encoding", metavar="NAME", help="Of files that are not UTF-8, such as cp1251 or gbk."
+    "--encoding", metavar="NAME", help="The encoding of files that are not UTF-8, such as cp1251."
 )
 data_options: Callable[[Any], Any] = bundle(
     click.option(
@@ -106,7 +106,9 @@ among_option = click.option(
     multiple=True,
     help="A node's states, or an event. Repeatable.  [default: by the hypothesis role]",
 )
-seed_option = click.option("--seed", type=click.IntRange(0), default=0, help="For what is sampled.")
+seed_option = click.option(
+    "--seed", type=click.IntRange(0), default=0, help="The seed of any random draws.  [default: 0]"
+)
 scale_option = click.option(
     "--scale", metavar="NAME", help=f"The verbal scale: {', '.join(SCALES)}."
 )
@@ -122,6 +124,10 @@ samples_option = click.option(
     type=click.IntRange(1),
     help="Estimate from this many draws, where exact is too large.",
 )
+weights_option = click.option(
+    "--weights", metavar="COLUMN", help="The column that says how many times each row occurred."
+)
+whole_option = click.option("--whole", is_flag=True, help="Draw every node of a large network.")
 output_options: Callable[[Any], Any] = bundle(
     format_option,
     click.option(
@@ -133,7 +139,7 @@ output_options: Callable[[Any], Any] = bundle(
         help="Also write the report (.html), the statement (.docx), a picture (.svg .png .pdf "
         ".dot) or .json .csv .md.",
     ),
-    click.option("--whole", is_flag=True, help="Draw every node of a large network."),
+    whole_option,
 )
 
 

@@ -1,25 +1,56 @@
-"""The program, and the frame of a command that analyses a case."""
+"""The program: it finds a command, runs it, and reports what went wrong."""
 
 import contextlib
-import functools
+import importlib
 import io
 import signal
 import sys
 import threading
 import warnings
-from collections.abc import Callable, Iterator
-from dataclasses import fields
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import click
 
 import bayesnet_odds as bo
-from bayesnet_odds.cli.options import CaseOptions, bundle, case_options, output_options, row_option
-from bayesnet_odds.cli.output import Output, say
+from bayesnet_odds.cli.commands import GROUPS
+from bayesnet_odds.cli.output import say
+
+
+class _Commands(Mapping[str, click.Command]):
+    """The commands by name. Each is imported only when wanted, so the program starts quickly."""
+
+    _names = tuple(name for names in GROUPS.values() for name in names)
+
+    def __getitem__(self, name: str) -> click.Command:
+        if name not in self._names:
+            raise KeyError(name)
+        module = importlib.import_module(f"bayesnet_odds.cli.commands.{name}")
+        command: click.Command = getattr(module, name)
+        return command
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
 
 
 class _Program(click.Group):
-    """Turns what the user must fix into one line and exit status 2."""
+    """Lists the commands by job, and turns what the user must fix into one line and status 2."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for job, names in GROUPS.items():
+            with formatter.section(job):
+                formatter.write_dl([(name.ljust(width), self._summary(name)) for name in names])
+
+    def _summary(self, name: str) -> str:
+        """Return the whole first line of a command's help, which Click would cut short."""
+        return (self.commands[name].help or "").partition("\n")[0]
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
         for stream in (sys.stdout, sys.stderr):
@@ -82,7 +113,9 @@ def _terminating_cleanly() -> Iterator[None]:
             signal.signal(number, signal.SIG_DFL)
 
 
-@click.group(cls=_Program, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Program, commands=_Commands(), context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(bo.__version__, prog_name="bayesnet-odds", message="%(prog)s %(version)s")
 def main() -> None:
     """How strongly does the evidence favour one hypothesis over another, and which findings did
@@ -92,38 +125,6 @@ def main() -> None:
     Examples:
       bayesnet-odds example burglary > burglary.yaml
       bayesnet-odds explain burglary.yaml -o burglary.svg
-      bayesnet-odds diagnose burglary.yaml
-      bayesnet-odds query burglary.yaml Earthquake
+      bayesnet-odds serve burglary.yaml
+      bayesnet-odds explain --help
     """
-
-
-_document_options: Callable[[Any], Any] = bundle(
-    click.option(
-        "--styles", metavar="FILE", help="A .docx with the styles, header and footer to use."
-    ),
-    click.option(
-        "--no-model",
-        is_flag=True,
-        help="Leave the model and its notes out of a report or statement.",
-    ),
-)
-
-
-def case_command(*own_options: Callable[[Any], Any]) -> Callable[[Callable[..., Any]], Any]:
-    """Make a command of ``function(case, output, memory, **own options)``."""
-
-    def decorate(function: Callable[..., None]) -> click.Command:
-        @main.command(function.__name__.rstrip("_"))
-        @bundle(case_options, row_option, *own_options, output_options, _document_options)
-        @functools.wraps(function)
-        def command(style: str, outputs: tuple[str, ...], whole: bool, **options: Any) -> None:
-            output = Output(
-                style, outputs, whole, options.pop("styles"), not options.pop("no_model")
-            )
-            shared = {f.name: options.pop(f.name) for f in fields(CaseOptions) if f.name in options}
-            with CaseOptions(**shared).case() as case:
-                function(case, output, shared["memory"], **options)
-
-        return command
-
-    return decorate

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import bayesnet_odds as bo
-from bayesnet_odds.cli import score as command
+from bayesnet_odds.cli.commands import score as command
 from bayesnet_odds.formats.tabular import header
 from tests.models import EXAMPLES, burglary, every_kind, sampled, star
 from tests.oracle import close, possible_puzzles

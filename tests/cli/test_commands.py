@@ -1,12 +1,15 @@
+import collections
 import json
 import os
+import pkgutil
 import subprocess
 import sys
 
+import click
 import pytest
 
 import bayesnet_odds as bo
-from bayesnet_odds.cli import main
+from bayesnet_odds.cli import commands, main
 from tests.models import EXAMPLES, burglary
 
 BURGLARY = EXAMPLES / "burglary.yaml"
@@ -185,6 +188,25 @@ def test_version_and_help(run):
     assert run("--version").stdout == f"bayesnet-odds {bo.__version__}\n"
     for command in ([], *([name] for name in main.commands)):
         assert "Example" in run(*command, "--help").stdout
+
+
+def test_the_help_lists_every_command_once_with_its_whole_summary(run):
+    lines = [line.split(maxsplit=1) for line in run("--help").stdout.splitlines()]
+    modules = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    assert sorted(main.commands) == sorted(modules)
+    for name, command in main.commands.items():
+        assert lines.count([name, command.help.splitlines()[0]]) == 1
+
+
+def test_an_option_has_one_help_text_in_every_command():
+    texts = collections.defaultdict(set)
+    for command in main.commands.values():
+        for option in command.params:
+            if isinstance(option, click.Option):
+                texts[option.opts[-1]].add(option.help.partition("  [default")[0])
+    assert [name for name in texts if len(texts[name]) > 1] == [
+        "--output"
+    ]  # each names its formats
 
 
 def test_a_table_needs_no_slow_library_and_no_utf8_locale():

@@ -8,20 +8,21 @@ import click
 import bayesnet_odds as bo
 from bayesnet_odds.analyses.fit.outline import is_arrows
 from bayesnet_odds.analyses.fit.rows import BadCellsError
-from bayesnet_odds.cli.options import data_options, encoding_option
+from bayesnet_odds.cli.options import data_options, encoding_option, seed_option, weights_option
 from bayesnet_odds.cli.output import refuse_overwriting, say
-from bayesnet_odds.cli.program import main
 from bayesnet_odds.cli.settings import set_option, with_settings
 from bayesnet_odds.formats.reading import read_case_on
 from bayesnet_odds.formats.registry import writable_format
 
 
-@main.command()
+@click.command()
 @click.argument("file")
 @click.argument("data")
-@click.option("-o", "--output", metavar="FILE", required=True, help="Where to write the result.")
-@click.option("--pseudo-count", default="1", help="Added to every count.  [default: 1]")
-@click.option("--weights", metavar="COLUMN", help="The column that counts each row.")
+@click.option("-o", "--output", metavar="FILE", required=True, help="Where to write the model.")
+@click.option(
+    "--pseudo-count", metavar="NUMBER", default="1", help="Added to every count.  [default: 1]"
+)
+@weights_option
 @click.option("--update", is_flag=True, help="Add to the counts that FILE has stored.")
 @click.option(
     "--hidden",
@@ -29,7 +30,7 @@ from bayesnet_odds.formats.registry import writable_format
     multiple=True,
     help="A node that is never observed. With arrows, NODE=a,b,c gives it states. Repeatable.",
 )
-@click.option("--seed", type=click.IntRange(0), default=0, help="For the starts of hidden nodes.")
+@seed_option
 @data_options
 @set_option
 @encoding_option
@@ -41,10 +42,12 @@ def fit(
     settings: tuple[str, ...],
     **options: Any,
 ) -> None:
-    """Learn the numbers of FILE from DATA: CSV, Excel or Parquet.
+    """Estimate the numbers of your own model from data.
 
     FILE's nodes need have no tables yet. Its case is kept. In its place you may give arrows, whose
-    nodes take their states from DATA. Blank cells and hidden nodes are handled by EM.
+    nodes take their states from DATA.
+
+    DATA is CSV, Excel or Parquet. Blank cells and hidden nodes are handled by EM.
 
     \b
     Examples:

@@ -1,14 +1,13 @@
 """The command that chooses among the actions of a case."""
 
-from bayesnet_odds.analyses.decide import decide
+import bayesnet_odds as bo
+from bayesnet_odds.cli.case_command import case_command
 from bayesnet_odds.cli.options import seed_option
 from bayesnet_odds.cli.output import Output
-from bayesnet_odds.cli.program import case_command
-from bayesnet_odds.model.case import Case
 
 
 @case_command(seed_option)
-def decide_(case: Case, output: Output, memory: float | None, seed: int) -> None:
+def decide(case: bo.Case, output: Output, memory: float | None, seed: int) -> None:
     """Say which action is best, and what would change that.
 
     FILE is a case with actions, or an influence diagram.
@@ -18,4 +17,4 @@ def decide_(case: Case, output: Output, memory: float | None, seed: int) -> None
       bayesnet-odds decide embolism.yaml -e DDimer=negative
       bayesnet-odds decide embolism.yaml --prior-odds unknown
     """
-    output.send(decide(case, memory=memory, seed=seed))
+    output.send(bo.decide(case, memory=memory, seed=seed))

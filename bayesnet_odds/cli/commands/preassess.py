@@ -5,9 +5,9 @@ import click
 import bayesnet_odds as bo
 from bayesnet_odds.analyses.preassess.analysis import MOST_SAMPLES, planned_tests
 from bayesnet_odds.analyses.preassess.outcomes import FEWEST_SAMPLES
+from bayesnet_odds.cli.case_command import case_command
 from bayesnet_odds.cli.options import blame, scale_option, seed_option
 from bayesnet_odds.cli.output import Output
-from bayesnet_odds.cli.program import case_command
 
 
 @case_command(
@@ -16,7 +16,7 @@ from bayesnet_odds.cli.program import case_command
     click.option(
         "--samples",
         type=click.IntRange(FEWEST_SAMPLES, MOST_SAMPLES),
-        help="Draws under each hypothesis, where they are needed.  [default: up to 10,000]",
+        help="Estimate from this many draws, where exact is too large.  [default: up to 10,000]",
     ),
     seed_option,
 )
@@ -28,9 +28,10 @@ def preassess(
     samples: int | None,
     seed: int,
 ) -> None:
-    """Say what observing NODES could show, under each hypothesis.
+    """Say what some planned tests could show.
 
-    Gives the chance of each verbal band and of a misleading result. The picture is a Tippett plot.
+    NODES are the tests. Gives the chance, under each hypothesis, of each verbal band and of a
+    misleading result. A picture (-o) is a Tippett plot.
 
     \b
     Examples:

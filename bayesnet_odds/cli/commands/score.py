@@ -1,4 +1,4 @@
-"""Score a file of cases, chunk by chunk: here, or on a Dask cluster."""
+"""The command that scores a file of cases, chunk by chunk: here, or on a Dask cluster."""
 
 import contextlib
 from typing import Any
@@ -19,7 +19,6 @@ from bayesnet_odds.cli.options import (
     format_option,
 )
 from bayesnet_odds.cli.output import Output, refuse_overwriting, say
-from bayesnet_odds.cli.program import main
 from bayesnet_odds.engine.resources.progress import counting
 from bayesnet_odds.formats.paths import by_extension
 from bayesnet_odds.formats.tabular.table import DataOptions
@@ -27,7 +26,7 @@ from bayesnet_odds.formats.tabular.writing import writing_chunks
 from bayesnet_odds.model.names import counted
 
 
-@main.command()
+@click.command()
 @case_options
 @click.argument("data")
 @click.option("-o", "--output", metavar="FILE", help="Where to write the rows (.csv .parquet).")
@@ -52,7 +51,9 @@ def score(
     sheet: str | None,
     **options: Any,
 ) -> None:
-    """Weigh each row of DATA as a case. It is CSV, Excel or Parquet.
+    """Weigh each row as a case, or validate against known answers.
+
+    FILE is the model. DATA is CSV, Excel or Parquet.
 
     \b
     Examples:

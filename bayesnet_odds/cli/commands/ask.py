@@ -1,4 +1,4 @@
-"""The dialogue of a consultation: put each question, read the reply, and print what it did."""
+"""The command that holds a consultation: it puts each question, and acts on the reply."""
 
 import shlex
 from typing import Any
@@ -8,7 +8,6 @@ import click
 import bayesnet_odds as bo
 from bayesnet_odds.cli.options import CaseOptions, among_events, among_option, case_options
 from bayesnet_odds.cli.output import say, show
-from bayesnet_odds.cli.program import main
 from bayesnet_odds.consultation import Consultation, Question
 from bayesnet_odds.model.findings import finding_text
 from bayesnet_odds.model.names import candidates, fold, listing, shown
@@ -20,7 +19,7 @@ _COMMANDS = ("skip", "undo", "why", "save", "stop")
 _HELP = "Answer, or type skip, undo, why, save FILE or stop. NODE=VALUE enters any other finding."
 
 
-@main.command()
+@click.command()
 @case_options
 @among_option
 @click.option("-o", "--output", metavar="FILE", help="Save the case here after every answer.")

@@ -16,11 +16,10 @@ from bayesnet_odds.cli.options import (
     seed_option,
 )
 from bayesnet_odds.cli.output import Output
-from bayesnet_odds.cli.program import main
 from bayesnet_odds.cli.settings import with_settings
 
 
-@main.command()
+@click.command()
 @case_options
 @click.argument("other", required=False)
 @click.option("--names", nargs=2, metavar="A B", help="What to call the two models.")
@@ -38,7 +37,7 @@ def compare(
     whole: bool,
     **options: Any,
 ) -> None:
-    """Weigh the same findings under two models, and say what makes the gap.
+    """Weigh one case under two models, and explain the gap.
 
     FILE is model A, and OTHER is model B, which takes A's case if it has none. --set changes B
     alone, and OTHER may then be left out. The other options apply to both.

@@ -4,16 +4,18 @@ import click
 
 import bayesnet_odds as bo
 from bayesnet_odds.analyses.explanations import MOST_TOP, unobserved_nodes
+from bayesnet_odds.cli.case_command import case_command
 from bayesnet_odds.cli.options import blame
 from bayesnet_odds.cli.output import Output
-from bayesnet_odds.cli.program import case_command
 from bayesnet_odds.inference.arguments import discrete_nodes
 
 
 @case_command(
     click.argument("nodes", nargs=-1),
     click.option("--all", "every", is_flag=True, help="Take every unobserved node."),
-    click.option("--top", type=click.IntRange(1, MOST_TOP), default=5, help="How many to find."),
+    click.option(
+        "--top", type=click.IntRange(1, MOST_TOP), default=5, help="How many to find.  [default: 5]"
+    ),
 )
 def explanations(
     case: bo.Case,
@@ -23,7 +25,9 @@ def explanations(
     every: bool,
     top: int,
 ) -> None:
-    """Find the most probable joint states of NODES, by default the hypothesis nodes.
+    """Find the most probable combinations of states.
+
+    They are states of NODES, by default the hypothesis nodes.
 
     \b
     Examples:

@@ -1,4 +1,4 @@
-"""Write a table of cases that are drawn from a model."""
+"""The command that writes a table of cases drawn from a model."""
 
 from typing import Any
 
@@ -7,21 +7,22 @@ import click
 from bayesnet_odds.analyses.simulate import simulated_chunks
 from bayesnet_odds.cli.options import CaseOptions, case_options, seed_option
 from bayesnet_odds.cli.output import refuse_overwriting, say
-from bayesnet_odds.cli.program import main
 from bayesnet_odds.formats.tabular.writing import writing_chunks
 from bayesnet_odds.model.names import counted
 
 
-@main.command()
+@click.command()
 @case_options
-@click.option("--rows", type=click.IntRange(0), default=1000, help="How many.  [default: 1000]")
 @click.option(
-    "-o", "--output", metavar="FILE", required=True, help="Where to write them (.csv .parquet)."
+    "--rows", type=click.IntRange(0), default=1000, help="How many rows.  [default: 1000]"
+)
+@click.option(
+    "-o", "--output", metavar="FILE", required=True, help="Where to write the rows (.csv .parquet)."
 )
 @click.option("--no-evidence", is_flag=True, help="Leave out the file's evidence.")
 @seed_option
 def simulate(rows: int, output: str, no_evidence: bool, seed: int, **options: Any) -> None:
-    """Draw a table of cases from FILE, given its findings.
+    """Sample a table of cases from a model, given its findings.
 
     \b
     Examples:

@@ -1,26 +1,31 @@
-"""Draw a model by itself."""
+"""The command that draws a model by itself."""
 
 import click
 
 import bayesnet_odds as bo
-from bayesnet_odds.cli.options import encoding_option
+from bayesnet_odds.cli.options import encoding_option, whole_option
 from bayesnet_odds.cli.output import say
-from bayesnet_odds.cli.program import main
 from bayesnet_odds.formats.paths import by_extension
 from bayesnet_odds.formats.reading import located, read_outline
 from bayesnet_odds.model.outline import Outline
 from bayesnet_odds.views.picture import PICTURE_FORMATS
 
 
-@main.command()
+@click.command()
 @click.argument("file")
 @click.option(
-    "-o", "--output", metavar="FILE", required=True, help="The picture (.svg .png .pdf .dot)."
+    "-o",
+    "--output",
+    metavar="FILE",
+    required=True,
+    help="Where to write the picture (.svg .png .pdf .dot).",
 )
-@click.option("--whole", is_flag=True, help="Draw every node of a large network.")
+@whole_option
 @encoding_option
 def draw(file: str, output: str, whole: bool, encoding: str | None) -> None:
-    """Draw the nodes and arrows of FILE, which need have no tables yet.
+    """Draw a model's nodes and arrows.
+
+    FILE need have no tables yet.
 
     \b
     Example:

@@ -6,13 +6,17 @@ import click
 
 from bayesnet_odds.cli.options import encoding_option, memory_option
 from bayesnet_odds.cli.output import echo, say
-from bayesnet_odds.cli.program import main
 from bayesnet_odds.errors import Error
 
 
-@main.command()
+@click.command()
 @click.argument("file")
-@click.option("--port", type=click.IntRange(0, 65535), default=0, help="[default: a free one]")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    help="The port to listen on.  [default: a free one]",
+)
 @click.option(
     "--host", default="127.0.0.1", help="The address to listen on.  [default: this machine only]"
 )
@@ -29,7 +33,7 @@ def serve(
     memory: float | None,
     encoding: str | None,
 ) -> None:
-    """Open the workbench: build a model and try findings by clicking.
+    """Open the workbench, to build and use a model by clicking.
 
     FILE need not exist yet. The same address serves a JSON API, described at /openapi.json.
 

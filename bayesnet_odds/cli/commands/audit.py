@@ -1,4 +1,4 @@
-"""Test a model against a table of cases, and write one that is mended."""
+"""The command that tests a model against a table of cases, and mends it."""
 
 from typing import Any
 
@@ -6,9 +6,15 @@ import click
 
 from bayesnet_odds.analyses.audit.analysis import audited, read_rows
 from bayesnet_odds.analyses.audit.mending import mended
-from bayesnet_odds.cli.options import CaseOptions, case_options, data_options, format_option
+from bayesnet_odds.cli.options import (
+    CaseOptions,
+    case_options,
+    data_options,
+    format_option,
+    weights_option,
+    whole_option,
+)
 from bayesnet_odds.cli.output import Output, refuse_overwriting, say
-from bayesnet_odds.cli.program import main
 from bayesnet_odds.formats.paths import by_extension
 from bayesnet_odds.formats.registry import FORMATS
 from bayesnet_odds.formats.tabular.table import DataOptions
@@ -20,7 +26,7 @@ _IS_MODEL = {ending: True for form in FORMATS if form.write for ending in form.e
 _IS_MODEL |= dict.fromkeys([*PICTURE_FORMATS, ".json", ".csv", ".md"], False)
 
 
-@main.command()
+@click.command()
 @case_options
 @click.argument("data")
 @click.option(
@@ -31,8 +37,8 @@ _IS_MODEL |= dict.fromkeys([*PICTURE_FORMATS, ".json", ".csv", ".md"], False)
     multiple=True,
     help="Also write the mended model (.yaml), a picture (.svg .png .pdf .dot) or .json .csv .md.",
 )
-@click.option("--weights", metavar="COLUMN", help="How many times each row occurred.")
-@click.option("--whole", is_flag=True, help="Draw every node of a large network.")
+@weights_option
+@whole_option
 @data_options
 @format_option
 def audit(
@@ -46,9 +52,9 @@ def audit(
     sheet: str | None,
     **options: Any,
 ) -> None:
-    """Find the findings in DATA that are correlated otherwise than FILE says.
+    """Find the correlations in data that a model gets wrong.
 
-    DATA is CSV, Excel or Parquet.
+    FILE is the model. DATA is CSV, Excel or Parquet.
 
     \b
     Examples:

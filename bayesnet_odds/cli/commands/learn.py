@@ -1,4 +1,4 @@
-"""Learn a model from a table."""
+"""The command that learns a whole model from a table."""
 
 from typing import Any
 
@@ -7,13 +7,12 @@ import click
 from bayesnet_odds.analyses.learn.cross_validation import cross_validate
 from bayesnet_odds.cli.options import data_options, encoding_option, format_option, seed_option
 from bayesnet_odds.cli.output import Output, refuse_overwriting, say
-from bayesnet_odds.cli.program import main
 from bayesnet_odds.errors import Error
 from bayesnet_odds.formats.registry import writable_format
 from bayesnet_odds.formats.writing import write_case
 
 
-@main.command()
+@click.command()
 @click.argument("data")
 @click.option("--target", metavar="COLUMN", required=True, help="The column with each row's class.")
 @click.option("-o", "--output", metavar="FILE", required=True, help="Where to write the model.")
@@ -22,7 +21,7 @@ from bayesnet_odds.formats.writing import write_case
 @encoding_option
 @format_option
 def learn(data: str, target: str, output: str, style: str, **options: Any) -> None:
-    """Learn a whole model from DATA, and say how well it predicts.
+    """Learn a whole model from data, and test its predictions.
 
     DATA is CSV, Excel or Parquet. Its other columns become the findings.
 

@@ -1,0 +1,42 @@
+"""The frame of a command that analyses one case: its shared options, and where its result goes."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any
+
+import click
+
+from bayesnet_odds.cli.options import CaseOptions, bundle, case_options, output_options, row_option
+from bayesnet_odds.cli.output import Output
+
+_document_options: Callable[[Any], Any] = bundle(
+    click.option(
+        "--styles", metavar="FILE", help="A .docx with the styles, header and footer to use."
+    ),
+    click.option(
+        "--no-model",
+        is_flag=True,
+        help="Leave the model and its notes out of a report or statement.",
+    ),
+)
+
+
+def case_command(*own_options: Callable[[Any], Any]) -> Callable[[Callable[..., Any]], Any]:
+    """Make a command of ``function(case, output, memory, **own options)``."""
+
+    def decorate(function: Callable[..., None]) -> click.Command:
+        @click.command(function.__name__)
+        @bundle(case_options, row_option, *own_options, output_options, _document_options)
+        @functools.wraps(function)
+        def command(style: str, outputs: tuple[str, ...], whole: bool, **options: Any) -> None:
+            output = Output(
+                style, outputs, whole, options.pop("styles"), not options.pop("no_model")
+            )
+            shared = {f.name: options.pop(f.name) for f in fields(CaseOptions) if f.name in options}
+            with CaseOptions(**shared).case() as case:
+                function(case, output, shared["memory"], **options)
+
+        return command
+
+    return decorate
