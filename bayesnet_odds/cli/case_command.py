@@ -29,9 +29,11 @@ def case_command(*own_options: Callable[[Any], Any]) -> Callable[[Callable[..., 
         @click.command(function.__name__)
         @bundle(case_options, row_option, *own_options, output_options, _document_options)
         @functools.wraps(function)
-        def command(style: str, outputs: tuple[str, ...], whole: bool, **options: Any) -> None:
+        def command(
+            output_format: str, outputs: tuple[str, ...], whole: bool, **options: Any
+        ) -> None:
             output = Output(
-                style, outputs, whole, options.pop("styles"), not options.pop("no_model")
+                output_format, outputs, whole, options.pop("styles"), not options.pop("no_model")
             )
             shared = {f.name: options.pop(f.name) for f in fields(CaseOptions) if f.name in options}
             with CaseOptions(**shared).case() as case:

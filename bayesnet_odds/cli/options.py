@@ -114,7 +114,7 @@ scale_option = click.option(
 )
 format_option = click.option(
     "--format",
-    "style",
+    "output_format",
     type=click.Choice(["table", *EXPORTS], case_sensitive=False),
     default="table",
     help="How to print the result.",

@@ -54,7 +54,7 @@ def say(message: str) -> None:
 class Output:
     """Where a result goes. Making one checks the paths, before any work is done."""
 
-    style: str
+    format: str
     paths: Sequence[str]
     whole: bool
     styles: str | None = None
@@ -72,13 +72,13 @@ class Output:
         kinds = {path: by_extension(path, _FORMATS) for path in self.paths}
         has_picture = any(kind in PICTURE_FORMATS.values() for kind in kinds.values())
         picture = draw(result, whole=self.whole) if has_picture else None
-        if self.style == "table":
+        if self.format == "table":
             show(sheet_with(result, remarks))
         else:
-            for part in export_parts(result, self.style, remarks):
+            for part in export_parts(result, self.format, remarks):
                 echo(part)
-        is_bare = self.style == "csv" or isinstance(result, Posteriors)  # with no room for notes
-        if self.style in ("csv", "json"):
+        is_bare = self.format == "csv" or isinstance(result, Posteriors)  # with no room for notes
+        if self.format in ("csv", "json"):
             for line in [*remarks, *result.notes] if is_bare else remarks:
                 say(f"Note: {line}")
         for path, kind in kinds.items():

@@ -46,7 +46,7 @@ def audit(
     outputs: tuple[str, ...],
     weights: str | None,
     whole: bool,
-    style: str,
+    output_format: str,
     missing: tuple[str, ...],
     decimal: str | None,
     sheet: str | None,
@@ -66,7 +66,7 @@ def audit(
     for path in outputs:
         refuse_overwriting(path, options["file"], options["encoding"], data)
     models = [path for path in outputs if by_extension(path, _IS_MODEL)]
-    output = Output(style, [path for path in outputs if path not in models], whole)
+    output = Output(output_format, [path for path in outputs if path not in models], whole)
     given = CaseOptions(**options)
     reading = DataOptions(missing=missing, decimal=decimal, sheet=sheet, encoding=given.encoding)
     with given.case() as case:

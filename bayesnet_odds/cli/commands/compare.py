@@ -32,7 +32,7 @@ def compare(
     names: tuple[str, str] | None,
     settings: tuple[str, ...],
     seed: int,
-    style: str,
+    output_format: str,
     outputs: tuple[str, ...],
     whole: bool,
     **options: Any,
@@ -49,7 +49,7 @@ def compare(
     """
     if other is None and not settings:
         raise click.UsageError("name a second file, or change a constant with --set NAME=VALUE")
-    output, first = Output(style, outputs, whole), CaseOptions(**options)
+    output, first = Output(output_format, outputs, whole), CaseOptions(**options)
     other = other or first.file
     b, setting_words = with_settings(bo.read_case(other, encoding=first.encoding), settings)
     with first.case() as a:

@@ -20,7 +20,7 @@ from bayesnet_odds.formats.writing import write_case
 @data_options
 @encoding_option
 @format_option
-def learn(data: str, target: str, output: str, style: str, **options: Any) -> None:
+def learn(data: str, target: str, output: str, output_format: str, **options: Any) -> None:
     """Learn a whole model from data, and test its predictions.
 
     DATA is CSV, Excel or Parquet. Its other columns become the findings.
@@ -35,5 +35,5 @@ def learn(data: str, target: str, output: str, style: str, **options: Any) -> No
     refuse_overwriting(output, None, None, data)
     result = cross_validate(data, target, **options)
     write_case(result.case, output)
-    Output(style, [], False).send(result)
+    Output(output_format, [], False).send(result)
     say(f"Wrote {output}")

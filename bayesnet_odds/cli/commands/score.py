@@ -43,7 +43,7 @@ def score(
     among: tuple[str, ...],
     truth: str | None,
     plot: str | None,
-    style: str,
+    output_format: str,
     workers: int | None,
     scheduler: str | None,
     missing: tuple[str, ...],
@@ -94,7 +94,7 @@ def score(
     if problems:
         say(f"{problems:,} could not be weighed; the first problem is: {first_problem}")
     if truth:
-        Output(style, [plot] if plot else [], False).send(summed(case, tallies))
+        Output(output_format, [plot] if plot else [], False).send(summed(case, tallies))
 
 
 def _work(rows: Rows) -> tuple[Any, Tally | None]:

@@ -65,7 +65,7 @@ def sensitivity(
     result = bo.sensitivity(case, spread=spread, threshold=threshold, memory=memory)
     if curve and entry > len(result.entries):
         raise bo.Error(f"there are only {len(result.entries):,} entries").at("option --entry")
-    has_room = output.style != "csv" or output.paths  # CSV has the entries alone
+    has_room = output.format != "csv" or output.paths  # CSV has the entries alone
     output.send(result.with_intervals(**sampling) if has_room else result)
     if curve:
         bo.draw(result.entries[entry - 1], curve)
