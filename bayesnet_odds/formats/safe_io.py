@@ -9,7 +9,7 @@ import shutil
 import warnings
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TextIO, cast
 
@@ -79,6 +79,10 @@ def read_text(path: PathLike, encoding: str | None = None) -> str:
 
 def encoding_of(data: bytes, stated: str | None, path: PathLike) -> str:
     """Return UTF-8 or UTF-16 if a file is in one; or else the stated, declared or Western one."""
+    if not stated and b"\x1b" not in data:  # with escapes, ASCII may stand for other letters
+        with suppress(UnicodeError):  # nearly every file, which is spared a slow import
+            data.decode("utf-8")
+            return "utf_8"
     from charset_normalizer import from_bytes, utils
 
     other = _codec(stated) if stated else utils.any_specified_encoding(data)

@@ -8,6 +8,7 @@ from functools import singledispatch
 from bayesnet_odds.errors import CaseError, Error
 from bayesnet_odds.formats.paths import PathLike, by_extension
 from bayesnet_odds.formats.safe_io import write_file
+from bayesnet_odds.model.display import import_views
 
 PICTURE_FORMATS = {".svg": "svg", ".png": "png", ".pdf": "pdf", ".dot": "dot"}
 
@@ -72,4 +73,7 @@ def image_html(picture: Picture, description: str) -> str:
 @singledispatch
 def picture_of(subject: object, whole: bool) -> Picture:
     """Draw a result or a network. Each drawing is marked ``@picture_of.register``."""
+    import_views()
+    if (drawing := picture_of.dispatch(type(subject))) is not picture_of.dispatch(object):
+        return drawing(subject, whole)
     raise CaseError("this result has no picture; print it, or draw decompose(case) (explain -o)")

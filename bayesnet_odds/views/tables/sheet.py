@@ -9,6 +9,7 @@ from typing import NamedTuple
 from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.inference.notes import Advised
 from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.display import import_views
 from bayesnet_odds.model.numbers import NEGLIGIBLE_WEIGHT, direction
 from bayesnet_odds.model.scales import Scale
 from bayesnet_odds.views import formatting, wording
@@ -80,7 +81,10 @@ class Sheet:
 @singledispatch
 def sheet_of(value: object) -> Sheet:
     """Lay out a result, a case or a network. Each layout is marked ``@sheet_of.register``."""
-    raise NotImplementedError(type(value))
+    import_views("bayesnet_odds.views.tables")
+    if (layout := sheet_of.dispatch(type(value))) is sheet_of.dispatch(object):
+        raise NotImplementedError(type(value))
+    return layout(value)
 
 
 def with_verdict(sheet: Sheet, result: Decomposition) -> Sheet:
