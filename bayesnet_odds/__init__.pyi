@@ -16,14 +16,14 @@ from .analyses.diagnose import Diagnosis as Diagnosis
 from .analyses.diagnose import diagnose as diagnose
 from .analyses.explanations import Explanations as Explanations
 from .analyses.explanations import explanations as explanations
-from .analyses.fit.counting import fit as fit
+from .analyses.fit.analysis import fit as fit
 from .analyses.fit.likelihood import log_likelihood as log_likelihood
 from .analyses.learn.analysis import learn as learn
 from .analyses.learn.classifier import Classifier as Classifier
 from .analyses.learn.cross_validation import CrossValidation as CrossValidation
 from .analyses.learn.cross_validation import cross_validate as cross_validate
-from .analyses.next_evidence import NextEvidence as NextEvidence
-from .analyses.next_evidence import next_evidence as next_evidence
+from .analyses.next_evidence.analysis import NextEvidence as NextEvidence
+from .analyses.next_evidence.analysis import next_evidence as next_evidence
 from .analyses.occam import Occam as Occam
 from .analyses.occam import occam as occam
 from .analyses.preassess.analysis import preassess as preassess

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesnet_odds.analyses.fit.counting import thin_rows
+from bayesnet_odds.analyses.fit.writing import thin_rows
 from bayesnet_odds.analyses.rank.hypotheses import default_hypotheses
 from bayesnet_odds.engine import cost, log_marginals, within
 from bayesnet_odds.engine.integrals.jacobi import dirichlet_draws

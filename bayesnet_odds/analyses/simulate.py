@@ -11,9 +11,9 @@ from bayesnet_odds.errors import CaseError
 from bayesnet_odds.formats.tabular.table import warn
 from bayesnet_odds.inference.active_paths import hypothesis_nodes
 from bayesnet_odds.inference.arguments import whole_number
-from bayesnet_odds.inference.draws import simulator_of
 from bayesnet_odds.inference.posteriors import Mixture
 from bayesnet_odds.inference.priors import missing_priors
+from bayesnet_odds.inference.simulation import simulator_of
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.network import Network

@@ -11,7 +11,7 @@ from bayesnet_odds.engine.integrals.quadrature import integrated
 from bayesnet_odds.engine.problem import Subproblem
 from bayesnet_odds.engine.resources.memory import budget
 from bayesnet_odds.engine.resources.progress import track
-from bayesnet_odds.engine.sampling import Estimate, estimate
+from bayesnet_odds.engine.sampling.importance import Estimate, estimate
 from bayesnet_odds.errors import CaseError
 from bayesnet_odds.inference.active_paths import hypothesis_nodes
 from bayesnet_odds.inference.arguments import whole_number

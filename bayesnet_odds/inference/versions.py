@@ -198,3 +198,11 @@ def _identity(problem: Problem) -> Hashable:
         for i, table in enumerate(problem.tables)
         if i >= len(own) or table is not own[i]
     )
+
+
+def row_of(network: Network, name: str) -> Array:
+    """Return a constant as a row. That of a number is the number and 1 less it."""
+    value = network.constants[name]
+    if isinstance(value, float):
+        return np.array([value, 1 - value])
+    return np.array(list(value if isinstance(value, tuple) else value.values()))

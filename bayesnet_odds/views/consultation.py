@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Set
 from dataclasses import replace
 
+from bayesnet_odds.analyses.consultation import Answer, Question
 from bayesnet_odds.analyses.decide import Decision
-from bayesnet_odds.analyses.next_evidence import NextEvidence
+from bayesnet_odds.analyses.next_evidence.analysis import NextEvidence
 from bayesnet_odds.analyses.rank.ranking import Ranking
-from bayesnet_odds.consultation import Answer, Question
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.views import formatting, wording

@@ -3,7 +3,7 @@
 import copy
 import functools
 
-from bayesnet_odds.consultation import Answer, Consultation
+from bayesnet_odds.analyses.consultation import Answer, Consultation
 from bayesnet_odds.errors import CaseError, Error
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.findings import CaseParser

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import bayesnet_odds as bo
+from bayesnet_odds.analyses.consultation import Consultation
 from bayesnet_odds.analyses.report import extras
-from bayesnet_odds.consultation import Consultation
 from bayesnet_odds.editing.forms import ModelForm, NodeForm, entry_key
 from bayesnet_odds.editing.workspace import Workspace
 from bayesnet_odds.model.events import Event

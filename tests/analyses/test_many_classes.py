@@ -9,7 +9,7 @@ import pytest
 from sklearn import metrics as reference
 
 import bayesnet_odds as bo
-from bayesnet_odds.analyses.metrics import metrics
+from bayesnet_odds.analyses.validate.metrics import metrics
 from bayesnet_odds.formats.tabular import header
 from tests.models import burglary, every_kind, illness
 from tests.oracle import close, possible_puzzles

@@ -10,7 +10,7 @@ from scipy import integrate, stats
 
 import bayesnet_odds as bo
 from bayesnet_odds.analyses.simulate import simulate
-from bayesnet_odds.inference.draws import simulator_of
+from bayesnet_odds.inference.simulation import simulator_of
 from tests.clinic import Clinic
 from tests.models import EXAMPLES, burglary, every_kind, hidden_chain, illness
 from tests.oracle import holds, likelihood, possible_puzzles

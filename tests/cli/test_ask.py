@@ -48,7 +48,7 @@ def test_ctrl_c_while_thinking_loses_no_answer(monkeypatch):
             raise KeyboardInterrupt
         return real(case, **options)
 
-    monkeypatch.setattr("bayesnet_odds.consultation.next_evidence", interrupted)
+    monkeypatch.setattr("bayesnet_odds.analyses.consultation.next_evidence", interrupted)
     done = CliRunner().invoke(main, ["ask", CAR], "no\n")
     assert (done.exit_code, done.stdout.split()[-1]) == (130, "Cranks=no")
 

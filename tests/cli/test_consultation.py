@@ -3,7 +3,7 @@
 import pytest
 
 import bayesnet_odds as bo
-from bayesnet_odds.consultation import Consultation
+from bayesnet_odds.analyses.consultation import Consultation
 from bayesnet_odds.views.consultation import closing
 from tests.models import EXAMPLES, every_kind, star
 

@@ -7,11 +7,11 @@ from typing import Any, Unpack
 from bayesnet_odds.analyses.audit.comparisons import Comparisons, Verdict, failed
 from bayesnet_odds.analyses.audit.corrections import correction, sides_of
 from bayesnet_odds.analyses.audit.predictions import context_of
-from bayesnet_odds.analyses.audit.refitting import refitted
 from bayesnet_odds.analyses.audit.result import TABLE_LEVEL, Audit, AuditedPair, AuditedTable
-from bayesnet_odds.analyses.fit.rows import Reader, Rows
+from bayesnet_odds.analyses.fit.refitting import refitted
 from bayesnet_odds.engine import within
 from bayesnet_odds.errors import CaseError, Error, TooLargeError
+from bayesnet_odds.formats.tabular.distinct_rows import Reader, Rows
 from bayesnet_odds.formats.tabular.table import DataOptions
 from bayesnet_odds.inference.notes import nodes_words
 from bayesnet_odds.model.case import Case

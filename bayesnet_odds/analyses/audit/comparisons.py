@@ -10,9 +10,9 @@ from bayesnet_odds.analyses.audit.predictions import Predictor
 from bayesnet_odds.analyses.audit.result import LEVEL
 from bayesnet_odds.analyses.audit.statistics import Residuals, Strata
 from bayesnet_odds.analyses.fit.measurements import gaussian_family
-from bayesnet_odds.analyses.fit.rows import Rows
 from bayesnet_odds.engine.resources.memory import room_left
 from bayesnet_odds.engine.resources.progress import track
+from bayesnet_odds.formats.tabular.distinct_rows import Rows
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array
 

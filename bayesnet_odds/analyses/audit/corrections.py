@@ -6,7 +6,7 @@ import numpy as np
 
 from bayesnet_odds.analyses.audit.comparisons import Comparisons
 from bayesnet_odds.analyses.audit.statistics import calibrated
-from bayesnet_odds.analyses.fit.rows import Mask
+from bayesnet_odds.formats.tabular.distinct_rows import Mask
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.frozen import Array

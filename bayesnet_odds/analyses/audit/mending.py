@@ -8,11 +8,11 @@ import numpy as np
 
 from bayesnet_odds.analyses.audit.analysis import compared, read_rows
 from bayesnet_odds.analyses.audit.comparisons import Comparisons, failed
-from bayesnet_odds.analyses.audit.refitting import refitted
 from bayesnet_odds.analyses.fit.measurements import gaussian_family
-from bayesnet_odds.analyses.fit.rows import Rows
+from bayesnet_odds.analyses.fit.refitting import refitted
 from bayesnet_odds.engine.resources.progress import counting
 from bayesnet_odds.errors import CaseError, Error
+from bayesnet_odds.formats.tabular.distinct_rows import Rows
 from bayesnet_odds.formats.tabular.table import DataOptions, warn
 from bayesnet_odds.inference.d_separation import ancestors
 from bayesnet_odds.model.case import Case

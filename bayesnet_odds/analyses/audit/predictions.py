@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayesnet_odds.analyses.fit.measurements import gaussian_family
-from bayesnet_odds.analyses.fit.rows import Mask, Rows
 from bayesnet_odds.engine import Cases, Problem, log_joint
+from bayesnet_odds.formats.tabular.distinct_rows import Mask, Rows
 from bayesnet_odds.inference.active_paths import hypothesis_nodes, unknowns_by_node
 from bayesnet_odds.inference.arguments import has_parameters
 from bayesnet_odds.inference.d_separation import ancestors

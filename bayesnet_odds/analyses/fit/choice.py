@@ -6,8 +6,8 @@ from typing import NamedTuple
 from bayesnet_odds.analyses.fit.measurements import gaussian_family, regressors_of
 from bayesnet_odds.analyses.fit.numbers import Plan
 from bayesnet_odds.analyses.fit.outline import Outline
-from bayesnet_odds.analyses.fit.rows import Mask, Rows
 from bayesnet_odds.errors import CaseError, ModelError
+from bayesnet_odds.formats.tabular.distinct_rows import Mask, Rows
 from bayesnet_odds.model.formulas.parsing import looks_like_formula
 from bayesnet_odds.model.inputs import texts_in
 from bayesnet_odds.model.kinds.arguments import DistributionRecipe

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayesnet_odds.analyses.fit.numbers import Counts, Numbers, Places
-from bayesnet_odds.analyses.fit.rows import Mask, Rows
+from bayesnet_odds.formats.tabular.distinct_rows import Mask, Rows
 from bayesnet_odds.model.frozen import Array
 
 _LOG_ROOT_2PI = math.log(2 * math.pi) / 2

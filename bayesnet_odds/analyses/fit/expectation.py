@@ -17,11 +17,11 @@ from numpy.typing import NDArray
 from bayesnet_odds.analyses.fit.densities import Densities, GaussianDensities
 from bayesnet_odds.analyses.fit.measurements import regressors_of
 from bayesnet_odds.analyses.fit.numbers import Counts, Numbers
-from bayesnet_odds.analyses.fit.rows import Mask, Rows
 from bayesnet_odds.engine.contraction.potential import Potential
 from bayesnet_odds.engine.resources.memory import budget, warm_up_allocator
 from bayesnet_odds.engine.rowwise import Rowwise, from_logs
 from bayesnet_odds.errors import TooLargeError
+from bayesnet_odds.formats.tabular.distinct_rows import Mask, Rows
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.variables import dynamic_range_of

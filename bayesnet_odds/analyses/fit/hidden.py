@@ -14,7 +14,7 @@ import numpy as np
 from bayesnet_odds.analyses.fit.em import EM, Climb
 from bayesnet_odds.analyses.fit.expectation import needed_in
 from bayesnet_odds.analyses.fit.numbers import Numbers
-from bayesnet_odds.analyses.fit.rows import Rows
+from bayesnet_odds.formats.tabular.distinct_rows import Rows
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.values import matching_states

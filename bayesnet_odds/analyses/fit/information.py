@@ -15,7 +15,7 @@ from bayesnet_odds.analyses.fit.densities import Densities
 from bayesnet_odds.analyses.fit.em import EM
 from bayesnet_odds.analyses.fit.expectation import Block, Entries, blocks_of, needed_in
 from bayesnet_odds.analyses.fit.numbers import Numbers, Places
-from bayesnet_odds.analyses.fit.rows import Rows
+from bayesnet_odds.formats.tabular.distinct_rows import Rows
 from bayesnet_odds.model.frozen import Array
 
 MOST_NUMBERS = 1000

@@ -10,11 +10,11 @@ import numpy as np
 
 from bayesnet_odds.analyses.fit.expectation import each_block, needed_in
 from bayesnet_odds.analyses.fit.numbers import Numbers
-from bayesnet_odds.analyses.fit.rows import Reader, Rows
 from bayesnet_odds.engine import Cases, Problem, cost, log_joint
 from bayesnet_odds.engine.resources.progress import counting
 from bayesnet_odds.errors import CaseError, TooLargeError
 from bayesnet_odds.formats.reading import read_network
+from bayesnet_odds.formats.tabular.distinct_rows import Reader, Rows
 from bayesnet_odds.formats.tabular.table import DataOptions, warn
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import listing

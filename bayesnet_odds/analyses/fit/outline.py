@@ -10,11 +10,11 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from bayesnet_odds.analyses.fit.observed_states import observed_states, thirds
 from bayesnet_odds.analyses.fit.pools import Pools
-from bayesnet_odds.analyses.fit.rows import Reader
 from bayesnet_odds.errors import CaseError, ModelError, RescaledWarning
 from bayesnet_odds.formats.reading import located, read_outline
+from bayesnet_odds.formats.tabular.distinct_rows import Reader
+from bayesnet_odds.formats.tabular.observed_states import observed_states, thirds
 from bayesnet_odds.formats.tabular.table import DataOptions
 from bayesnet_odds.model.distributions import FAMILIES
 from bayesnet_odds.model.inputs import is_list, text_of

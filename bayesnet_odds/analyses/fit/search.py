@@ -11,9 +11,9 @@ from bayesnet_odds.analyses.fit.expectation import Block, blocks_of
 from bayesnet_odds.analyses.fit.hidden import Hidden
 from bayesnet_odds.analyses.fit.measurements import FEW
 from bayesnet_odds.analyses.fit.numbers import Counts, Numbers
-from bayesnet_odds.analyses.fit.rows import Mask, Rows
 from bayesnet_odds.engine.resources.progress import counting
 from bayesnet_odds.errors import TooLargeError
+from bayesnet_odds.formats.tabular.distinct_rows import Mask, Rows
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import counted, listing
 from bayesnet_odds.model.network import Network

@@ -15,13 +15,13 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from bayesnet_odds.analyses.fit.observed_states import state_text
 from bayesnet_odds.analyses.learn.analysis import network_of
 from bayesnet_odds.analyses.learn.columns import read_findings
 from bayesnet_odds.analyses.learn.cross_validation import ranker_of
 from bayesnet_odds.analyses.learn.sample import Column
-from bayesnet_odds.analyses.metrics import normalised
+from bayesnet_odds.analyses.validate.metrics import normalised
 from bayesnet_odds.errors import CaseError, DataWarning
+from bayesnet_odds.formats.tabular.observed_states import state_text
 from bayesnet_odds.formats.tabular.table import warn
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import as_name, fold

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bayesnet_odds.analyses.fit.observed_states import MOST_STATES, in_order, state_text, states_of
 from bayesnet_odds.analyses.learn.kinds import FEWEST_READINGS, number_text
 from bayesnet_odds.analyses.learn.sample import Column, Sample
 from bayesnet_odds.engine.resources.progress import track
@@ -21,6 +20,12 @@ from bayesnet_odds.errors import CaseError, Error, TooLargeError
 from bayesnet_odds.formats.tabular import decimals
 from bayesnet_odds.formats.tabular.cells import Cells, Chunk, distinct_cells
 from bayesnet_odds.formats.tabular.header import NoColumnsError
+from bayesnet_odds.formats.tabular.observed_states import (
+    MOST_STATES,
+    in_order,
+    state_text,
+    states_of,
+)
 from bayesnet_odds.formats.tabular.table import DataOptions, Table, node_columns, note_on_markers
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import as_name, counted, fold, listing, repeated, shown, suggestion

@@ -10,9 +10,9 @@ import numpy as np
 from bayesnet_odds.analyses.learn.analysis import network_of
 from bayesnet_odds.analyses.learn.columns import read_sample
 from bayesnet_odds.analyses.learn.sample import Sample, folds_of
-from bayesnet_odds.analyses.metrics import Metrics, metrics
 from bayesnet_odds.analyses.result import Result
 from bayesnet_odds.analyses.score.ranker import Ranker
+from bayesnet_odds.analyses.validate.metrics import Metrics, metrics
 from bayesnet_odds.engine.resources.progress import track
 from bayesnet_odds.formats.tabular.cells import Chunk
 from bayesnet_odds.formats.tabular.table import DataOptions

@@ -17,9 +17,9 @@ from bayesnet_odds.engine.resources.allowance import Allowance
 from bayesnet_odds.engine.resources.progress import track
 from bayesnet_odds.errors import CaseError, TooLargeError
 from bayesnet_odds.inference.arguments import has_parameters
-from bayesnet_odds.inference.draws import simulator_of
 from bayesnet_odds.inference.logarithms import LN10
 from bayesnet_odds.inference.posteriors import problem_under
+from bayesnet_odds.inference.simulation import simulator_of
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array, freeze
 from bayesnet_odds.model.node import Node

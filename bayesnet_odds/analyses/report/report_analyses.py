@@ -11,7 +11,7 @@ from bayesnet_odds.analyses.decisive import decisive
 from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.diagnose import diagnose
-from bayesnet_odds.analyses.next_evidence import next_evidence
+from bayesnet_odds.analyses.next_evidence.analysis import next_evidence
 from bayesnet_odds.analyses.occam import occam
 from bayesnet_odds.analyses.rank.analysis import rank_to_show
 from bayesnet_odds.analyses.rank.hypotheses import hypotheses_to_rank

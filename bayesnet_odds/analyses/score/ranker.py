@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from bayesnet_odds.analyses.metrics import most_probable
 from bayesnet_odds.analyses.rank.likelihoods import Subject, subject_of
 from bayesnet_odds.analyses.score.rows import Rows
+from bayesnet_odds.analyses.validate.metrics import most_probable
 from bayesnet_odds.inference.joint import Solver, overlap_and_gap, problem_of
 from bayesnet_odds.inference.posteriors import Mixture
 from bayesnet_odds.inference.priors import zero_priors

@@ -15,11 +15,15 @@ from bayesnet_odds.analyses.sensitivity.entry import (
     span_of,
     to_log_odds,
 )
+from bayesnet_odds.analyses.sensitivity.reweighing import Parts
+from bayesnet_odds.analyses.sensitivity.reweighing_arguments import (
+    ArgumentEdit,
+    WrittenRow,
+    written_rows,
+)
 from bayesnet_odds.analyses.sensitivity.search import Search
 from bayesnet_odds.engine.resources.allowance import paced
 from bayesnet_odds.engine.resources.progress import track
-from bayesnet_odds.inference.distribution_edits import ArgumentEdit, WrittenRow, written_rows
-from bayesnet_odds.inference.edits import Parts
 from bayesnet_odds.inference.notes import nodes_words
 from bayesnet_odds.model.distributions import FAMILIES, Distribution
 from bayesnet_odds.model.frozen import Array, FrozenDict

@@ -14,10 +14,10 @@ from bayesnet_odds.analyses.sensitivity.entry import (
     swings,
     to_log_odds,
 )
+from bayesnet_odds.analyses.sensitivity.reweighing import ConstantEdit, Parts, with_share
 from bayesnet_odds.analyses.sensitivity.search import Search
-from bayesnet_odds.inference.edits import ConstantEdit, Parts, row_of, with_share
 from bayesnet_odds.inference.notes import Advised
-from bayesnet_odds.inference.versions import constant_users
+from bayesnet_odds.inference.versions import constant_users, row_of
 from bayesnet_odds.model.frozen import Array, FrozenDict
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.network import Network

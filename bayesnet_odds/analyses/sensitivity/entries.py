@@ -23,10 +23,10 @@ from bayesnet_odds.analyses.sensitivity.entry import (
     swings,
     to_log_odds,
 )
+from bayesnet_odds.analyses.sensitivity.reweighing import EntryEdit
 from bayesnet_odds.engine.resources.allowance import spend
 from bayesnet_odds.engine.resources.memory import room_left
 from bayesnet_odds.engine.resources.progress import track
-from bayesnet_odds.inference.edits import EntryEdit
 from bayesnet_odds.inference.logarithms import nan_to_none
 from bayesnet_odds.inference.subsets import Indices
 from bayesnet_odds.inference.versions import editable_variables, relevant_variables

@@ -20,8 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayesnet_odds.engine.integrals.jacobi import dirichlet_draws
-from bayesnet_odds.inference.edits import row_of
-from bayesnet_odds.inference.versions import constant_users
+from bayesnet_odds.inference.versions import constant_users, row_of
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.findings import finding_text
 from bayesnet_odds.model.frozen import Array

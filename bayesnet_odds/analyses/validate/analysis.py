@@ -5,8 +5,8 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from bayesnet_odds.analyses.metrics import auc, metrics, most_probable, normalised
 from bayesnet_odds.analyses.score.analysis import reader_of, stream
+from bayesnet_odds.analyses.validate.metrics import auc, metrics, most_probable, normalised
 from bayesnet_odds.analyses.validate.tally import Tally, tallied
 from bayesnet_odds.analyses.validate.validation import (
     WEIGHTS,

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesnet_odds.analyses.metrics import Metrics
 from bayesnet_odds.analyses.result import Result
+from bayesnet_odds.analyses.validate.metrics import Metrics
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array
 

@@ -6,9 +6,9 @@ from typing import Any
 import click
 
 import bayesnet_odds as bo
+from bayesnet_odds.analyses.consultation import Consultation, Question
 from bayesnet_odds.cli.options import CaseOptions, among_events, among_option, case_options
 from bayesnet_odds.cli.output import say, show
-from bayesnet_odds.consultation import Consultation, Question
 from bayesnet_odds.model.findings import finding_text
 from bayesnet_odds.model.names import candidates, fold, listing, shown
 from bayesnet_odds.model.values import is_missing_marker

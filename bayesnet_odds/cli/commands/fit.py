@@ -7,12 +7,12 @@ import click
 
 import bayesnet_odds as bo
 from bayesnet_odds.analyses.fit.outline import is_arrows
-from bayesnet_odds.analyses.fit.rows import BadCellsError
 from bayesnet_odds.cli.options import data_options, encoding_option, seed_option, weights_option
 from bayesnet_odds.cli.output import refuse_overwriting, say
 from bayesnet_odds.cli.settings import set_option, with_settings
 from bayesnet_odds.formats.reading import read_case_on
 from bayesnet_odds.formats.registry import writable_format
+from bayesnet_odds.formats.tabular.distinct_rows import BadCellsError
 
 
 @click.command()

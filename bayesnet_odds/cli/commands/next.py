@@ -3,7 +3,7 @@
 import click
 
 import bayesnet_odds as bo
-from bayesnet_odds.analyses.next_evidence import nodes_with_outcomes
+from bayesnet_odds.analyses.next_evidence.analysis import nodes_with_outcomes
 from bayesnet_odds.cli.case_command import case_command
 from bayesnet_odds.cli.options import among_events, among_option, blame
 from bayesnet_odds.cli.output import Output

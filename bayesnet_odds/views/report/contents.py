@@ -5,10 +5,10 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
+from bayesnet_odds.analyses.consultation import is_worth_asking
 from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.diagnose import Diagnosis
 from bayesnet_odds.analyses.report.report_analyses import ReportAnalyses
-from bayesnet_odds.consultation import is_worth_asking
 from bayesnet_odds.inference.logarithms import probability
 from bayesnet_odds.inference.notes import PASSING_NOTES, exclusion_notes
 from bayesnet_odds.model.case import Case

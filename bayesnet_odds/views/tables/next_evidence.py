@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from bayesnet_odds.analyses.next_evidence import Candidate, NextEvidence
-from bayesnet_odds.consultation import NEGLIGIBLE_BITS, is_worth_asking
+from bayesnet_odds.analyses.consultation import NEGLIGIBLE_BITS, is_worth_asking
+from bayesnet_odds.analyses.next_evidence.analysis import Candidate, NextEvidence
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.views import wording
 from bayesnet_odds.views.formatting import share

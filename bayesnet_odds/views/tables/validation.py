@@ -2,7 +2,7 @@
 
 import math
 
-from bayesnet_odds.analyses.metrics import Metrics
+from bayesnet_odds.analyses.validate.metrics import Metrics
 from bayesnet_odds.analyses.validate.validation import Quality, RankingValidation, Validation
 from bayesnet_odds.model.names import counted
 from bayesnet_odds.views import wording

@@ -14,10 +14,9 @@ from bayesnet_odds.errors import CaseError, ModelError
 from bayesnet_odds.inference.active_paths import hypothesis_nodes
 from bayesnet_odds.inference.d_separation import ancestors, clusters
 from bayesnet_odds.inference.joint import ends, joint
-from bayesnet_odds.inference.versions import Versions
+from bayesnet_odds.inference.versions import Versions, row_of
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array
-from bayesnet_odds.model.network import Network
 
 _FEW_NODES = 30  # up to which a case is not split into parts
 SECONDS_PER_NODE = 1e-4  # to build a network
@@ -33,14 +32,6 @@ def with_share(rows: Array, place: ArrayLike, x: Array) -> Array:
     rest = np.where(rest.any(axis=-1, keepdims=True), rest, ~is_set)
     rest /= np.maximum(rest.sum(axis=-1, keepdims=True), 1e-300)
     return np.where(is_set, x[:, None], rest * (1 - x[:, None]))
-
-
-def row_of(network: Network, name: str) -> Array:
-    """Return a constant as a row. That of a number is the number and 1 less it."""
-    value = network.constants[name]
-    if isinstance(value, float):
-        return np.array([value, 1 - value])
-    return np.array(list(value if isinstance(value, tuple) else value.values()))
 
 
 def in_chunks(weigh: Callable[[Array], Array], values: Array, size: int) -> Array:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bayesnet_odds.analyses.sensitivity.reweighing import SECONDS_PER_NODE, in_chunks
 from bayesnet_odds.engine import Problem, cost, log_joint
 from bayesnet_odds.engine.contraction.potential import LOGARITHMS
 from bayesnet_odds.engine.resources.allowance import spend
@@ -16,7 +17,6 @@ from bayesnet_odds.engine.resources.memory import budget
 from bayesnet_odds.errors import CaseError, ModelError
 from bayesnet_odds.inference.active_paths import hypothesis_nodes
 from bayesnet_odds.inference.d_separation import ancestors
-from bayesnet_odds.inference.edits import SECONDS_PER_NODE, in_chunks
 from bayesnet_odds.inference.joint import ends, joint, problem_of, under_hypotheses
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.distributions import FAMILIES, Distribution, parse_call

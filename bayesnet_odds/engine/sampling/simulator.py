@@ -7,14 +7,17 @@ import numpy as np
 
 from bayesnet_odds.engine.batch import Key, Prefixes
 from bayesnet_odds.engine.contraction.potential import LOGARITHMS
-from bayesnet_odds.engine.drawing.numbers import (
+from bayesnet_odds.engine.integrals.jacobi import dirichlet_draws
+from bayesnet_odds.engine.integrals.quadrature import refined_grids
+from bayesnet_odds.engine.problem import Problem, Subproblem
+from bayesnet_odds.engine.sampling.numbers import (
     Numbers,
     draw_forwards,
     draw_linked,
     draw_parameter,
     written_rows,
 )
-from bayesnet_odds.engine.drawing.states import (
+from bayesnet_odds.engine.sampling.states import (
     BLOCK,
     BackwardSampler,
     States,
@@ -22,9 +25,6 @@ from bayesnet_odds.engine.drawing.states import (
     line_of_each_row,
     pick,
 )
-from bayesnet_odds.engine.integrals.jacobi import dirichlet_draws
-from bayesnet_odds.engine.integrals.quadrature import refined_grids
-from bayesnet_odds.engine.problem import Problem, Subproblem
 from bayesnet_odds.errors import CaseError
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import listing

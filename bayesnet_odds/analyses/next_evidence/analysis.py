@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from bayesnet_odds.analyses.appraisal import Appraisal
+from bayesnet_odds.analyses.next_evidence.appraisal import Appraisal
 from bayesnet_odds.analyses.rank.hypotheses import hypotheses_to_rank
 from bayesnet_odds.analyses.result import Result
 from bayesnet_odds.errors import CaseError

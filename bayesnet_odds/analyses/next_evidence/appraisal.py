@@ -15,6 +15,7 @@ import numpy as np
 
 from bayesnet_odds.analyses.decide import beliefs
 from bayesnet_odds.analyses.decompose import decompose
+from bayesnet_odds.analyses.next_evidence.readings import is_averaged, log_densities, over_readings
 from bayesnet_odds.analyses.query import stated_mixture
 from bayesnet_odds.analyses.rank.analysis import rank
 from bayesnet_odds.engine import Problem, log_marginals
@@ -23,7 +24,6 @@ from bayesnet_odds.inference.joint import Solver, under_hypotheses
 from bayesnet_odds.inference.logarithms import LN10, probability
 from bayesnet_odds.inference.posteriors import Mixture, problem_under
 from bayesnet_odds.inference.priors import missing_priors, require_tables
-from bayesnet_odds.inference.readings import is_averaged, log_densities, over_readings
 from bayesnet_odds.inference.utilities import TIE, Expected, Utilities, missing_tables
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event

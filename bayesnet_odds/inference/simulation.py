@@ -1,6 +1,6 @@
 """Exact draws of every node, given a case's findings and perhaps an event."""
 
-from bayesnet_odds.engine.drawing.simulator import Simulator
+from bayesnet_odds.engine.sampling.simulator import Simulator
 from bayesnet_odds.errors import ImpossibleEvidenceError
 from bayesnet_odds.inference.impossible import impossible_outright
 from bayesnet_odds.inference.joint import problem_of

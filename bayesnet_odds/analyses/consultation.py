@@ -8,7 +8,7 @@ from typing import NamedTuple
 from bayesnet_odds.analyses.decide import Decision, decide
 from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.decomposition import Step
-from bayesnet_odds.analyses.next_evidence import Candidate, NextEvidence, next_evidence
+from bayesnet_odds.analyses.next_evidence.analysis import Candidate, NextEvidence, next_evidence
 from bayesnet_odds.analyses.rank.analysis import rank
 from bayesnet_odds.analyses.rank.ranking import Ranking
 from bayesnet_odds.errors import CaseError, Error, ImpossibleEvidenceError

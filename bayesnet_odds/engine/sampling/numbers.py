@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from bayesnet_odds.engine.batch import Key
-from bayesnet_odds.engine.drawing.states import States
 from bayesnet_odds.engine.integrals.quadrature import Grid
+from bayesnet_odds.engine.sampling.states import States
 from bayesnet_odds.model.distributions import Distribution
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.kinds.arguments import DistributionRecipe

@@ -6,10 +6,10 @@ from dataclasses import replace
 from bayesnet_odds.analyses.fit.choice import can_teach, choose
 from bayesnet_odds.analyses.fit.expectation import needed_in
 from bayesnet_odds.analyses.fit.outline import outline_of
-from bayesnet_odds.analyses.fit.rows import Rows
 from bayesnet_odds.analyses.fit.search import Search
 from bayesnet_odds.analyses.fit.writing import Written
 from bayesnet_odds.errors import CaseError
+from bayesnet_odds.formats.tabular.distinct_rows import Rows
 from bayesnet_odds.model.network import Network
 
 

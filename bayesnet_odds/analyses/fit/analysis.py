@@ -8,11 +8,10 @@ from typing import Any, Unpack
 from bayesnet_odds.analyses.fit.choice import Choice, can_teach, choose, family_of
 from bayesnet_odds.analyses.fit.expectation import needed_in
 from bayesnet_odds.analyses.fit.outline import Outline, outline_of
-from bayesnet_odds.analyses.fit.rows import Reader
 from bayesnet_odds.analyses.fit.search import Search
-from bayesnet_odds.analyses.fit.writing import Written
-from bayesnet_odds.analyses.fit.writing import thin_rows as thin_rows
+from bayesnet_odds.analyses.fit.writing import Written, thin_rows
 from bayesnet_odds.errors import CaseError, FewObservationsWarning, FitWarning
+from bayesnet_odds.formats.tabular.distinct_rows import Reader
 from bayesnet_odds.formats.tabular.table import DataOptions, warn
 from bayesnet_odds.model.names import listing, shown
 from bayesnet_odds.model.network import Network

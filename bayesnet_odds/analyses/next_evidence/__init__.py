@@ -1,0 +1,1 @@
+"""What to observe next: what each candidate could tell, and what that is worth."""

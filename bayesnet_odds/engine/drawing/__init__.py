@@ -1,1 +1,0 @@
-"""Exact draws of every node of a network, given any findings."""
