@@ -8,7 +8,7 @@ from typing import NamedTuple
 from bayesnet_odds.analyses.decide import Decision, decide
 from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.decomposition import Step
-from bayesnet_odds.analyses.next_evidence.analysis import Candidate, NextEvidence, next_evidence
+from bayesnet_odds.analyses.next_evidence.analysis import NextEvidence, next_evidence
 from bayesnet_odds.analyses.rank.analysis import rank
 from bayesnet_odds.analyses.rank.ranking import Ranking
 from bayesnet_odds.errors import CaseError, Error, ImpossibleEvidenceError
@@ -25,18 +25,6 @@ from bayesnet_odds.model.findings import FindingParser, declared_names, parse_fi
 from bayesnet_odds.model.names import candidates
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.values import is_missing_marker, matching_states
-
-NEGLIGIBLE_BITS = 5e-4
-"""Information that is not worth a question. It shows as 0.000."""
-
-
-def is_worth_asking(candidate: Candidate) -> bool:
-    """Tell whether a candidate is worth more than it costs or, with no values, would tell much.
-
-    One that is free and tells something is worth asking too: with others, it may change the choice.
-    """
-    net, tells = candidate.net_value, candidate.information >= NEGLIGIBLE_BITS
-    return tells if net is None else net > 0 or (tells and not candidate.cost)
 
 
 class Question(NamedTuple):
@@ -104,7 +92,7 @@ class Consultation:
     def next_question(self) -> Question | None:
         """Return the best question that was not skipped, if any is worth asking."""
         reasons, network = self.outlook(), self.case.network
-        useful = [c.node for c in reasons.candidates if is_worth_asking(c)]
+        useful = [c.node for c in reasons.candidates if c.is_worth_asking]
         # What has no value cannot be said to be worth a cost.
         useful += [n for n in reasons.unranked if not (reasons.has_values and network[n].cost)]
         left = [name for name in useful if name not in self.skipped]

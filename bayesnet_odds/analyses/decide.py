@@ -17,7 +17,7 @@ from bayesnet_odds.inference.arguments import require_case
 from bayesnet_odds.inference.averages import Averager, has_draws
 from bayesnet_odds.inference.impossible import impossible_outright
 from bayesnet_odds.inference.logarithms import LN10
-from bayesnet_odds.inference.posteriors import Mixture, problem_under
+from bayesnet_odds.inference.posteriors import Mixture, mixture_at, problem_under
 from bayesnet_odds.inference.utilities import Expected, Utilities, require_utilities
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
@@ -201,12 +201,7 @@ def beliefs(case: Case, now: Decomposition | None) -> Mixture | None:
     logit = now.posterior_logit
     if now.log10_prior_odds is None and math.isinf(now.weight):  # one side is ruled out
         logit = now.weight
-    if logit is None:
-        return None
-    shares = -np.logaddexp(0, [-logit * LN10, logit * LN10])
-    return [
-        pair for pair in zip(case.hypotheses, shares.tolist(), strict=True) if pair[1] > -np.inf
-    ]
+    return None if logit is None else mixture_at(case, logit)
 
 
 class _Decider:

@@ -12,7 +12,6 @@ from bayesnet_odds.analyses.result import ByName, Result, json_power, plain_fiel
 from bayesnet_odds.engine import Problem, log_joint
 from bayesnet_odds.engine.contraction.potential import LOGARITHMS
 from bayesnet_odds.engine.maxima.most_probable import TIE, most_probable
-from bayesnet_odds.engine.maxima.tree import all_on
 from bayesnet_odds.errors import CaseError
 from bayesnet_odds.inference.active_paths import Paths, hypothesis_nodes
 from bayesnet_odds.inference.arguments import discrete_nodes, require_case, whole_number
@@ -212,7 +211,7 @@ def explanations(
 
 def unobserved_nodes(case: Case) -> list[str]:
     """Return the discrete nodes whose states the findings do not give."""
-    findings = {**case.given, **case.evidence}
+    findings = case.findings
     nodes = case.network.nodes
     return [n.name for n in nodes if n.is_discrete and not isinstance(findings.get(n.name), str)]
 
@@ -248,7 +247,7 @@ def _mixture(case: Case, names: list[str], memory: float | None) -> Mixture:
             "hypothesis as given (--given)"
         )
     for event, _ in mixture if case.network.without_prior else ():
-        paths = Paths(case.network, {**case.given, **case.evidence}, event)
+        paths = Paths(case.network, case.findings, event)
         for root in paths.missing_priors(case.network.without_prior, names):
             raise CaseError(
                 f"{root} has no table, and the explanations depend on it; give it a table, set "
@@ -261,7 +260,7 @@ def _mixture(case: Case, names: list[str], memory: float | None) -> Mixture:
 def _mixed(case: Case, mixture: Mixture, memory: float | None) -> Problem:
     """Return a problem with one more variable, which picks a side of the mixture by its share."""
     sides = [problem_under(case, event) for event, _ in mixture]
-    totals = np.array([log_joint(side, all_on(side), memory).item() for side in sides])
+    totals = np.array([log_joint(side, side.all_on(), memory).item() for side in sides])
     problem = problem_of(case)
     pick = problem.add((), np.ones(len(sides)))
     problem.put(pick, np.array([share for _, share in mixture]) - totals, LOGARITHMS)

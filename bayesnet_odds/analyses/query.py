@@ -16,13 +16,14 @@ from bayesnet_odds.inference.active_paths import Paths, hypothesis_nodes
 from bayesnet_odds.inference.arguments import discrete_nodes
 from bayesnet_odds.inference.averages import Averager, has_draws
 from bayesnet_odds.inference.estimates import EXACT_NOTE, EXACT_SECONDS, Estimator
-from bayesnet_odds.inference.logarithms import LN10, logits_of
+from bayesnet_odds.inference.logarithms import LN10, log_shares, logits_of
 from bayesnet_odds.inference.posteriors import (
     Mixture,
     has_probability,
     log10_likelihood,
     log_joints,
     mixed,
+    mixture_at,
 )
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array
@@ -299,7 +300,7 @@ def _log10_probabilities(
     """Mix the joints. A node has none if it is `undetermined`, or needs a missing table."""
     network = case.network
     for event, _ in mixture if network.without_prior else ():
-        paths = Paths(network, {**case.given, **case.evidence}, event)
+        paths = Paths(network, case.findings, event)
         undetermined = undetermined | paths.reached(network.without_prior)
     totals = mixed(case, mixture, joints, memory, estimator)
     return ByName(
@@ -311,7 +312,7 @@ def _log10_probabilities(
 def _prior_notes(case: Case, mixture: Mixture, names: list[str]) -> list[str]:
     network, roots = case.network, []
     for event, _ in mixture if network.without_prior else ():
-        paths = Paths(network, {**case.given, **case.evidence}, event)
+        paths = Paths(network, case.findings, event)
         roots += paths.missing_priors(network.without_prior, names)
     if not roots:
         return []
@@ -336,7 +337,7 @@ def _log10_evidence(
     if chain and chain.prior_logit is not None:
         if chain.samples or not all(has_probability(case, event) for event in case.hypotheses):
             return None
-        priors = -np.logaddexp(0, np.array([-1, 1]) * chain.prior_logit * LN10)
+        priors = log_shares(chain.prior_logit)
         likelihoods = np.array([chain.log10_likelihood_h1, chain.log10_likelihood_h2]) * LN10
         return float(np.logaddexp.reduce(priors + likelihoods) / LN10)
     if case.prior_odds is not None and case.h1 is not None:  # and they leave P(h1) open
@@ -362,9 +363,7 @@ def stated_mixture(
     if case.prior_odds != "unknown":
         logit = (chain or decompose(case, memory=memory)).posterior_logit
     if logit is None:
-        moved = Paths(case.network, {**case.given, **case.evidence}).reached(hypothesis_nodes(case))
+        moved = Paths(case.network, case.findings).reached(hypothesis_nodes(case))
         note = "The case leaves the probability of H1 open, and so all that depends on it."
         return [(None, 0.0)], moved, [note]
-    logs = -np.logaddexp(0, [-logit * LN10, logit * LN10])
-    mixture = zip(case.hypotheses, logs.tolist(), strict=True)
-    return [(event, share) for event, share in mixture if share > -math.inf], set(), []
+    return mixture_at(case, logit), set(), []

@@ -94,7 +94,7 @@ def simulated_chunks(
     mixture = _mixture(case, memory)
     simulators = [simulator_of(case, event, memory) for event, _ in mixture]
     shares = np.exp([share for _, share in mixture])
-    found = {**case.given, **case.evidence}
+    found = case.findings
     ratios = [node.name for node in network.nodes if node.definition.is_ratio]
     if unseen := [name for name in ratios if name not in found]:
         warn([f"No column for {listing(unseen, most=30)}: a likelihood ratio cannot be drawn"])

@@ -76,7 +76,7 @@ def log_marginals(
     """Return ln P(all the findings, its state, outputs) for each variable."""
     if not variables:
         return []
-    batch = Prefixes([0] * len(problem.observations), 0, 1)
+    batch = problem.all_on()
     problem = integrated(problem, batch, memory, variables).copy()
     memory = budget(memory)
     warm_up_allocator(memory)

@@ -7,8 +7,9 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bayesnet_odds.engine.batch import Batch, Key
+from bayesnet_odds.engine.batch import Batch, Key, Prefixes
 from bayesnet_odds.engine.contraction.potential import LOGARITHMS, MOST_DYNAMIC_RANGE, Potential
 from bayesnet_odds.engine.integrals.linked import LinkedSet, linked_sets
 from bayesnet_odds.engine.noisy.arrangement import arranged
@@ -133,6 +134,25 @@ class Problem:
             variants = np.array(rows)
             observation = Observation(variable, None, variants, dynamic_range_of(variants))
             self.observations.append(observation)
+
+    def observe_column(self, variable: int, column: NDArray[Any]) -> Key:
+        """Add a finding with a variant for each distinct value in a column of a table.
+
+        A value is the number of a state, or a reading; a blank is -1, or NaN. Returns the variant
+        of each row, as `Cases` takes them.
+        """
+        node = self.network.nodes[variable]
+        is_seen = column >= 0 if node.is_discrete else ~np.isnan(column)
+        distinct, places = np.unique(column[is_seen], return_inverse=True)
+        findings = [node.states[int(v)] if node.is_discrete else v for v in distinct.tolist()]
+        self.observe_any(variable, findings)
+        variants = np.zeros(len(column), dtype=np.intp)
+        variants[is_seen] = places + 1
+        return variants
+
+    def all_on(self) -> Prefixes:
+        """Return the batch of one row, with every finding on."""
+        return Prefixes([0] * len(self.observations), 0, 1)
 
     def measure(self, variable: int, readings: Array) -> None:
         """Add a finding on a measurement, with a variant for each reading after "off"."""

@@ -34,9 +34,14 @@ def as_list(value: object) -> list[Any]:
     return list(value) if is_list(value) else [value]
 
 
+def node_names(network: Network, written: object) -> list[str]:
+    """Read a name or a list of names, and keep each once."""
+    return list(dict.fromkeys(map(CaseParser(network).node, as_list(written))))
+
+
 def discrete_nodes(network: Network, written: object) -> list[str]:
     """Read a name or a list of names, of nodes whose states have probabilities."""
-    names = list(dict.fromkeys(map(CaseParser(network).node, as_list(written))))
+    names = node_names(network, written)
     for node in map(network.__getitem__, names):
         if not node.is_discrete:
             raise CaseError(f"{node.name} is a {node.kind} node; name only discrete ones")

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from bayesnet_odds.engine import Prefixes, Problem, log_joint, log_marginals
+from bayesnet_odds.engine import Problem, log_joint, log_marginals
 from bayesnet_odds.engine.integrals.unknowns import Unknowns
 from bayesnet_odds.engine.planning.plan import Plan
 from bayesnet_odds.engine.planning.schedule import fits
@@ -83,9 +83,7 @@ class Averager(Estimator):
             if _SECONDS_PER_ENTRY * entries * count < _ROUND_SECONDS:
                 with contextlib.suppress(TooLargeError):
                     drawn, _ = self._drawn(problem, wanted)
-                    plan = Plan(
-                        Subproblem(drawn, Prefixes([0] * len(drawn.observations), 0, 1), wanted)
-                    )
+                    plan = Plan(Subproblem(drawn, drawn.all_on(), wanted))
                     is_quick = plan.seconds < max(_ROUND_SECONDS, _OVERHEADS * plan.overhead)
                     if is_quick and fits(plan, self.memory, backward=True):
                         return

@@ -38,6 +38,11 @@ def ancestors(network: Network, nodes: Iterable[str]) -> list[int]:
     return found
 
 
+def relevant_nodes(case: Case) -> list[int]:
+    """Return the positions of a case's hypotheses and findings, and then of their ancestors."""
+    return ancestors(case.network, [*hypothesis_nodes(case), *case.evidence, *case.given])
+
+
 def _families(network: Network, positions: Iterable[int]) -> list[tuple[int, ...]]:
     """Return the families of some nodes, with the unknowns that they use among the parents."""
     places = {name: place for place, name in enumerate(network.unknowns, len(network))}

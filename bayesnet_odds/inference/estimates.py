@@ -57,7 +57,7 @@ class Estimator:
         first, second = self._under(case, h1, "H1"), self._under(case, h2, "H2")
         logs = np.array([first[0], second[0]])
         if logs[:, 0].min() > -np.inf and logs[:, -1].max() == -np.inf:
-            raise impossible(case, [*case.given, *case.evidence], " under either hypothesis")
+            raise impossible(case, list(case.findings), " under either hypothesis")
         true = [
             np.full_like(log, -np.inf) if zero_priors(case.network, event) else log
             for log, event in zip(logs, (h1, h2), strict=True)
@@ -99,7 +99,7 @@ class Estimator:
 
     def marginals(self, problem: Problem, variables: Sequence[int]) -> list[Array]:
         """Return ln P(state, the findings) for each variable."""
-        problem = self._placed(problem, Prefixes([0] * len(problem.observations), 0, 1), variables)
+        problem = self._placed(problem, problem.all_on(), variables)
         subproblem = _all_on(problem, variables)
         whole = self._estimate(subproblem, "of these findings", wanted=variables)
         with np.errstate(divide="ignore"):
@@ -114,7 +114,7 @@ class Estimator:
         for logs, variable, state in track(rare, "Sampling rare states"):
             node, part = problem.network.nodes[variable], problem.copy()
             part.condition_on(Event(FrozenDict({node.name: (node.states[state],)})))
-            own = self._estimate(_all_on(part), f"of {node.name} = {node.states[state]}", len(rare))
+            own = self._estimate(part.all_on(), f"of {node.name} = {node.states[state]}", len(rare))
             logs[state] = own.log
         return found
 
@@ -150,4 +150,4 @@ def _all_on(problem: Problem, wanted: Sequence[int] = ()) -> Subproblem:
     """Return the subproblem with every finding on, in which the wanted variables are drawn."""
     problem = problem.copy()
     probes = [problem.add((v,), np.ones((problem.sizes[v], 1))) for v in wanted]
-    return Subproblem(problem, Prefixes([0] * len(problem.observations), 0, 1), probes)
+    return Subproblem(problem, problem.all_on(), probes)

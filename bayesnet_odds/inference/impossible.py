@@ -52,7 +52,7 @@ def impossible(case: Case, findings: list[str], condition: str = "") -> Impossib
     """Return the error for findings that clash."""
     fault = "cannot all be true" if findings[1:] else "cannot be true"
     advice = "check the findings, or the zeros in the tables"
-    node, finding = case.network[findings[-1]], {**case.given, **case.evidence}[findings[-1]]
+    node, finding = case.network[findings[-1]], case.findings[findings[-1]]
     if isinstance(finding, float) and finding <= 0 and node.rows[0].name == "lognormal":
         advice = "a lognormal reading is above 0, so correct it or leave it out"
     return ImpossibleEvidenceError(
@@ -76,7 +76,7 @@ def minimal_set(items: list[T], shortest_prefix: Callable[[list[T], list[T]], in
 
 def _clashing(case: Case, log_chain: Callable[[Case], Array]) -> list[str]:
     """Return a minimal set of a case's findings for which `log_chain` reaches probability 0."""
-    findings = {**case.given, **case.evidence}
+    findings = case.findings
 
     def shortest_prefix(needed: list[str], rest: list[str]) -> int:
         given, evidence = ({node: findings[node] for node in part} for part in (needed, rest))
@@ -86,5 +86,5 @@ def _clashing(case: Case, log_chain: Callable[[Case], Array]) -> list[str]:
 
 
 def _listed(case: Case, nodes: list[str]) -> str:
-    findings = {**case.given, **case.evidence}
+    findings = case.findings
     return listing([finding_text(node, findings[node]) for node in nodes])

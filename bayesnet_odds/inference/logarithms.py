@@ -23,6 +23,11 @@ def probability(logit: float | None) -> float | None:
     return 1 / (1 + lesser) if logit >= 0 else lesser / (1 + lesser)
 
 
+def log_shares(logit: float | Array) -> Array:
+    """Return ln of the probabilities for and against, at odds of ``10 ** logit``."""
+    return np.asarray(-np.logaddexp(0, np.array([-logit, logit]) * LN10))
+
+
 def logits_of(logs: Sequence[float]) -> list[float]:
     """Return log10 of each term over the sum of the others, given their log10."""
     natural = np.array([-np.inf, *logs, -np.inf]) * LN10

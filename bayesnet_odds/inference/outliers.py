@@ -17,7 +17,7 @@ def far_readings(case: Case) -> list[str]:
 
     A parent that was not read, or is far out itself, may be anywhere in its own range.
     """
-    network, findings = case.network, {**case.given, **case.evidence}
+    network, findings = case.network, case.findings
     linked = [network.nodes[place].name for place in network.linked_measurements]
     far, ranges = [], dict[str, Range]()
     for name in dict.fromkeys([*linked, *findings]):

@@ -9,7 +9,7 @@ from bayesnet_odds.engine import Problem, log_joint, log_marginals
 from bayesnet_odds.inference.estimates import Estimator
 from bayesnet_odds.inference.impossible import impossible, impossible_outright
 from bayesnet_odds.inference.joint import ends, problem_of
-from bayesnet_odds.inference.logarithms import LN10, nan_to_none
+from bayesnet_odds.inference.logarithms import LN10, log_shares, nan_to_none
 from bayesnet_odds.inference.notes import ratio_steps
 from bayesnet_odds.inference.priors import missing_priors, zero_priors
 from bayesnet_odds.model.case import Case
@@ -18,6 +18,12 @@ from bayesnet_odds.model.frozen import Array
 
 Mixture = list[tuple[Event | None, float]]
 """Events to condition on, each with the logarithm of its probability. ``None`` always holds."""
+
+
+def mixture_at(case: Case, logit: float) -> Mixture:
+    """Return the hypotheses that are possible at odds of ``10 ** logit``, with their shares."""
+    pairs = zip(case.hypotheses, log_shares(logit).tolist(), strict=True)
+    return [(event, share) for event, share in pairs if share > -np.inf]
 
 
 def problem_under(case: Case, event: Event | None) -> Problem:
@@ -55,19 +61,6 @@ def log_joints(
     return solve(problem, [case.network.names[name] for name in names])
 
 
-def log_posteriors(
-    case: Case,
-    mixture: Mixture,
-    names: list[str],
-    memory: float | None,
-    outputs: Callable[[Problem], list[int]] = lambda problem: [],
-    estimator: Estimator | None = None,
-) -> list[Array]:
-    """Return ln P(state, outputs | the findings) for each node."""
-    sides = [log_joints(case, event, names, memory, outputs, estimator) for event, _ in mixture]
-    return mixed(case, mixture, sides, memory, estimator)
-
-
 def mixed(
     case: Case,
     mixture: Mixture,
@@ -80,7 +73,7 @@ def mixed(
     for joints, (_, share) in zip(sides, mixture, strict=True):
         if joints and joints[0].max() == -np.inf:
             if estimator:  # which cannot afford to narrow the findings down
-                raise impossible(case, [*case.given, *case.evidence])
+                raise impossible(case, list(case.findings))
             raise impossible_outright(case, memory)
         parts.append([logs - np.logaddexp.reduce(logs.ravel()) + share for logs in joints])
     return list(map(np.logaddexp, *parts)) if parts[1:] else parts[0]

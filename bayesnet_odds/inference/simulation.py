@@ -31,6 +31,6 @@ def simulator_of(case: Case, event: Event | None = None, memory: float | None = 
         raise ImpossibleEvidenceError(
             f"{event} has probability 0 with these findings, so nothing can be drawn under it; "
             "check the findings, or the zeros in the tables",
-            findings=[*case.given, *case.evidence],
+            findings=list(case.findings),
         )
     raise impossible_outright(case, memory)

@@ -82,7 +82,7 @@ class Utilities:
 
 def missing_tables(case: Case, mixture: Mixture, nodes: list[str]) -> list[str]:
     """Return the roots with no table on which some nodes still depend, after all the findings."""
-    roots, findings = case.network.without_prior, {**case.given, **case.evidence}
+    roots, findings = case.network.without_prior, case.findings
     if not roots:
         return []
     paths = [Paths(case.network, findings, event) for event, _ in mixture]

@@ -8,8 +8,7 @@ from bayesnet_odds.engine import Batch, Problem, cost, log_joint
 from bayesnet_odds.engine.lockstep import FEWEST_AT_ONCE, MOST_AT_ONCE, Lockstep
 from bayesnet_odds.engine.resources.allowance import spend
 from bayesnet_odds.engine.resources.memory import budget, room_left
-from bayesnet_odds.inference.active_paths import hypothesis_nodes
-from bayesnet_odds.inference.d_separation import ancestors
+from bayesnet_odds.inference.d_separation import relevant_nodes
 from bayesnet_odds.inference.joint import problem_of, under_hypotheses
 from bayesnet_odds.inference.logarithms import LN10
 from bayesnet_odds.model.case import Case
@@ -26,7 +25,7 @@ _COPIES_AT_POINTS = 8  # of a table, while it is worked out at the points of its
 
 def relevant_variables(case: Case) -> list[int]:
     """Return the variables with numbers that the user wrote, and that the case can depend on."""
-    nodes = _relevant_nodes(case)
+    nodes = set(relevant_nodes(case))
     return [i for i in editable_variables(case.network) if case.network.variables[i].node in nodes]
 
 
@@ -45,15 +44,11 @@ def constant_users(case: Case) -> dict[str, list[int]]:
     found: dict[str, list[int]] = {
         n: [] for n, bases in network.constants.degrees.items() if n in bases
     }
-    nodes = _relevant_nodes(case) if found else set()
+    nodes = set(relevant_nodes(case)) if found else set()
     for position, variable in enumerate(network.variables) if found else ():
         for name in variable.degrees if variable.node in nodes else ():
             found[name].append(position)
     return found
-
-
-def _relevant_nodes(case: Case) -> set[int]:
-    return set(ancestors(case.network, [*case.given, *case.evidence, *hypothesis_nodes(case)]))
 
 
 class Versions:

@@ -11,6 +11,7 @@ from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import CaseParser, Findings, parse_findings, parse_hypothesis
 from bayesnet_odds.model.frozen import Frozen, FrozenDict, freeze
 from bayesnet_odds.model.inputs import is_list
+from bayesnet_odds.model.kinds.base import Finding
 from bayesnet_odds.model.names import Names, counted, match, repeated, shown
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node, optional_text
@@ -153,6 +154,11 @@ class Case(Frozen, Displayed):
         faults.raise_any()
         found.update(prior_odds=odds, steps=steps_of(self.evidence, self.groups))
         found["short_forms"] = _short_forms(self, given=given, evidence=evidence, groups=groups)
+
+    @property
+    def findings(self) -> dict[str, Finding]:
+        """All that is known, by node: `given`, and then `evidence`."""
+        return {**self.given, **self.evidence}
 
     @property
     def hypotheses(self) -> tuple[Event, Event]:

@@ -13,7 +13,7 @@ from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.errors import CaseError, Error
 from bayesnet_odds.inference.arguments import as_list, require_case, whole_number
-from bayesnet_odds.inference.logarithms import LN10, nan_to_none
+from bayesnet_odds.inference.logarithms import LN10, log_shares, nan_to_none
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import listing, shown
 from bayesnet_odds.model.network import Network
@@ -205,7 +205,7 @@ def _log10_evidence(case: Case, result: Decomposition) -> float | None:
     if result.case.prior_odds is None:
         totals = result._rows.total.tolist()
         return float(totals[-1] - totals[0])
-    priors = -np.logaddexp(0, np.array([-1, 1]) * result.prior_logit * LN10)
+    priors = log_shares(result.prior_logit)
     likelihoods = np.array([result.log10_likelihood_h1, result.log10_likelihood_h2]) * LN10
     return float(np.logaddexp.reduce(priors + likelihoods) / LN10)
 

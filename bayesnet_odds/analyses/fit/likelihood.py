@@ -101,7 +101,7 @@ def _can_integrate(network: Network, rows: Rows) -> bool:
     """Tell whether there are constants with counts, and time to integrate them out of each row."""
     if not network.unknowns:
         return False
-    if not (asked := _question(network, rows.take(slice(_ROWS_AT_ONCE)))):
+    if not (asked := _as_batch(network, rows.take(slice(_ROWS_AT_ONCE)))):
         return True
     try:
         return cost(*asked, None)[0] * len(rows) / len(asked[1]) < _MOST_SECONDS
@@ -114,7 +114,7 @@ def _by_part(network: Network, rows: Rows, is_integrated: bool) -> Iterator[tupl
     if is_integrated:
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             part = rows.take(slice(start, start + _ROWS_AT_ONCE))
-            asked = _question(network, part)
+            asked = _as_batch(network, part)
             yield part, log_joint(*asked) if asked else np.zeros(len(part))
     else:
         numbers = Numbers(network)
@@ -136,17 +136,14 @@ def _require_probabilities(network: Network, rows: Rows) -> None:
         )
 
 
-def _question(network: Network, rows: Rows) -> tuple[Problem, Cases] | None:
+def _as_batch(network: Network, rows: Rows) -> tuple[Problem, Cases] | None:
     """Put rows to the engine that integrates parameters and constants, unless they are blank."""
-    problem, variants = Problem(network), []
-    for position, column in rows.columns.items():
-        node, is_seen = network.nodes[position], rows.has(position)
-        if is_seen.any():
-            values, places = np.unique(column[is_seen], return_inverse=True)
-            findings = [node.states[v] for v in values] if node.is_discrete else values.tolist()
-            problem.observe_any(position, findings)
-            variants.append(np.zeros(len(rows), dtype=np.intp))
-            variants[-1][is_seen] = places + 1
+    problem = Problem(network)
+    variants = [
+        problem.observe_column(position, column)
+        for position, column in rows.columns.items()
+        if rows.has(position).any()
+    ]
     if not variants:
         return None
     return problem, Cases(0, np.array(variants), [0] * len(variants), 0, 1)

@@ -10,15 +10,17 @@ from bayesnet_odds.analyses.rank.hypotheses import hypotheses_to_rank
 from bayesnet_odds.analyses.result import Result
 from bayesnet_odds.errors import CaseError
 from bayesnet_odds.inference.active_paths import Paths, hypothesis_nodes
-from bayesnet_odds.inference.arguments import as_list, require_case
+from bayesnet_odds.inference.arguments import node_names, require_case
 from bayesnet_odds.inference.logarithms import nan_to_none
 from bayesnet_odds.inference.notes import nodes_words
 from bayesnet_odds.inference.priors import require_tables, with_roots_given
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
-from bayesnet_odds.model.findings import CaseParser
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
+
+NEGLIGIBLE_BITS = 5e-4
+"""Information that is not worth a question. It shows as 0.000."""
 
 _NO_INTEGRAL = "as the readings could not be integrated to 1e-6"
 _NO_OUTCOMES = "having no list of outcomes"
@@ -83,6 +85,15 @@ class Candidate(NamedTuple):
             return None
         value, cost = self.value, self.cost or 0.0
         return 0.0 if math.isclose(value, cost, rel_tol=1e-10) else float(f"{value - cost:.12g}")
+
+    @property
+    def is_worth_asking(self) -> bool:
+        """Whether it is worth more than it costs or, with no `value`, would tell something.
+
+        So is one that is free and tells something: with others, it may change the choice.
+        """
+        net, tells = self.net_value, self.information >= NEGLIGIBLE_BITS
+        return tells if net is None else net > 0 or (tells and not self.cost)
 
     @property
     def merit(self) -> tuple[float, float, float]:
@@ -275,7 +286,7 @@ def _default_candidates(
 
 def nodes_with_outcomes(network: Network, written: object) -> list[str]:
     """Read a name or a list of names, of discrete nodes and measurements."""
-    names = list(dict.fromkeys(map(CaseParser(network).node, as_list(written))))
+    names = node_names(network, written)
     for node in map(network.__getitem__, names):
         if not node.is_discrete and not node.definition.is_measured:
             raise CaseError(

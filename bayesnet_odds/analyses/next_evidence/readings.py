@@ -184,7 +184,7 @@ def _likely_values(case: Case, parameter: str) -> Array:
     ]
     peaks = [
         row.peak(np.array([reading]))[0].item()
-        for name, reading in {**case.given, **case.evidence}.items()
+        for name, reading in case.findings.items()
         if isinstance(reading, float)
         for row in case.network[name].rows
         if row.parameter == parameter
@@ -198,7 +198,7 @@ Span = tuple[float, float, float]
 
 
 def _linked_spans(case: Case) -> dict[str, Span]:
-    findings, spans = {**case.given, **case.evidence}, dict[str, Span]()
+    findings, spans = case.findings, dict[str, Span]()
     for node in map(case.network.nodes.__getitem__, case.network.linked_measurements):
         if isinstance(reading := findings.get(node.name), float):
             at = np.log(reading) if node.rows[0].name == "lognormal" else reading

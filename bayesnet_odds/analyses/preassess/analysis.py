@@ -7,7 +7,7 @@ import numpy as np
 
 from bayesnet_odds.analyses.preassess.outcomes import FEWEST_SAMPLES, drawn, listed
 from bayesnet_odds.analyses.preassess.preassessment import Preassessment
-from bayesnet_odds.engine import Prefixes, log_joint, within
+from bayesnet_odds.engine import log_joint, within
 from bayesnet_odds.errors import CaseError, ImpossibleEvidenceError
 from bayesnet_odds.inference.arguments import as_list, require_case, whole_number
 from bayesnet_odds.inference.estimates import EXACT_SECONDS
@@ -15,6 +15,7 @@ from bayesnet_odds.inference.impossible import impossible_outright
 from bayesnet_odds.inference.posteriors import problem_under
 from bayesnet_odds.inference.priors import require_tables
 from bayesnet_odds.model.case import Case
+from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import CaseParser
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.wildcards import is_wildcard, nodes_matching
@@ -95,7 +96,7 @@ def preassess(
     rng = np.random.default_rng(whole_number(seed, "seed"))
     nodes = planned_tests(case, tests)
     names = tuple(node.name for node in nodes)
-    known = case.replace(given={**case.given, **case.evidence}, evidence=None, groups=None)
+    known = case.replace(given=case.findings, evidence=None, groups=None)
     require_tables(known, case.hypotheses, names)
     _require_both_open(case, memory)
     sizes = [len(node.states) for node in nodes]
@@ -112,7 +113,7 @@ def preassess(
 
 def planned_tests(case: Case, written: object) -> list[Node]:
     """Read the names of nodes that could still be observed."""
-    network, findings = case.network, {**case.given, **case.evidence}
+    network, findings = case.network, case.findings
     names: list[str] = []
     for name in as_list(written):
         if is_wildcard(name, network.names):
@@ -139,16 +140,19 @@ def planned_tests(case: Case, written: object) -> list[Node]:
 
 
 def _require_both_open(case: Case, memory: float | None) -> None:
-    batch = Prefixes([0] * (len(case.given) + len(case.evidence)), 0, 1)
-    logs = [log_joint(problem_under(case, h), batch, memory).item() for h in case.hypotheses]
+    def log_probability(event: Event | None) -> float:
+        problem = problem_under(case, event)
+        return float(log_joint(problem, problem.all_on(), memory).item())
+
+    logs = [log_probability(event) for event in case.hypotheses]
     if min(logs) > -math.inf:
         return
-    if max(logs) == log_joint(problem_under(case, None), batch, memory).item() == -math.inf:
+    if max(logs) == log_probability(None) == -math.inf:
         raise impossible_outright(case, memory)
     side = logs.index(-math.inf)
     raise ImpossibleEvidenceError(
         f"h{side + 1} ({case.hypotheses[side]}) is already ruled out, so no test can add any "
         "weight; check the findings, or the zeros in the tables",
         f"h{side + 1}",
-        findings=[*case.given, *case.evidence],
+        findings=list(case.findings),
     )

@@ -11,13 +11,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesnet_odds.engine import Cases, Prefixes, Problem, log_joint
+from bayesnet_odds.engine import Cases, Problem, log_joint
 from bayesnet_odds.engine.batch import Key
 from bayesnet_odds.engine.resources.allowance import Allowance
 from bayesnet_odds.engine.resources.progress import track
 from bayesnet_odds.errors import CaseError, TooLargeError
 from bayesnet_odds.inference.arguments import has_parameters
-from bayesnet_odds.inference.logarithms import LN10
+from bayesnet_odds.inference.logarithms import LN10, log_shares
 from bayesnet_odds.inference.posteriors import problem_under
 from bayesnet_odds.inference.simulation import simulator_of
 from bayesnet_odds.model.case import Case
@@ -78,15 +78,10 @@ class Outcomes:
         chances = 10 ** np.array(self.log10_chances(part))
         variances = ((np.exp(self.logs) * (is_inside - chances[:, None])) ** 2 / self.counts).sum(1)
         # The most that one more draw could add to the range, or take from it.
-        inside = np.exp(_log_shares(np.array([high, low]))).diagonal()
+        inside = np.exp(log_shares(np.array([high, low]))).diagonal()
         unseen = np.maximum(inside * (1 - chances), chances) / self.samples
         h1, h2 = np.sqrt(variances + _UNSEEN_DRAWS * unseen**2)
         return float(h1), float(h2)
-
-
-def _log_shares(weights: Array) -> Array:
-    """Return ln of how much a pooled draw counts under h1 and under h2, given its weight."""
-    return np.asarray(-np.logaddexp(0, np.array([-weights, weights]) * LN10))
 
 
 def _weights(case: Case, h1: Array, h2: Array) -> Array:
@@ -103,7 +98,7 @@ def listed(case: Case, tests: list[Node], memory: float | None) -> Outcomes:
     for event in case.hypotheses:
         problem = problem_under(case, event)
         problem.outputs = [case.network.names[test.name] for test in tests]
-        joint = log_joint(problem, Prefixes([0] * len(problem.observations), 0, 1), memory).ravel()
+        joint = log_joint(problem, problem.all_on(), memory).ravel()
         sides.append(joint - np.logaddexp.reduce(joint))
     logs = np.array(sides)
     logs = logs[:, logs.max(axis=0) > -np.inf]
@@ -147,7 +142,7 @@ def drawn(
             "give them less extreme distributions"
         )
     weights = _weights(case, h1, h2)
-    return Outcomes.ordered(weights, _log_shares(weights) + np.log(counts), counts.astype(float))
+    return Outcomes.ordered(weights, log_shares(weights) + np.log(counts), counts.astype(float))
 
 
 def _seconds_per_draw(trial: Callable[[], object], tests: int) -> float:
@@ -169,9 +164,6 @@ def _log_likelihoods(
     problem, fixed = problem.copy(), len(problem.observations)
     variants = np.zeros((len(tests), 1 + len(outcomes)), dtype=np.intp)  # the first has no test
     for line, test, column in zip(variants, tests, outcomes.T, strict=True):
-        values, places = np.unique(column, return_inverse=True)
-        line[1:] = places + 1
-        findings = [test.states[int(v)] if test.is_discrete else v for v in values.tolist()]
-        problem.observe_any(problem.network.names[test.name], findings)
+        line[1:] = problem.observe_column(problem.network.names[test.name], column)
     logs = log_joint(problem, Cases(fixed, variants, [0] * len(tests), 0, 1), memory)
     return np.asarray(logs[1:] - logs[0])

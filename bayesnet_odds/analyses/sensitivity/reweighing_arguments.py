@@ -15,8 +15,7 @@ from bayesnet_odds.engine.contraction.potential import LOGARITHMS
 from bayesnet_odds.engine.resources.allowance import spend
 from bayesnet_odds.engine.resources.memory import budget
 from bayesnet_odds.errors import CaseError, ModelError
-from bayesnet_odds.inference.active_paths import hypothesis_nodes
-from bayesnet_odds.inference.d_separation import ancestors
+from bayesnet_odds.inference.d_separation import relevant_nodes
 from bayesnet_odds.inference.joint import ends, joint, problem_of, under_hypotheses
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.distributions import FAMILIES, Distribution, parse_call
@@ -124,7 +123,7 @@ class ArgumentEdit:
     def _small(self) -> Case:
         """The case, on only the nodes that it depends on, with no template."""
         case, network = self.case, self.case.network
-        needed = ancestors(network, [*case.given, *case.evidence, *hypothesis_nodes(case)])
+        needed = relevant_nodes(case)
         small = Network([network.nodes[i] for i in sorted(needed)], network.constants)
         return Case(small, case.h1, case.h2, evidence=case.evidence, given=case.given)
 
@@ -139,7 +138,7 @@ class ArgumentEdit:
         case, numbers = self._small, self.numbers_at(x)
         network, is_valid = case.network, np.ones(len(x), dtype=bool)
         densities = {}
-        for name, reading in {**case.given, **case.evidence}.items():
+        for name, reading in case.findings.items():
             spend(_SECONDS_PER_DENSITY * len(network[name].rows))
             if name in self.nodes:
                 row = network[name].rows[self.row]

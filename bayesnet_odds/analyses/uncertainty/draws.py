@@ -140,7 +140,7 @@ class Samples:
 
     def rare_numbers(self) -> Iterator[str]:
         """Name the numbers too small for their samples; of an observed node, only its state."""
-        network, findings = self.case.network, {**self.case.given, **self.case.evidence}
+        network, findings = self.case.network, self.case.findings
         for name, sample in self.constants.items():
             if sample.is_rare.any():
                 is_row = not isinstance(network.constants[name], float)

@@ -35,7 +35,7 @@ def pgmpy_weight(case: Case) -> float:
     network, observations = _plain_form(case, _with_points(case))
     engine = VariableElimination(to_pgmpy(network))
     log_odds = []
-    for nodes in (case.given, [*case.given, *case.evidence]):
+    for nodes in (case.given, list(case.findings)):
         evidence = dict(observations[node] for node in nodes)
         joint = engine.query(hypothesis_nodes(case), evidence, show_progress=False)
         h1, h2 = (_mass(joint, event) for event in case.hypotheses)
@@ -117,7 +117,7 @@ def _plain_form(case: Case, remade: dict[str, Node]) -> tuple[Network, dict[str,
     nodes += [node for name, node in remade.items() if name not in network]
     prefix = "?" * max(map(len, network))  # so that a new name is longer than any other
     observations = {}
-    for name, finding in {**case.given, **case.evidence}.items():
+    for name, finding in case.findings.items():
         if not network[name].is_discrete:
             nodes.append(remade.get(name) or _as_yes_or_no(network, name, finding))
             observations[name] = name, "yes"

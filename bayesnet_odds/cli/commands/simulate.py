@@ -37,6 +37,6 @@ def simulate(rows: int, output: str, no_evidence: bool, seed: int, **options: An
         case = filed.replace(evidence=None, groups=None) if no_evidence else filed
         for frame in simulated_chunks(case, rows, seed, given.memory):
             write(frame)
-    findings = len(case.given) + len(case.evidence)
+    findings = len(case.findings)
     condition = f", given {counted(findings, 'finding')}," if findings else ""
     say(f"Drew {counted(rows, 'row')}{condition} into {output}")

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesnet_odds.engine.batch import Key, Prefixes
+from bayesnet_odds.engine.batch import Key
 from bayesnet_odds.engine.contraction.potential import LOGARITHMS, MOST_DYNAMIC_RANGE
 from bayesnet_odds.engine.integrals.jacobi import beta_rule, dirichlet_draws
 from bayesnet_odds.engine.integrals.lumping import Family, Lumps
@@ -142,7 +142,7 @@ class Unknowns:
             return
         problem = problem.copy()  # with a probe for each marginal, as a bare leaf has no potential
         probes = [problem.add((v,), np.ones((problem.sizes[v], 1))) for v in self._wanted]
-        row = Subproblem(problem, Prefixes([0] * len(problem.observations), 0, 1), probes)
+        row = Subproblem(problem, problem.all_on(), probes)
         # A quick plan settles most cases. Pruning may still rescue the others.
         if Plan(row).seconds > limit and pruned_plan(row, budget(memory)).seconds > limit:
             raise TooManyUnknownsError(

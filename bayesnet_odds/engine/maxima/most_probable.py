@@ -10,7 +10,7 @@ import numpy as np
 
 from bayesnet_odds.engine.integrals.quadrature import integrated, log_joint
 from bayesnet_odds.engine.maxima.beam import Beam
-from bayesnet_odds.engine.maxima.tree import Tree, all_on
+from bayesnet_odds.engine.maxima.tree import Tree
 from bayesnet_odds.engine.passes import run_batch
 from bayesnet_odds.engine.problem import Problem
 from bayesnet_odds.engine.resources.allowance import Allowance, spend
@@ -40,7 +40,7 @@ def most_probable(
 
     One more follows if it ties with the last.
     """
-    placed = integrated(problem, all_on(problem), memory, variables)
+    placed = integrated(problem, problem.all_on(), memory, variables)
     memory = budget(memory)
     if math.prod([problem.sizes[variable] for variable in variables]) <= _MOST_BRANCHES:
         found = _best_first(placed, variables, count, memory)  # which is then one ordinary sum
@@ -125,7 +125,7 @@ def _best_first(problem: Problem, variables: Sequence[int], count: int, memory: 
             if part.outputs and branches > _MOST_BRANCHES:
                 break
             part.outputs.append(variable)
-        logs = run_batch(part, all_on(part), memory)[0]
+        logs = run_batch(part, part.all_on(), memory)[0]
         if not states:
             total = np.logaddexp.reduce(logs.ravel())
         spend(_PER_PASS + _PER_VARIABLE * len(problem.sizes) + _PER_BRANCH * logs.size)
@@ -146,4 +146,4 @@ def _log_of(
     problem: Problem, variables: Sequence[int], states: Sequence[int], memory: float
 ) -> float:
     part = _assigned(problem, variables, states)
-    return log_joint(part, all_on(part), memory).item()
+    return log_joint(part, part.all_on(), memory).item()

@@ -10,7 +10,6 @@ from collections.abc import Collection, Hashable, Sequence
 
 import numpy as np
 
-from bayesnet_odds.engine.batch import Prefixes
 from bayesnet_odds.engine.contraction.potential import LOGARITHMS, Potential, contract
 from bayesnet_odds.engine.planning.plan import Plan
 from bayesnet_odds.engine.problem import Problem, Subproblem
@@ -20,11 +19,6 @@ _PER_MAXIMISED = 6e-9  # seconds, for an entry of a product that is made and the
 _BYTES_PER_ENTRY = 8
 _CAREFUL_AT = 20  # times a plan's overhead, from which it pays to plan with care
 _BOUNDLESS = 10**30  # entries, which a double can still count
-
-
-def all_on(problem: Problem) -> Prefixes:
-    """Return the batch of one row, with every finding on."""
-    return Prefixes([0] * len(problem.observations), 0, 1)
 
 
 class _Probed(Subproblem):
@@ -40,7 +34,7 @@ class _Probed(Subproblem):
         probes = [
             problem.add((v,), np.ones((problem.sizes[v], 1))) for v in chosen if v not in parents
         ]
-        super().__init__(problem, all_on(problem), probes)
+        super().__init__(problem, problem.all_on(), probes)
         if sums_first and is_any_hidden:
             self.last, self.cause_order = frozenset(chosen), None
 

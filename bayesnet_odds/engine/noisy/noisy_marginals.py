@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bayesnet_odds.engine.batch import Prefixes, Subsets
+from bayesnet_odds.engine.batch import Subsets
 from bayesnet_odds.engine.noisy.arrangement import ancestry, gates_of, is_noisy
 from bayesnet_odds.engine.passes import run_batch, run_plans
 from bayesnet_odds.engine.planning.plan import Plan
@@ -45,11 +45,11 @@ def marginals_by_rows(
     }
     if len(nodes) < FEWEST_NODES:
         return {}
-    plan = Plan(Subproblem(problem, _all_on(problem)))
+    plan = Plan(Subproblem(problem, problem.all_on()))
     if _is_one_pass_cheaper(plan, nodes):
         return {}
     rows = max(1, min(_MOST_ROWS, _BATCH_ENTRIES // max(plan.sizes, default=1)))
-    total = run_batch(problem, _all_on(problem), memory)[0]
+    total = run_batch(problem, problem.all_on(), memory)[0]
     ceilings: dict[int, list[Array]] = {node: [] for node in nodes}
     batches = []
     for count in range(1, max(problem.sizes[node] for node in nodes)):
@@ -65,14 +65,10 @@ def marginals_by_rows(
         if states is None:
             alone = problem.copy()
             alone.outputs.insert(0, node)
-            found[node] = run_batch(alone, _all_on(alone), memory)[0]
+            found[node] = run_batch(alone, alone.all_on(), memory)[0]
         else:
             found[node] = states[np.argsort(nodes[node].weakest_first)]
     return found
-
-
-def _all_on(problem: Problem) -> Prefixes:
-    return Prefixes([0] * len(problem.observations), 0, 1)
 
 
 def _is_one_pass_cheaper(plan: Plan, nodes: dict[int, Gates]) -> bool:
@@ -81,7 +77,7 @@ def _is_one_pass_cheaper(plan: Plan, nodes: dict[int, Gates]) -> bool:
     by_rows = (plan.seconds - plan.overhead) * len(nodes)
     if by_rows <= _PER_DRAW * sum(len(gates.draws) for gates in nodes.values()):
         return False
-    return 3 * Plan(Subproblem(problem, _all_on(problem), nodes)).seconds < by_rows
+    return 3 * Plan(Subproblem(problem, problem.all_on(), nodes)).seconds < by_rows
 
 
 def _one_at_a_time(problem: Problem, allowed: dict[int, list[int]], memory: float | None) -> Array:

@@ -18,7 +18,7 @@ _PROBES, _MARGIN = 65, 0.1  # points in a panel, and what ln of a density may ri
 Numbers = dict[int, Array]
 
 
-def written_rows(network: Network, variable: int, states: States, rows: int) -> Key:
+def row_of_each_draw(network: Network, variable: int, states: States, rows: int) -> Key:
     """Return which of a continuous node's rows applies in each draw."""
     source = network.variables[variable]
     owners = np.asarray(source.owners)
@@ -103,7 +103,7 @@ def draw_parameter(grid: Grid, states: States, rng: np.random.Generator) -> Arra
     }
     drawn = grid.points[points]
     panels = np.searchsorted(grid.cuts, drawn) - 1
-    lines = [written_rows(network, v, states, len(points)) for v in (grid.parameter, *readings)]
+    lines = [row_of_each_draw(network, v, states, len(points)) for v in (grid.parameter, *readings)]
     for (panel, line, *used), some in alike([np.maximum(panels, 0), *lines]):
         if not isinstance(prior := grid.priors[line], Distribution):
             continue
@@ -169,7 +169,7 @@ def draw_linked(
     values = np.array([readings[m][0] if m in readings else 1.0 for m in members])
     np.log(values, out=values, where=is_log)
     drawn = np.empty((len(members), rows))
-    for lines, some in alike([written_rows(network, m, states, rows) for m in members]):
+    for lines, some in alike([row_of_each_draw(network, m, states, rows) for m in members]):
         used = [network.nodes[m].rows[line] for m, line in zip(members, lines, strict=True)]
         intercepts, sds = np.array([row.arguments for row in used]).T
         equations = np.eye(len(members))

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from bayesnet_odds.engine.batch import Key, Prefixes
+from bayesnet_odds.engine.batch import Key
 from bayesnet_odds.engine.contraction.potential import LOGARITHMS
 from bayesnet_odds.engine.integrals.jacobi import dirichlet_draws
 from bayesnet_odds.engine.integrals.quadrature import refined_grids
@@ -15,15 +15,15 @@ from bayesnet_odds.engine.sampling.numbers import (
     draw_forwards,
     draw_linked,
     draw_parameter,
-    written_rows,
+    row_of_each_draw,
 )
 from bayesnet_odds.engine.sampling.states import (
     BLOCK,
     BackwardSampler,
     States,
-    from_logs,
     line_of_each_row,
     pick,
+    relative_weights,
 )
 from bayesnet_odds.errors import CaseError
 from bayesnet_odds.model.frozen import Array
@@ -45,7 +45,7 @@ class Simulator:
     def __init__(self, problem: Problem, memory: float | None = None) -> None:
         self._problem = problem = problem.copy()
         self._network = network = problem.network
-        batch = Prefixes([0] * len(problem.observations), 0, 1)
+        batch = problem.all_on()
         above = self._ancestors([*problem.conditions, *(o.variable for o in problem.observations)])
         self._linked = [variable for variable in network.linked_measurements if variable in above]
         informed = self._informed(above)
@@ -81,7 +81,7 @@ class Simulator:
                 if variable not in states:
                     states[variable] = self._states(variable, states, used, rows, rng)
             elif variable not in numbers and network.nodes[variable].definition.is_continuous:
-                lines = written_rows(network, variable, states, rows)
+                lines = row_of_each_draw(network, variable, states, rows)
                 numbers[variable] = draw_forwards(network, variable, lines, numbers, used, rng)
                 self._check_range(variable, numbers[variable])
         return {
@@ -106,11 +106,11 @@ class Simulator:
         else:
             weights = problem.tables[variable].reshape(-1, problem.sizes[variable])
         if problem.dynamic_ranges[variable] == LOGARITHMS:
-            weights = from_logs(weights)
+            weights = relative_weights(weights)
         if variable in subproblem.weighted:
             likelihoods = np.asarray(subproblem.weighted[variable][0].variants)[1]
             with np.errstate(divide="ignore"):
-                weights = from_logs(np.log(weights) + np.log(likelihoods))
+                weights = relative_weights(np.log(weights) + np.log(likelihoods))
         return pick(weights, lines, rng)
 
     def _own_lines(self, variable: int, lines: Key, constants: Mapping[str, Array]) -> Array:

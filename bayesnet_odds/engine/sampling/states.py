@@ -58,7 +58,9 @@ class BackwardSampler:
             for start in range(0, len(pairs), step):
                 i, j = np.divmod(pairs[start : start + step], len(right))
                 some = (pair_of_row >= start) & (pair_of_row < start + step)
-                drawn[some] = pick(from_logs(left[i] + right[j]), pair_of_row[some] - start, rng)
+                drawn[some] = pick(
+                    relative_weights(left[i] + right[j]), pair_of_row[some] - start, rng
+                )
             each = np.unravel_index(drawn, [sizes[variable] for variable in summed])
             states.update(zip(summed, each, strict=True))
         return states
@@ -94,7 +96,7 @@ def line_of_each_row(
     return lines
 
 
-def from_logs(logs: Array) -> Array:
+def relative_weights(logs: Array) -> Array:
     """Return weights in proportion to the exponentials of each line, safe from underflow."""
     return np.asarray(np.exp(logs - np.maximum(logs.max(axis=-1, keepdims=True), -1e300)))
 

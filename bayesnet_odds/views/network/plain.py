@@ -94,7 +94,7 @@ def _plain(
     case: Case, centre: list[str], mark: Callable[[Node, str], Mark], whole: bool, lead: str = ""
 ) -> Picture:
     """Draw the nodes around `centre`. `mark` makes the mark of an unobserved one from its words."""
-    network, known = case.network, {**case.given, **case.evidence}
+    network, known = case.network, case.findings
     excerpt = excerpt_of_network(network, centre, whole)
     canvas = Canvas(excerpt)
     for node in map(network.__getitem__, excerpt.nodes):

@@ -5,7 +5,6 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
-from bayesnet_odds.analyses.consultation import is_worth_asking
 from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.diagnose import Diagnosis
 from bayesnet_odds.analyses.report.report_analyses import ReportAnalyses
@@ -115,7 +114,7 @@ def _sheets(analyses: ReportAnalyses) -> dict[str, Sheet | None]:
     if analyses.occam:
         sheets["occam"] = occam_table(analyses.occam)
     future = analyses.next_evidence
-    if future and any(future.has_values or is_worth_asking(c) for c in future.candidates[:1]):
+    if future and any(future.has_values or c.is_worth_asking for c in future.candidates[:1]):
         sheets["next_evidence"] = next_evidence.next_evidence(future, 6)
     return defaultdict(lambda: None, sheets)
 

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from bayesnet_odds.inference.active_paths import hypothesis_nodes, unknowns_by_node
-from bayesnet_odds.inference.d_separation import ancestors
+from bayesnet_odds.inference.active_paths import unknowns_by_node
+from bayesnet_odds.inference.d_separation import relevant_nodes
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
@@ -26,7 +26,7 @@ def tables(case: Case) -> Iterator[Sheet]:
     is_large = numbers_written(network) > MOST_NUMBERS
     places = [i for i, name in enumerate(network) if name not in network.instances]
     if is_large and len(places) > _MOST_NODES:
-        near = ancestors(network, [*hypothesis_nodes(case), *case.evidence, *case.given])
+        near = relevant_nodes(case)
         places = sorted(itertools.islice(filter(set(places).__contains__, near), _MOST_NODES))
     unknowns, names = unknowns_by_node(network), ConstantNames(network)
     for node in map(network.nodes.__getitem__, places):

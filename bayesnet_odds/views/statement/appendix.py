@@ -3,8 +3,8 @@
 import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 
-from bayesnet_odds.inference.active_paths import bearing_tables, hypothesis_nodes
-from bayesnet_odds.inference.d_separation import ancestors
+from bayesnet_odds.inference.active_paths import bearing_tables
+from bayesnet_odds.inference.d_separation import relevant_nodes
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.constants import Constant
 from bayesnet_odds.model.findings import CaseParser
@@ -113,7 +113,7 @@ def _that_fit(case: Case, tables: Mapping[str, Sequence[str]], bearing: set[str]
         node = network[name]
         reading = node.variables[0].table.size * _size(node) // _CELLS_PER_NUMBER
         costs[name] = 1 if _is_only_a_formula(node) else max(_size(node), reading)
-    used = ancestors(network, [*hypothesis_nodes(case), *case.evidence, *case.given])
+    used = relevant_nodes(case)
     used_names = {network.nodes[position].name for position in used}
 
     def priority(name: str) -> tuple[bool, bool, int]:

@@ -23,7 +23,7 @@ def explanations(result: Explanations) -> Sheet:
         for each in listed
     ]
     columns = [Column(""), Column("Explanation", "left"), Column("Posterior"), Column("", "left")]
-    known = wording.findings_words(case.network, {**case.given, **case.evidence})
+    known = wording.findings_words(case.network, case.findings)
     heading = f"Joint states of {counted(len(listed[0].states), 'node')}"
     heading += f", given {listing(known, most=4)}" if known else ""
     conclusion = [lead(result)]

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 
-from bayesnet_odds.analyses.consultation import NEGLIGIBLE_BITS, is_worth_asking
-from bayesnet_odds.analyses.next_evidence.analysis import Candidate, NextEvidence
+from bayesnet_odds.analyses.next_evidence.analysis import NEGLIGIBLE_BITS, Candidate, NextEvidence
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.views import wording
 from bayesnet_odds.views.formatting import share
@@ -47,7 +46,7 @@ def next_evidence(result: NextEvidence, most: int = _MOST_ROWS) -> Sheet:
     about = listing([wording.event_words(case.network, event) for event in result.among], most=3)
     heading = [*wording.question(case), *([f"To tell apart {about}"] if about else [])]
     notes = [*not_shown(len(result.candidates) - len(listed)), *result.notes]
-    has_outcomes = listed and listed[0].outcomes and is_worth_asking(listed[0])
+    has_outcomes = listed and listed[0].outcomes and listed[0].is_worth_asking
     parts = [outcomes(result, listed[0])] if has_outcomes else []
     headings = [Column(""), *[column for column, _ in used]]
     return Sheet(headings, rows, [_advice(result, has_costs)], notes, parts, case.title, heading)
@@ -57,7 +56,7 @@ def _advice(result: NextEvidence, has_costs: bool) -> str:
     if not result.candidates:
         return "There is no candidate left to rank."
     best = result.candidates[0]
-    if not is_worth_asking(best):
+    if not best.is_worth_asking:
         if result.has_values:
             return "Nothing that is left to observe is worth its cost by itself."
         return "Nothing that is left to observe would tell the hypotheses apart by itself."

@@ -26,7 +26,7 @@ _MOST_LISTED = 60
 def posteriors(result: Posteriors) -> Sheet:
     """One row for each state; an observed node gets one row in all."""
     case = result.case
-    network, findings = case.network, {**case.given, **case.evidence}
+    network, findings = case.network, case.findings
     shown = list(result.sides)
     if not shown or any(result.logits(n) for n in result if not isinstance(findings.get(n), str)):
         shown.insert(0, result)
