@@ -15,7 +15,7 @@ from bayesnet_odds.analyses.result import Result
 from bayesnet_odds.analyses.sensitivity.entry import Entry
 from bayesnet_odds.analyses.uncertainty.intervals import Uncertainty
 from bayesnet_odds.errors import CaseError, TooLargeError
-from bayesnet_odds.formats.paths import PathLike, by_extension
+from bayesnet_odds.formats.paths import PAGE_FORMATS, PathLike, by_extension
 from bayesnet_odds.formats.reading import located, read_outline
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.network import Network
@@ -30,7 +30,7 @@ from bayesnet_odds.views.charts.waterfall import waterfall_chart
 from bayesnet_odds.views.network.annotated import Annotated, Linked
 from bayesnet_odds.views.network.excerpt import excerpt_of_result
 from bayesnet_odds.views.picture import Picture, picture_of
-from bayesnet_odds.views.report import PAGE_FORMATS, Report, comparison_page, report_page
+from bayesnet_odds.views.report import Report, comparison_page, report_page
 from bayesnet_odds.views.report.network import Live
 
 MOST_DRAWN = 1200

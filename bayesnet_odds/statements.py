@@ -7,9 +7,9 @@ from bayesnet_odds.analyses.report import extras
 from bayesnet_odds.analyses.sensitivity.analysis import Sensitivity
 from bayesnet_odds.analyses.uncertainty.intervals import Uncertainty
 from bayesnet_odds.errors import CaseError, ImpossibleEvidenceError
-from bayesnet_odds.formats.paths import PathLike, by_extension
+from bayesnet_odds.formats.paths import WORD_FORMATS, PathLike, by_extension
 from bayesnet_odds.model.case import Case
-from bayesnet_odds.views.statement import WORD_FORMATS, Statement
+from bayesnet_odds.views.statement import Statement
 from bayesnet_odds.views.statement.further import Further
 from bayesnet_odds.views.statement.sections import blocks_of
 

@@ -10,13 +10,11 @@ from typing import Any, TypeVar
 import click
 
 from bayesnet_odds.analyses.decompose import decompose
-from bayesnet_odds.analyses.rank.hypotheses import hypotheses_to_rank
 from bayesnet_odds.cli.output import say
 from bayesnet_odds.cli.settings import set_option, with_settings
 from bayesnet_odds.errors import CaseError, Error
 from bayesnet_odds.formats.native.yaml_text import load_yaml
 from bayesnet_odds.formats.reading import located, read_case
-from bayesnet_odds.formats.tabular.row import with_row
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import Finding, FindingParser, parse_findings
@@ -153,6 +151,8 @@ def blame(place: str) -> Iterator[None]:
 
 
 def among_events(case: Case, among: Sequence[str]) -> list[Event] | None:
+    from bayesnet_odds.analyses.rank.hypotheses import hypotheses_to_rank
+
     with blame("option --among"):
         return hypotheses_to_rank(case, among) if among else None
 
@@ -208,6 +208,8 @@ class CaseOptions:
     def applied_to(self, case: Case) -> Case:
         """Change the hypotheses, findings, prior odds and scale of a case."""
         if self.row:
+            from bayesnet_odds.formats.tabular.row import with_row
+
             with blame("the options"):
                 named = {
                     key: _mapping_or_text(h) for key in ("h1", "h2") if (h := getattr(self, key))

@@ -10,24 +10,17 @@ from pathlib import Path
 
 import click
 
-from bayesnet_odds.analyses.compare.comparison import Comparison
+import bayesnet_odds as bo
 from bayesnet_odds.analyses.decomposition import Decomposition, Derived
-from bayesnet_odds.analyses.query import Posteriors
-from bayesnet_odds.analyses.rank.ranking import Ranking
 from bayesnet_odds.analyses.result import Result
 from bayesnet_odds.errors import Error
 from bayesnet_odds.formats.native.json_text import load_json
-from bayesnet_odds.formats.paths import by_extension, is_same_file
+from bayesnet_odds.formats.paths import PAGE_FORMATS, WORD_FORMATS, by_extension, is_same_file
 from bayesnet_odds.formats.reading import linked_files
 from bayesnet_odds.formats.safe_io import read_text, reading, replacing
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import fold
-from bayesnet_odds.presentation import draw, report
-from bayesnet_odds.statements import statement
 from bayesnet_odds.views.picture import PICTURE_FORMATS
-from bayesnet_odds.views.report import PAGE_FORMATS
-from bayesnet_odds.views.statement import WORD_FORMATS
-from bayesnet_odds.views.tables.entries_json import OPENING
 from bayesnet_odds.views.tables.export import EXPORTS, export_parts, sheet_with
 from bayesnet_odds.views.tables.sheet import Sheet
 from bayesnet_odds.views.tables.terminal import sheet_text
@@ -71,14 +64,14 @@ class Output:
         """Print a result and write its files. `remarks` follow its conclusion."""
         kinds = {path: by_extension(path, _FORMATS) for path in self.paths}
         has_picture = any(kind in PICTURE_FORMATS.values() for kind in kinds.values())
-        picture = draw(result, whole=self.whole) if has_picture else None
+        picture = bo.draw(result, whole=self.whole) if has_picture else None
         if self.format == "table":
             show(sheet_with(result, remarks))
         else:
             for part in export_parts(result, self.format, remarks):
                 echo(part)
-        is_bare = self.format == "csv" or isinstance(result, Posteriors)  # with no room for notes
         if self.format in ("csv", "json"):
+            is_bare = self.format == "csv" or isinstance(result, bo.Posteriors)  # no room for notes
             for line in [*remarks, *result.notes] if is_bare else remarks:
                 say(f"Note: {line}")
         for path, kind in kinds.items():
@@ -90,28 +83,28 @@ class Output:
                 self._report(result, path)
             elif kind == "docx":
                 subject = _reported(result)
-                if isinstance(subject, Comparison):
+                if isinstance(subject, bo.Comparison):
                     raise Error("a statement is about one model; write .html instead").at(path)
-                statement(subject, path, styles=self.styles, model=self.model)
+                bo.statement(subject, path, styles=self.styles, model=self.model)
             elif picture:
                 picture.save(path)
             say(f"Wrote {path}")
 
     def _report(self, result: Result, path: str) -> None:
-        page = report(_reported(result), path, model=self.model, whole=self.whole)
+        page = bo.report(_reported(result), path, model=self.model, whole=self.whole)
         for note in page.notes:
             say(f"Note: {note}")
         if page.has_model:
             say(f"Note: {path} holds the whole model and its notes; --no-model leaves them out.")
 
 
-def _reported(result: Result) -> Decomposition | Comparison | Case:
+def _reported(result: Result) -> "Decomposition | bo.Comparison | Case":
     """With no h1, the report on a ranking is about its leader."""
-    if isinstance(result, Ranking) and not result.case.h1:
+    if isinstance(result, bo.Ranking) and not result.case.h1:
         return result.case.replace(h1=result.hypotheses[0].event)
     if isinstance(result, Derived):
         return result.decomposition
-    return result if isinstance(result, Decomposition | Comparison) else result.case
+    return result if isinstance(result, Decomposition | bo.Comparison) else result.case
 
 
 def show(sheet: Sheet) -> None:
@@ -125,6 +118,8 @@ def show(sheet: Sheet) -> None:
 
 def _holds_a_model(path: str) -> bool:
     """Results and models share the extension ``.json``, and a model is someone's work."""
+    from bayesnet_odds.views.tables.entries_json import OPENING
+
     text = ""
     try:
         with reading(path) as file:

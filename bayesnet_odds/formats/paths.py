@@ -16,6 +16,9 @@ _OTHER_FORMATS = {
     ".xls": "that is Excel's old format; in Excel, save it as .xlsx",
 }
 
+PAGE_FORMATS = {".html": "html", ".htm": "html"}
+WORD_FORMATS = {".docx": "docx"}
+
 
 def by_extension(path: PathLike, choices: Mapping[str, T], error: type[Error] = Error) -> T:
     """Pick by a file's extension, in any letter case and with or without ``.gz``."""

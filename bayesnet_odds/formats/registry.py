@@ -1,12 +1,10 @@
 """The formats of network files. A new format is a module, and a line in `FORMATS`."""
 
 from collections.abc import Callable, Iterable
+from importlib import import_module
 from typing import Any, NamedTuple
 
 from bayesnet_odds.errors import Error, ModelError
-from bayesnet_odds.formats.foreign import bif, genie, hugin, netica, uai, xmlbif
-from bayesnet_odds.formats.foreign.builder import NetworkBuilder
-from bayesnet_odds.formats.foreign.xml_tree import read_tree
 from bayesnet_odds.formats.native import json_text, yaml_text
 from bayesnet_odds.formats.paths import PathLike, by_extension
 from bayesnet_odds.model.case import Case
@@ -27,8 +25,17 @@ class Format(NamedTuple):
     holds_case: bool = False
 
 
+def _foreign(module: str, function: str) -> Callable[[Any], Any]:
+    """Stand in for a reader or a writer, whose module is imported only for a file that needs it."""
+    return lambda value: getattr(import_module(f"{__package__}.foreign.{module}"), function)(value)
+
+
 def _parse_xml(text: str) -> Network | Case:
     """Go by the root element, as both formats are found under either extension."""
+    from bayesnet_odds.formats.foreign import genie, xmlbif
+    from bayesnet_odds.formats.foreign.builder import NetworkBuilder
+    from bayesnet_odds.formats.foreign.xml_tree import read_tree
+
     root = read_tree(text)
     if root.tag not in ("bif", "smile"):
         raise ModelError("this XML is neither XMLBIF nor GeNIe's; save the network as one of them")
@@ -39,13 +46,13 @@ def _parse_xml(text: str) -> Network | Case:
 FORMATS = [
     Format("YAML", (".yaml", ".yml"), yaml_text.load_yaml, yaml_text.dump_yaml, holds_case=True),
     Format("JSON", (".json",), json_text.load_json, json_text.dump_json, holds_case=True),
-    Format("BIF", (".bif",), bif.parse_bif, bif.dump_bif),
-    Format("HUGIN", (".net",), hugin.parse_net, hugin.dump_net),
-    Format("HUGIN class", (".oobn",), hugin.parse_net),
-    Format("GeNIe", (".xdsl",), _parse_xml, genie.dump_xdsl),
+    Format("BIF", (".bif",), _foreign("bif", "parse_bif"), _foreign("bif", "dump_bif")),
+    Format("HUGIN", (".net",), _foreign("hugin", "parse_net"), _foreign("hugin", "dump_net")),
+    Format("HUGIN class", (".oobn",), _foreign("hugin", "parse_net")),
+    Format("GeNIe", (".xdsl",), _parse_xml, _foreign("genie", "dump_xdsl")),
     Format("XMLBIF", (".xml", ".bifxml", ".xmlbif", ".xbif"), _parse_xml),
-    Format("Netica", (".dne", ".dnet"), netica.parse_dne),
-    Format("UAI", (".uai",), uai.parse_uai),
+    Format("Netica", (".dne", ".dnet"), _foreign("netica", "parse_dne")),
+    Format("UAI", (".uai",), _foreign("uai", "parse_uai")),
 ]
 
 

@@ -5,11 +5,12 @@ from functools import cache, singledispatch
 
 
 @cache
-def import_views(folder: str = "bayesnet_odds.views") -> None:
-    """Import every module in a folder of views, each of which registers what it can show."""
+def import_views() -> None:
+    """Import every module of the views, each of which registers what it can show."""
     import pkgutil
 
-    for module in pkgutil.walk_packages(importlib.import_module(folder).__path__, f"{folder}."):
+    views = importlib.import_module("bayesnet_odds.views")
+    for module in pkgutil.walk_packages(views.__path__, f"{views.__name__}."):
         importlib.import_module(module.name)
 
 
@@ -29,7 +30,7 @@ class Displayed:
     """Prints as a readable table, and shows itself in Jupyter."""
 
     def __str__(self) -> str:
-        import_views("bayesnet_odds.views.tables")
+        importlib.import_module("bayesnet_odds.views.tables.display")
         return as_text(self)
 
     def _repr_html_(self) -> str:

@@ -133,18 +133,25 @@ class Distribution(NamedTuple):
         low, high = self.arguments if self.name == "uniform" else self.family.support
         return float(low), float(high)
 
+    def values(self, parameter: ArrayLike) -> list[Array]:
+        """Return the arguments, with these values for the parameter."""
+        return [np.asarray(parameter if isinstance(a, str) else a) for a in self.arguments]
+
     def scipy(self, method: str, *at: ArrayLike, parameter: ArrayLike = math.nan) -> Any:
         """Call a method of the distribution in ``scipy.stats``."""
         from scipy import stats
 
-        values = [parameter if isinstance(a, str) else a for a in self.arguments]
         with np.errstate(all="ignore"):
-            arguments = self.family.scipy_arguments(*map(np.asarray, values))
+            arguments = self.family.scipy_arguments(*self.values(parameter))
             return getattr(getattr(stats, self.family.scipy_name), method)(*at, *arguments)
 
     def log_density(self, x: ArrayLike, parameter: ArrayLike = math.nan) -> Array:
         """Return ln of the density at x or, for a count, of its probability."""
-        logs = self.scipy("logpmf" if self.family.is_count else "logpdf", x, parameter=parameter)
+        if self.name == "normal":  # the usual family, without the half second that SciPy needs
+            logs = _normal_log_density(x, *self.values(parameter))
+        else:
+            method = "logpmf" if self.family.is_count else "logpdf"
+            logs = self.scipy(method, x, parameter=parameter)
         if self.name == "binomial":  # where it does not underflow, pmf keeps more digits
             plain = self.scipy("pmf", x, parameter=parameter)
             logs = np.where(plain > 1e-290, np.log(np.maximum(plain, 1e-290)), logs)
@@ -169,6 +176,12 @@ class Distribution(NamedTuple):
         room = ends[-1][0] - ends[0][1]
         if self.name == "uniform" and (room <= 0 if is_point else room < 0):
             raise ModelError(f"the low of {self} must be below its high")
+
+
+def _normal_log_density(x: ArrayLike, mean: Array, sd: Array) -> Array:
+    with np.errstate(all="ignore"):  # an sd of 0 or less gives NaN
+        z = (np.asarray(x) - mean) / sd
+        return np.asarray(-(z**2) / 2 - math.log(math.sqrt(2 * math.pi)) - np.log(sd))
 
 
 def parse_call(written: object) -> tuple[str, list[str]]:

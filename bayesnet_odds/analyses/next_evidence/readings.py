@@ -8,6 +8,7 @@ smooth. The probabilities of all the readings must come to 1, so a peak cannot b
 import contextlib
 import math
 from collections.abc import Callable, Iterator
+from statistics import NormalDist
 
 import numpy as np
 from numpy.polynomial import chebyshev
@@ -153,6 +154,9 @@ def _quantiles(distribution: Distribution, tails: Array, parameter: object = mat
         mean, sd = (distribution.scipy(moment, parameter=at) for moment in ("mean", "std"))
         most = distribution.arguments[0] if distribution.name == "binomial" else math.inf
         return np.asarray(np.clip(mean + np.array([-12, 12]) * (sd + 2), 0, most))
+    if distribution.name == "normal":  # which needs no SciPy
+        (mean, sd), below = distribution.values(at), [*map(NormalDist().inv_cdf, tails)]
+        return np.asarray(mean + sd * np.array([*below, *np.negative(below[-2::-1])]))
     lower = distribution.scipy("ppf", tails, parameter=at)
     return np.concatenate([lower, distribution.scipy("isf", tails[-2::-1], parameter=at)], axis=-1)
 

@@ -1,42 +1,26 @@
 """What a picture or a report shows beyond its result. Most are left out if they would be slow."""
 
 import math
-from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 
 from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.query import Posteriors, query
+from bayesnet_odds.analyses.report.optional import alone as alone
+from bayesnet_odds.analyses.report.optional import if_possible as if_possible
 from bayesnet_odds.analyses.sensitivity.analysis import Sensitivity, vary
 from bayesnet_odds.analyses.sensitivity.entry import Entry, from_log_odds, to_log_odds
 from bayesnet_odds.analyses.uncertainty.intervals import Uncertainty, uncertainty
 from bayesnet_odds.engine import within
-from bayesnet_odds.errors import CaseError, ImpossibleEvidenceError
+from bayesnet_odds.errors import ImpossibleEvidenceError
 from bayesnet_odds.model.frozen import Array
 
-T = TypeVar("T")
 _LONGER_FOR_ARGUMENTS = 3
-
-
-def if_possible(seconds: float, work: Callable[[], T]) -> T | None:
-    """Do optional work, unless it is too slow, too large, or cannot be done for this case."""
-    try:
-        return within(seconds, work)
-    except CaseError:
-        return None
 
 
 def has_counts(result: Decomposition) -> bool:
     network = result.case.network
     return bool(network.unknowns) or any(node.sample_size is not None for node in network.nodes)
-
-
-def alone(result: Decomposition, seconds: float) -> list[float] | None:
-    """Return each step's weight by itself, unless that would take too long."""
-    if result.samples or result.joined:
-        return None
-    return if_possible(seconds, lambda: list(result.weigher().alone.tolist()))
 
 
 def intervals(result: Decomposition, seconds: float) -> Uncertainty | None:

@@ -7,14 +7,11 @@ from typing import Any
 import click
 
 import bayesnet_odds as bo
-from bayesnet_odds.analyses.decide import decision_within
-from bayesnet_odds.analyses.report.extras import alone
+from bayesnet_odds.analyses.report.optional import alone
 from bayesnet_odds.cli.case_command import case_command
 from bayesnet_odds.cli.options import order_option, samples_option, scale_option, seed_option
 from bayesnet_odds.cli.output import Output, say
 from bayesnet_odds.model.numbers import NOISE
-from bayesnet_odds.views.tables.decision import decision_sentence
-from bayesnet_odds.views.tables.double_counting import error_sentence
 
 _SECONDS_FOR_A_REMARK = 10.0
 
@@ -65,6 +62,9 @@ def explain(
 def _on_actions(result: bo.Decomposition) -> list[str]:
     if not result.case.actions:
         return []
+    from bayesnet_odds.analyses.decide import decision_within
+    from bayesnet_odds.views.tables.decision import decision_sentence
+
     if decision := decision_within(result, _SECONDS_FOR_A_REMARK):
         return [decision_sentence(decision)]
     return ["The best action is left out; 'bayesnet-odds decide' gives it, or says why not."]
@@ -74,4 +74,6 @@ def _on_independence(result: bo.Decomposition) -> list[str]:
     weights = alone(result, _SECONDS_FOR_A_REMARK)
     if weights is None or not abs((naive := sum(weights)) - result.weight) >= math.log10(2) - NOISE:
         return []
+    from bayesnet_odds.views.tables.double_counting import error_sentence
+
     return [f"{error_sentence(naive, result.weight)} 'bayesnet-odds diagnose' says why."]

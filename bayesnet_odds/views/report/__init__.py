@@ -6,7 +6,7 @@ from typing import Any
 
 from bayesnet_odds.analyses.compare.comparison import Comparison
 from bayesnet_odds.analyses.report.report_analyses import ReportAnalyses
-from bayesnet_odds.formats.paths import PathLike, by_extension
+from bayesnet_odds.formats.paths import PAGE_FORMATS, PathLike, by_extension
 from bayesnet_odds.formats.safe_io import write_file
 from bayesnet_odds.views import wording
 from bayesnet_odds.views.picture import Picture
@@ -16,8 +16,6 @@ from bayesnet_odds.views.report.templates import environment
 from bayesnet_odds.views.statement import Statement
 from bayesnet_odds.views.tables import comparison
 from bayesnet_odds.views.theme import FAINT, WHITE
-
-PAGE_FORMATS = {".html": "html", ".htm": "html"}
 
 
 @dataclass(frozen=True, repr=False)

@@ -6,14 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from bayesnet_odds.errors import Error
-from bayesnet_odds.formats.paths import PathLike, by_extension, is_same_file
+from bayesnet_odds.formats.paths import WORD_FORMATS, PathLike, by_extension, is_same_file
 from bayesnet_odds.formats.safe_io import write_file
 from bayesnet_odds.model.statement import StatementDetails
 from bayesnet_odds.views.statement.blocks import Block
 from bayesnet_odds.views.statement.web import ChartWriter, statement_html
 from bayesnet_odds.views.statement.word import statement_docx
-
-WORD_FORMATS = {".docx": "docx"}
 
 
 @dataclass(frozen=True, repr=False)

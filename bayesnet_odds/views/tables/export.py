@@ -9,10 +9,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from bayesnet_odds.analyses.result import Result
-from bayesnet_odds.analyses.sensitivity.analysis import Sensitivity
 from bayesnet_odds.formats.native.json_text import dump_json
-from bayesnet_odds.formats.tabular.writing import FORMULA
-from bayesnet_odds.views.tables.entries_json import sensitivity_json
 from bayesnet_odds.views.tables.markup import sheet_markdown
 from bayesnet_odds.views.tables.sheet import Sheet, sheet_of
 from bayesnet_odds.views.wording import printable
@@ -41,6 +38,8 @@ def _csv_parts(result: Result) -> Iterator[str]:
 
 
 def _inert(text: str) -> str:
+    from bayesnet_odds.formats.tabular.writing import FORMULA
+
     return ("'" if re.match(FORMULA, text) else "") + printable(text)
 
 
@@ -56,7 +55,15 @@ def export_parts(result: Result, style: str, remarks: Sequence[str] = ()) -> Ite
         yield sheet_markdown(sheet_with(result, remarks))
     elif style == "csv":
         yield from _csv_parts(result)
-    elif isinstance(result, Sensitivity):
+    else:
+        yield from _json_parts(result)
+
+
+def _json_parts(result: Result) -> Iterator[str]:
+    from bayesnet_odds.analyses.sensitivity.analysis import Sensitivity
+    from bayesnet_odds.views.tables.entries_json import sensitivity_json
+
+    if isinstance(result, Sensitivity):
         pieces = sensitivity_json(result)
         while part := "".join(itertools.islice(pieces, _ENTRIES_IN_A_PART)):
             yield part

@@ -1,9 +1,12 @@
 """A table with its heading and conclusion, ready for a terminal, Markdown or HTML."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import singledispatch
+from importlib import import_module
+from importlib.util import find_spec
 from typing import NamedTuple
 
 from bayesnet_odds.analyses.decomposition import Decomposition
@@ -15,6 +18,15 @@ from bayesnet_odds.model.scales import Scale
 from bayesnet_odds.views import formatting, wording
 
 MOST_ROWS = 30
+
+_MODULES = {
+    "Decisive": "attribution",
+    "Decomposition": "ledger",
+    "Diagnosis": "double_counting",
+    "Posteriors": "summaries",
+    "Shares": "attribution",
+}
+"""Where to find a layout whose module is not named for its class, without importing them all."""
 
 
 class Bar(NamedTuple):
@@ -81,9 +93,14 @@ class Sheet:
 @singledispatch
 def sheet_of(value: object) -> Sheet:
     """Lay out a result, a case or a network. Each layout is marked ``@sheet_of.register``."""
-    import_views("bayesnet_odds.views.tables")
-    if (layout := sheet_of.dispatch(type(value))) is sheet_of.dispatch(object):
-        raise NotImplementedError(type(value))
+    kind = type(value)
+    module = _MODULES.get(kind.__name__) or re.sub(r"\B([A-Z])", r"_\1", kind.__name__).lower()
+    if find_spec(f"{__package__}.{module}"):
+        import_module(f"{__package__}.{module}")
+    if sheet_of.dispatch(kind) is sheet_of.dispatch(object):
+        import_views()
+    if (layout := sheet_of.dispatch(kind)) is sheet_of.dispatch(object):
+        raise NotImplementedError(kind)
     return layout(value)
 
 
