@@ -1,5 +1,6 @@
 """The forms of a short model, used together with the other parts of the library."""
 
+import copy
 import math
 import warnings
 
@@ -63,6 +64,20 @@ def test_a_number_may_name_one_of_mixed_states():
 def test_a_formula_without_a_value_says_why(formula, words):
     with pytest.raises(bo.ModelError, match=words):
         bo.Network([bo.Node("X", table=formula)])
+
+
+def test_a_copy_of_the_constants_keeps_their_counts_and_formulas():
+    more = {"row": {"counts": {"a": 1, "b": 3}}, "pair": ["rate", "1 - rate"], "p": 0.1}
+    nodes = [bo.Node("H"), finding("X", "twice"), finding("Y", "pair")]
+    network = bo.Network(nodes, STUDY | more)
+    both = stats.beta(2, 4).expect(lambda rate: rate * (1 - (1 - rate) ** 2))
+    for copied in ({**network.constants, "p": 0.2}, copy.deepcopy(dict(network.constants))):
+        for again in (bo.Network(network.nodes, copied), network.with_constants(copied)):
+            assert again.unknowns == network.unknowns
+            case = bo.Case(again, "H=yes", evidence={"X": "yes", "Y": "yes"})
+            assert bo.decompose(case).bayes_factor == pytest.approx(0.81 / both)
+    rate = network.constants["rate"]
+    assert list(network.with_constants({"rate": float(rate), "p": rate}).unknowns) == ["row"]
 
 
 def test_fit_keeps_the_tables_that_share_a_study():

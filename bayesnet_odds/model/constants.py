@@ -52,6 +52,37 @@ class Constant:
         return [entry for entry in self.entries if isinstance(entry, Formula)]
 
 
+class _Summary:
+    """The value of a constant with counts or formulas, which remembers the constant.
+
+    So ``{**network.constants}`` is the same model, and not that with every mean plugged in.
+    """
+
+    name: str
+    written: Any
+
+
+class _Number(_Summary, float):
+    pass
+
+
+class _List(_Summary, tuple[float, ...]):
+    pass
+
+
+class _Row(_Summary, FrozenDict[str, float]):
+    def __reduce__(self) -> Any:
+        return *super().__reduce__(), vars(self)
+
+
+def as_written(constants: Mapping[str, Any]) -> dict[str, Any]:
+    """Where a value from `Network.constants` is under its own name, put back its definition."""
+    return {
+        name: value.written if isinstance(value, _Summary) and value.name == name else value
+        for name, value in constants.items()
+    }
+
+
 class Constants(FrozenDict[str, Any]):
     """The value of each constant: a number, a row (a mapping by state, or a tuple) or a state.
 
@@ -71,7 +102,8 @@ class Constants(FrozenDict[str, Any]):
                 raise _in_constant(error, name) from None
             uses = [degrees_of(f.tree, self.degrees.__getitem__) for f in constant.formulas]
             self.degrees[name] = highest(uses) or {name: 1}
-        super().__init__({name: _plain(self.values_in_formulas[name]) for name in definitions})
+        values = self.values_in_formulas
+        super().__init__({name: _value(name, c, values[name]) for name, c in definitions.items()})
 
     def __reduce__(self) -> tuple[type, tuple[dict[str, Any]]]:
         return type(self), (dict(self.definitions),)
@@ -143,7 +175,7 @@ def parse_definitions(written: object) -> dict[str, Constant]:
         raise ModelError(f"constants is {shown(written)}; write each as NAME: 0.05", "constants")
     definitions, faults = {}, Faults()
     names = Names(name for name in written or () if isinstance(name, str))
-    for name, value in (written or {}).items():
+    for name, value in as_written(written or {}).items():
         with faults:
             try:
                 _check_name(name)
@@ -272,11 +304,18 @@ def _worked_out(constant: Constant, values: Mapping[str, Any], is_checked: bool)
     return RowValue(constant.states, numbers)
 
 
-def _plain(value: Any) -> Any:
-    if not isinstance(value, RowValue):
-        return value.item()
-    numbers = value.numbers.tolist()
-    return FrozenDict(zip(value.states, numbers, strict=True)) if value.states else tuple(numbers)
+def _value(name: str, constant: Constant, in_formulas: Any) -> Any:
+    if not isinstance(in_formulas, RowValue):
+        value = in_formulas.item()
+    elif in_formulas.states:
+        value = FrozenDict(zip(in_formulas.states, in_formulas.numbers.tolist(), strict=True))
+    else:
+        value = tuple(in_formulas.numbers.tolist())
+    summary = {float: _Number, tuple: _List, FrozenDict: _Row}.get(type(value))
+    if summary and (constant.parameters or constant.formulas):
+        value = summary(value)
+        value.name, value.written = name, constant.written
+    return value
 
 
 def _in_order(definitions: Mapping[str, Constant]) -> list[str]:

@@ -13,6 +13,7 @@ from bayesnet_odds.model.building import A_NODE as A_NODE
 from bayesnet_odds.model.building import compile_nodes
 from bayesnet_odds.model.constants import (
     Constants,
+    as_written,
     in_order_of,
     is_described,
     parse_constant,
@@ -63,7 +64,8 @@ class Network(Frozen, Displayed):
     variables : tuple
         The nodes as plain variables with tables, for inference.
     constants : mapping
-        The value of each constant. One with counts has its posterior mean.
+        The value of each constant. One with counts has its posterior mean. Passed back under
+        its own name, a value keeps its counts or formula; ``float(value)`` is the number alone.
     unknowns : mapping
         The constants that rest on a sample, each with its Dirichlet ``parameters``.
     template : Template
@@ -216,7 +218,7 @@ class Network(Frozen, Displayed):
         [0.25, 0.75]
         """
         definitions, written = self.constants.definitions, dict(self.template.constants)
-        for key, value in changes.items():
+        for key, value in as_written(changes).items():
             name = match(key, definitions, "a constant", ModelError)
             if (label := definitions[name].label) and not is_described(value):
                 value = {"label": label, "value": value}

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from bayesnet_odds.errors import Error, ModelError, TooLargeError
-from bayesnet_odds.model.constants import Constants
+from bayesnet_odds.model.constants import Constants, as_written
 from bayesnet_odds.model.frozen import Frozen, FrozenDict, freeze
 from bayesnet_odds.model.inputs import is_list
 from bayesnet_odds.model.names import Names, as_name, repeated, shown
@@ -93,9 +93,8 @@ class Template(Frozen):
             if size > MOST_NODES or levels > MOST_LEVELS:
                 raise past_the_limit(instance.name).under("nodes", instance.name)
         size += sum(isinstance(member, Node) for member in members)
-        vars(self).update(
-            name=name, nodes=members, constants=freeze(constants or {}), size=size, levels=levels
-        )
+        written = freeze(as_written(constants or {}))
+        vars(self).update(name=name, nodes=members, constants=written, size=size, levels=levels)
 
     def __repr__(self) -> str:
         return f"Template({self.name!r}, {[member.name for member in self.nodes]!r})"
