@@ -30,7 +30,8 @@ def with_share(rows: Array, place: ArrayLike, x: Array) -> Array:
     is_set = np.arange(rows.shape[-1]) == np.asarray(place)[..., None]
     rest = np.where(is_set, 0, rows)
     rest = np.where(rest.any(axis=-1, keepdims=True), rest, ~is_set)
-    rest /= np.maximum(rest.sum(axis=-1, keepdims=True), 1e-300)
+    total = rest.sum(axis=-1, keepdims=True)  # below 0 for a number above 1
+    rest /= np.where(total, total, 1)
     return np.where(is_set, x[:, None], rest * (1 - x[:, None]))
 
 
