@@ -273,6 +273,10 @@ class StickGrid(Grid):
         priors = [Distribution("beta", pair) for pair in pairs]
         super().__init__(unknowns.problem, stick.variable, stick.name, priors)
 
+    def _first_cuts(self, densities: Sequence[Distribution]) -> Iterator[Array]:
+        yield from super()._first_cuts(densities)
+        yield np.array(self.unknowns.cuts_at_spikes(self.stick))
+
     def _put(self, logs: Array, memory: float | None) -> None:
         logs = (logs - np.logaddexp.reduce(logs, axis=1, keepdims=True)).reshape(
             *self.stick.a.shape, -1

@@ -18,6 +18,7 @@ from bayesnet_odds.engine.batch import Key
 from bayesnet_odds.engine.contraction.potential import LOGARITHMS, MOST_DYNAMIC_RANGE
 from bayesnet_odds.engine.integrals.jacobi import beta_rule, dirichlet_draws
 from bayesnet_odds.engine.integrals.lumping import Family, Lumps
+from bayesnet_odds.engine.integrals.spikes import spikes
 from bayesnet_odds.engine.planning.plan import Plan
 from bayesnet_odds.engine.planning.schedule import pruned_plan
 from bayesnet_odds.engine.problem import Problem, Subproblem
@@ -40,6 +41,7 @@ _FEW_COMBINATIONS = 4096  # of all the points, up to which draws would be no fas
 _FEW_POINTS = 64  # of one unknown, up to which no lumps are looked for
 _MOST_COMPARED = 2**22  # entries of a table with an axis for the states of each unknown
 _BYTES_PER_ENTRY, _SECONDS_PER_ENTRY = 48, 2e-8  # of a table, with the copies made to build it
+_NARROW = 32  # times the half-width of a spike that fit between it and 0 or 1
 _ADVICE = ", or use explain or query, which estimate from draws"
 
 
@@ -134,6 +136,39 @@ class Unknowns:
         self.place(self.degrees, memory)
         return rough
 
+    def cuts_at_spikes(self, stick: Stick) -> list[float]:
+        """Bracket what a formula does too suddenly for a stick's first points to show."""
+        cuts, network = [], self.problem.network
+        users = [v for v in self.users if self._uses[v].get(stick.name, 0) > MOST_DEGREE]
+        for variable, *_ in self._like_users(users):
+            node = network.nodes[network.variables[variable].node]
+            sticks = [each for name in self.users[variable] for each in self._sticks[name]]
+            may_move = (
+                len(sticks) > 1 or self._at_means[variable][0] != network.variables[variable].family
+            )
+            table_at = functools.partial(self._along, stick, variable)
+            for place, width in spikes(table_at, has_logs=node.definition.is_measured):
+                if may_move and node.is_discrete and _NARROW * width < min(place, 1 - place):
+                    raise CaseError(
+                        f"a formula of {node.name} changes too suddenly with {stick.name} to be "
+                        "averaged over while other numbers vary; make it gentler, or give "
+                        f"{stick.name} a plain value",
+                        *("nodes", node.name, node.kind),
+                    )
+                cuts += [place - width, place + width]
+        return cuts
+
+    def _along(self, stick: Stick, variable: int, x: Array) -> Array:
+        """Return a variable's table at points of one stick, with the others at their means."""
+        shares = {}
+        for each in self._sticks[stick.name]:
+            taken = x if each is stick else np.ravel(each.a / (each.a + each.b))[:1]
+            shares[each.variable] = tuple(Values((each.variable,), s) for s in (taken, 1 - taken))
+        rows = self._rows(stick.name, shares).numbers
+        rows = rows.reshape(-1, len(x), rows.shape[-1])[0]  # in the first version
+        value = self.problem.network.unknowns[stick.name].value(rows)
+        return _table_at(self.problem, variable, {stick.name: value})
+
     def check_time(self, memory: float | None) -> None:
         """Refuse points so many that their combinations would take far longer than draws."""
         problem, limit = self.problem, MOST_SECONDS * max(1, budget(memory) / DEFAULT_MEMORY)
@@ -165,7 +200,7 @@ class Unknowns:
         users = [v for v, used in self.users.items() if any(name in names for name in used)]
         self._check_room(users, memory)
         needed = {name for variable in users for name in self.users[variable]}
-        self._put_tables(users, {name: self._rows(name) for name in needed})
+        self._put_tables(users, {name: self._rows(name, self._shares) for name in needed})
 
     def place_draws(
         self, groups: Iterable[Collection[str]], count: int, rng: np.random.Generator
@@ -227,13 +262,13 @@ class Unknowns:
         own = problem.network.variables[variable].family[:-1]
         return [*(labels.get(axis, axis) for axis in axes), *own], table
 
-    def _rows(self, name: str) -> Values:
+    def _rows(self, name: str, shares: Mapping[int, tuple[Values, ...]]) -> Values:
         """Return an unknown's row at each combination of the points of its sticks."""
         parameters, lumps, sticks = self.parameters[name], self._lumps[name], self._sticks[name]
         version = self._version if parameters.ndim > 1 else ()
         axes = (*version, *[stick.variable for stick in sticks])
         masses, left = [], np.ones([1] * len(axes))
-        for taken, rest in (self._shares[stick.variable] for stick in sticks):
+        for taken, rest in (shares[stick.variable] for stick in sticks):
             masses.append(left * taken.along(axes))
             left = left * rest.along(axes)
         by_lump = np.stack(np.broadcast_arrays(*masses, left), axis=-1)

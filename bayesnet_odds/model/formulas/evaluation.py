@@ -7,7 +7,10 @@ the side of an ``if``, ``and`` or ``or`` that is not taken.
 
 import ast
 import functools
-from collections.abc import Callable, Mapping, Sequence
+import itertools
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -32,6 +35,7 @@ _ARITHMETIC: dict[type, np.ufunc] = {
 }
 _OF_ONE_NUMBER: dict[str, np.ufunc] = {"abs": np.abs, "exp": np.exp, "log": np.log, "sqrt": np.sqrt}
 _OF_MANY: dict[str, np.ufunc] = {"min": np.minimum, "max": np.maximum, "sum": np.add}
+_RECORD: ContextVar[list[Array] | None] = ContextVar("record", default=None)
 
 
 class RowValue(NamedTuple):
@@ -72,6 +76,17 @@ def state_positions(values: NDArray[Any], states: Sequence[str]) -> NDArray[np.i
 
 def is_text(value: NDArray[Any]) -> bool:
     return value.dtype.kind == "U"
+
+
+@contextmanager
+def recording() -> Iterator[list[Array]]:
+    """Collect the numbers that go into each step of the formulas that are worked out meanwhile."""
+    parts: list[Array] = []
+    token = _RECORD.set(parts)
+    try:
+        yield parts
+    finally:
+        _RECORD.reset(token)
 
 
 class Evaluation:
@@ -138,7 +153,10 @@ class Evaluation:
         if is_text(value := self._one(value)):
             state = shown(str(value.flat[0]))
             raise self.fault(f"uses the state {state} as a number", f"compare, as in X == {state}")
-        return np.asarray(value, dtype=float)
+        numbers = np.asarray(value, dtype=float)
+        if (record := _RECORD.get()) is not None:
+            record.append(numbers)
+        return numbers
 
     def _arithmetic(self, operator: ast.operator, left: Array, right: Array) -> Array:
         result = _ARITHMETIC[type(operator)](left, right)
@@ -206,7 +224,10 @@ class Evaluation:
         if not items:
             raise self.fault(f"gives {name} an empty list", "give it some values")
         if name in ("min", "max"):
-            return functools.reduce(_OF_MANY[name], map(self._numeric, items))
+            numbers = list(map(self._numeric, items))
+            if (record := _RECORD.get()) is not None:  # the result bends where two of them cross
+                record += itertools.starmap(np.subtract, itertools.combinations(numbers, 2))
+            return functools.reduce(_OF_MANY[name], numbers)
         total = np.zeros(())
         for place, item in enumerate(items):
             is_new = 1 - _is_among(item, items[:place]) if argument.is_set else 1
