@@ -8,11 +8,12 @@ from bayesnet_odds.analyses.consultation import Answer, Question
 from bayesnet_odds.analyses.decide import Decision
 from bayesnet_odds.analyses.next_evidence.analysis import NextEvidence
 from bayesnet_odds.analyses.rank.ranking import Ranking
+from bayesnet_odds.inference.notes import subject_words
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.views import formatting, wording
 from bayesnet_odds.views.tables.decision import decision_sentence, utility_words
-from bayesnet_odds.views.tables.next_evidence import next_evidence
+from bayesnet_odds.views.tables.next_evidence import next_evidence_sheet
 from bayesnet_odds.views.tables.sheet import Sheet, sheet_of
 
 NOT_WEIGHED = "Only the ratio for yes is known, so this is not weighed."
@@ -37,7 +38,7 @@ def why(question: Question) -> Sheet:
     if not left:
         return Sheet([], [], ["It has not been entered yet, and could move the ranking."], note)
     return replace(
-        next_evidence(replace(reasons, candidates=left), _LEADERS), title=None, notes=note
+        next_evidence_sheet(replace(reasons, candidates=left), _LEADERS), title=None, notes=note
     )
 
 
@@ -63,12 +64,12 @@ def closing(outlook: NextEvidence, skipped: Set[str]) -> list[str]:
     """Say why there is no further question."""
     network = outlook.case.network
     left = [candidate for candidate in outlook.candidates if candidate.node not in skipped]
-    unranked = [wording.subject_words(network[n]) for n in outlook.unranked if n not in skipped]
+    unranked = [subject_words(network[n]) for n in outlook.unranked if n not in skipped]
     if not outlook.has_values:
         return ["No question that is left would tell much by itself."]
     lines = ["No question that is left is worth its cost by itself."]
     if left and left[0].value:
-        name, value = wording.subject_words(network[left[0].node]), utility_words(left[0].value)
+        name, value = subject_words(network[left[0].node]), utility_words(left[0].value)
         lines.append(
             f"The nearest is {name}, which is worth {value} and costs {left[0].cost:,.12g}."
         )

@@ -4,6 +4,8 @@ import math
 import re
 from decimal import ROUND_HALF_UP, Context, Decimal
 
+import numpy as np
+
 from bayesnet_odds.inference.logarithms import probability
 from bayesnet_odds.model.numbers import direction, scientific
 from bayesnet_odds.model.scales import SCALES, Band, Scale, bands_of, size_of
@@ -12,7 +14,7 @@ UNDEFINED = "n/a"
 _NAMED_BANDS = [band for scale in SCALES for band in bands_of(scale) if band.bound > 1]
 _MOST_EXTRA_DIGITS = 10
 _LARGE_NUMBERS = {2: "million", 3: "billion", 4: "trillion"}  # by powers of a thousand
-_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def number(log10: float, extra_digits: int = 0) -> str:
@@ -71,6 +73,11 @@ def factor(weight: float | None, scale: Scale | None = None) -> str:
     return ("×" if weight > 0 else "÷") + _size(weight, scale)
 
 
+def with_powers(number: str) -> str:
+    """Write a power of ten as print does, in place of an ``e``."""
+    return re.sub(r"e\+?(-?)0*(\d+)$", lambda e: " × 10" + (e[1] + e[2]).translate(_RAISED), number)
+
+
 def spelled(text: str) -> str:
     """Write the large numbers in some figures as a sentence would have them.
 
@@ -86,7 +93,7 @@ def spelled(text: str) -> str:
             return f"{float(f'{match[1]}e{rest}'):.12g} {_LARGE_NUMBERS[thousands]}"
         if thousands < 2:
             return f"{float(match[0]):,.12g}"
-        return f"{match[1]} × 10{match[2].translate(_RAISED)}"
+        return with_powers(match[0])
 
     return re.sub(r"([\d.]+)e\+(\d+)", words, text)
 
@@ -154,6 +161,20 @@ def plain(value: float | None) -> str:
         return UNDEFINED
     digits = 2 - math.floor(math.log10(1 - value)) if 0.99 < value < 1 else 3
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e6 else f"{value:.{digits}g}"
+
+
+def exact(value: float) -> str:
+    """Write a number of the model to six digits, or with more to show that it is not 1.
+
+    Examples
+    --------
+    >>> [exact(value) for value in (1 / 3, 1e-6, 1 - 1e-9, 1, 2500, 1.5e-12)]
+    ['0.333333', '0.000001', '0.999999999', '1', '2500', '1.5e-12']
+    """
+    if value and not 1e-9 <= abs(value) < 1e12:
+        return f"{value:.6g}"
+    digits = min(15, 3 - math.floor(math.log10(1 - value))) if 0.999 < value < 1 else 6
+    return np.format_float_positional(value, digits, fractional=False, trim="-")
 
 
 def trimmed(figure: str) -> str:

@@ -8,9 +8,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.inference.arguments import as_list
 from bayesnet_odds.inference.notes import Advised
-from bayesnet_odds.inference.notes import constant_words as constant_words
-from bayesnet_odds.inference.notes import step_name as step_name
-from bayesnet_odds.inference.notes import subject_words as subject_words
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.findings import Finding
@@ -110,6 +107,11 @@ def event_words(network: Network, event: Event) -> str:
     return f"not ({words})" if event.negated else words
 
 
+def hypotheses_words(case: Case) -> list[str]:
+    """Word h1 and h2."""
+    return [event_words(case.network, event) for event in case.hypotheses]
+
+
 def written_words(written: object) -> str:
     """Write a number, a formula or a row as its author did."""
     if isinstance(written, Mapping):
@@ -135,7 +137,7 @@ def question(case: Case) -> list[str]:
     """Name the hypotheses and the background."""
     lines = []
     if case.h1 and case.h2:
-        h1, h2 = event_words(case.network, case.h1), event_words(case.network, case.h2)
+        h1, h2 = hypotheses_words(case)
         together = f"{h1} (H1)  against  {h2} (H2)"
         lines = [together] if len(together) <= 72 else [f"H1  {h1}", f"H2  {h2}"]
     return [*lines, *background(case)]
@@ -143,7 +145,7 @@ def question(case: Case) -> list[str]:
 
 def sides(case: Case) -> list[str]:
     """Name the hypotheses and the background, for a chart."""
-    h1, h2 = (event_words(case.network, event) for event in case.hypotheses)
+    h1, h2 = hypotheses_words(case)
     together = f"H1 is “{h1}”, and H2 is “{h2}”."
     return [*([together] if len(together) < 100 else [f"H1: {h1}", f"H2: {h2}"]), *background(case)]
 

@@ -16,7 +16,11 @@ from bayesnet_odds.views import wording
 from bayesnet_odds.views.charts.chart import Chart, label
 from bayesnet_odds.views.charts.tippett import TAIL, limits, tippett
 from bayesnet_odds.views.picture import picture_of
-from bayesnet_odds.views.tables.validation import METHODS, ranking_validation, validation
+from bayesnet_odds.views.tables.validation import (
+    METHODS,
+    ranking_validation_sheet,
+    validation_sheet,
+)
 from bayesnet_odds.views.theme import FAINT, INK, PLUM, WHITE
 
 _MOST_NUMBERED, _MOST_NAMED = 12, 25  # hypotheses in a confusion matrix
@@ -24,7 +28,7 @@ _MOST_NUMBERED, _MOST_NAMED = 12, 25  # hypotheses in a confusion matrix
 
 @picture_of.register
 def plots(result: Validation, whole: bool) -> Chart:
-    sheet = validation(result)
+    sheet = validation_sheet(result)
     lead = [sheet.conclusion[0], *wording.sides(result.case), sheet.conclusion[1]]
     caption = [
         "Good factors keep the blue curve far right of the orange, and the points on the diagonal. "
@@ -35,7 +39,7 @@ def plots(result: Validation, whole: bool) -> Chart:
 
 @picture_of.register
 def ranking_plots(result: RankingValidation, whole: bool) -> Chart:
-    lead = ranking_validation(result).conclusion
+    lead = ranking_validation_sheet(result).conclusion
     caption = [
         "A good model keeps to both diagonals. Each row is shaded by its own shares; larger points "
         "have more cases."

@@ -158,7 +158,7 @@ class Annotated:
         lines.append(
             text(wording.verdict(result), 13, colour, bold=True, width=self.canvas.measure)
         )
-        h1, h2 = (wording.event_words(case.network, event) for event in case.hypotheses)
+        h1, h2 = wording.hypotheses_words(case)
         named: Mapping[str, tuple[str, int]] = {"H1": (h1, 1), "H2": (h2, -1)}
         rows = [
             cards.cell(text(name, 12, COLOURS[sign], bold=True), align="right")

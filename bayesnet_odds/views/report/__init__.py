@@ -93,7 +93,7 @@ def comparison_page(result: Comparison, version: str) -> Report:
     """Make the page on two models of one case."""
     case = result.case
     is_one_question = case.hypotheses == result.b.case.hypotheses
-    claims = [wording.event_words(case.network, event) for event in case.hypotheses]
+    claims = wording.hypotheses_words(case)
     values = {
         "result": result,
         "claims": claims if is_one_question else None,

@@ -96,7 +96,7 @@ def _sheets(analyses: ReportAnalyses) -> dict[str, Sheet | None]:
     if analyses.decision:
         sheets["decision"] = sheet_of(analyses.decision)
     if analyses.diagnosis:
-        sheets["diagnosis"] = double_counting.diagnosis(analyses.diagnosis, analyses.shares)
+        sheets["diagnosis"] = double_counting.diagnosis_sheet(analyses.diagnosis, analyses.shares)
     if analyses.decisive and (sentences := attribution.decisive_sentences(analyses.decisive)):
         sheet = sheet_of(analyses.decisive)  # whose rows mark the sets too long to name
         sets = analyses.decisive.sufficient, analyses.decisive.critical
@@ -115,7 +115,7 @@ def _sheets(analyses: ReportAnalyses) -> dict[str, Sheet | None]:
         sheets["occam"] = occam_table(analyses.occam)
     future = analyses.next_evidence
     if future and any(future.has_values or c.is_worth_asking for c in future.candidates[:1]):
-        sheets["next_evidence"] = next_evidence.next_evidence(future, 6)
+        sheets["next_evidence"] = next_evidence.next_evidence_sheet(future, 6)
     return defaultdict(lambda: None, sheets)
 
 

@@ -7,13 +7,14 @@ from dataclasses import replace
 
 from bayesnet_odds.inference.active_paths import unknowns_by_node
 from bayesnet_odds.inference.d_separation import relevant_nodes
+from bayesnet_odds.inference.notes import constant_words
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.templates.origins import origin_of
 from bayesnet_odds.views import wording
+from bayesnet_odds.views.constant_names import ConstantNames
 from bayesnet_odds.views.statement.appendix import MOST_NUMBERS
-from bayesnet_odds.views.tables.constant_names import ConstantNames
 from bayesnet_odds.views.tables.node import node_notes, node_table
 from bayesnet_odds.views.tables.sheet import Sheet
 
@@ -46,7 +47,7 @@ def _table(node: Node, names: ConstantNames, is_cut: bool) -> Sheet:
 def _unknown_note(network: Network, name: str) -> str:
     size = sum(network.unknowns[name].parameters)
     return (
-        f"These numbers have {wording.constant_words(network, name)} at its mean. It rests on "
+        f"These numbers have {constant_words(network, name)} at its mean. It rests on "
         f"counts worth {size:,g} observations, and every factor is averaged over what they leave "
         "open."
     )

@@ -6,7 +6,13 @@ from typing import Any
 
 from bayesnet_odds.analyses.report.report_analyses import ReportAnalyses
 from bayesnet_odds.analyses.result import json_log
-from bayesnet_odds.inference.notes import ODDS_ALONE, PASSING_NOTES, prior_notes, ratio_steps
+from bayesnet_odds.inference.notes import (
+    ODDS_ALONE,
+    PASSING_NOTES,
+    prior_notes,
+    ratio_steps,
+    step_name,
+)
 from bayesnet_odds.model.numbers import NEGLIGIBLE_WEIGHT, NOISE
 from bayesnet_odds.model.scales import bands_of
 from bayesnet_odds.views import formatting, theme, wording
@@ -53,7 +59,7 @@ def replay_data(analyses: ReportAnalyses, layout: WaterfallLayout) -> dict[str, 
     level = 100 * layout.intervals.level if layout.intervals else 0
     return {
         "words": [wording.printable(wording.step_words(case, s)[0]) for s in case.steps],
-        "names": [wording.printable(wording.step_name(case, s)) for s in case.steps],
+        "names": [wording.printable(step_name(case, s)) for s in case.steps],
         "sentences": wording.SENTENCES | PASSING_NOTES,
         "notesOnStatedPrior": [] if layout.prior is None else notes_on_stated_prior(analyses),
         "captions": [(k, words.format(level=level)) for k, words in wording.CAPTIONS.items()],

@@ -15,18 +15,12 @@ from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.rows.conditions import is_word
 from bayesnet_odds.model.templates.origins import origin_of
 from bayesnet_odds.model.templates.template import Instance, template_names
-from bayesnet_odds.views import wording
+from bayesnet_odds.views import formatting, wording
+from bayesnet_odds.views.constant_names import ConstantNames, in_words
+from bayesnet_odds.views.full_wording import event_in_full
 from bayesnet_odds.views.statement.blocks import Block, Heading, Paragraph
-from bayesnet_odds.views.statement.rounding import with_powers
-from bayesnet_odds.views.statement.sentences import event_in_full, names_of
-from bayesnet_odds.views.tables.constant_names import ConstantNames
-from bayesnet_odds.views.tables.node import (
-    exact,
-    has_sizes_by_row,
-    in_words,
-    node_notes,
-    node_table,
-)
+from bayesnet_odds.views.statement.sentences import names_of
+from bayesnet_odds.views.tables.node import has_sizes_by_row, node_notes, node_table
 from bayesnet_odds.views.tables.sheet import Cell, Column, Sheet, Text, cells
 
 MOST_NUMBERS = 6_000
@@ -176,7 +170,9 @@ def _value(value: object) -> str:
         return "\n".join(f"{state}: {_value(number)}" for state, number in value.items())
     if isinstance(value, tuple):
         return "; ".join(map(_value, value))
-    return with_powers(exact(value)) if isinstance(value, float) else str(value)
+    return (
+        formatting.with_powers(formatting.exact(value)) if isinstance(value, float) else str(value)
+    )
 
 
 def _derivation(constant: Constant, names: ConstantNames) -> list[str]:

@@ -9,13 +9,13 @@ from bayesnet_odds.model.node import Node
 from bayesnet_odds.views import formatting
 from bayesnet_odds.views.charts.chart import Chart
 from bayesnet_odds.views.charts.waterfall import WaterfallLayout, paint_waterfall
+from bayesnet_odds.views.constant_names import ConstantNames
 from bayesnet_odds.views.network import cards
 from bayesnet_odds.views.network.annotated import Annotated
 from bayesnet_odds.views.network.excerpt import excerpt_of_result
 from bayesnet_odds.views.statement.blocks import Figure
 from bayesnet_odds.views.statement.rounding import weight_to_draw
 from bayesnet_odds.views.statement.sentences import factor_words
-from bayesnet_odds.views.tables.constant_names import ConstantNames
 from bayesnet_odds.views.theme import MUTED
 
 

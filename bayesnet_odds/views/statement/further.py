@@ -11,11 +11,14 @@ from bayesnet_odds.analyses.sensitivity.analysis import Sensitivity
 from bayesnet_odds.analyses.uncertainty.intervals import Uncertainty
 from bayesnet_odds.views import formatting, wording
 from bayesnet_odds.views.statement.blocks import Block, Heading, Paragraph
-from bayesnet_odds.views.statement.rounding import with_powers
 from bayesnet_odds.views.statement.sentences import between, factor_words, range_words
 from bayesnet_odds.views.tables.decision import decision_sentence, decision_sheet
-from bayesnet_odds.views.tables.sensitivity import entry_words, priors_that_tip, widest
-from bayesnet_odds.views.tables.sensitivity import method as sensitivity_method
+from bayesnet_odds.views.tables.sensitivity import (
+    entry_words,
+    method_sentence,
+    priors_that_tip,
+    widest,
+)
 from bayesnet_odds.views.tables.sheet import Column, Sheet, cells
 
 
@@ -48,7 +51,7 @@ def sensitivity(result: Decomposition, further: Further) -> Iterator[Block]:
 
 def _one_at_a_time(result: Decomposition, found: Sensitivity) -> Iterator[Block]:
     entries, case = widest(found), result.case
-    method, warning = sensitivity_method(found), " ".join(priors_that_tip(found))
+    method, warning = method_sentence(found), " ".join(priors_that_tip(found))
     if not entries:
         yield Paragraph(f"{method} None of these changes moves the factor by 0.5%. {warning}")
     else:
@@ -60,8 +63,8 @@ def _one_at_a_time(result: Decomposition, found: Sensitivity) -> Iterator[Block]
         rows = [
             cells(
                 entry_words(case.network, entry),
-                with_powers(formatting.plain(entry.value)),
-                " to ".join(with_powers(formatting.plain(end)) for end in entry.span),
+                formatting.with_powers(formatting.plain(entry.value)),
+                " to ".join(formatting.with_powers(formatting.plain(end)) for end in entry.span),
                 *(factor_words(end, case.scale) for end in (entry.low, entry.high)),
             )
             for entry in entries

@@ -1,16 +1,14 @@
 """Factors for a statement. They are rounded towards 1, so none claims more than the model does."""
 
 import math
-import re
 from decimal import MAX_EMAX, ROUND_DOWN, Context, Decimal
 
 from bayesnet_odds.model.numbers import direction
 from bayesnet_odds.model.scales import Scale, bands_of, size_of
+from bayesnet_odds.views import formatting
 
 TABLE_DIGITS = 3
 _SOUND_DIGITS, _MOST_DIGITS = 10, 12  # past the first, a long chain leaves noise: 8.9999999999 is 9
-_NAMES = {6: "million", 9: "billion", 12: "trillion"}
-_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _JUST_OVER_ONE = 1e-6  # a weight that is shown as 1.00, and not as none at all
 
 
@@ -50,18 +48,7 @@ def amount(figure: Decimal) -> str:
     >>> [amount(Decimal(text)) for text in ("12300", "1e6", "2.5e13", "3.2e602")]
     ['12,300', '1 million', '25 trillion', '3.2 × 10⁶⁰²']
     """
-    context = Context(Emax=MAX_EMAX)
-    power = figure.adjusted() // 3 * 3
-    if power > max(_NAMES):
-        return with_powers(f"{context.normalize(figure):e}")
-    if power in _NAMES:
-        return f"{figure.scaleb(-power).normalize():f} {_NAMES[power]}"
-    return f"{figure.normalize():,f}"
-
-
-def with_powers(number: str) -> str:
-    """Write a power of ten as print does, in place of an ``e``."""
-    return re.sub(r"e\+?(-?)0*(\d+)$", lambda e: " × 10" + (e[1] + e[2]).translate(_RAISED), number)
+    return formatting.spelled(f"{Context(Emax=MAX_EMAX).normalize(figure):e}")
 
 
 def weight_to_draw(weight: float) -> float:

@@ -12,11 +12,12 @@ from bayesnet_odds.model.names import counted
 from bayesnet_odds.model.scales import bands_of
 from bayesnet_odds.version import __version__
 from bayesnet_odds.views import formatting
+from bayesnet_odds.views.full_wording import finding_in_full
 from bayesnet_odds.views.statement import figures, sentences
 from bayesnet_odds.views.statement.appendix import appendix
 from bayesnet_odds.views.statement.blocks import Block, Heading, Paragraph, Signature
 from bayesnet_odds.views.statement.further import Further, decision, sensitivity
-from bayesnet_odds.views.statement.rounding import amount, with_powers
+from bayesnet_odds.views.statement.rounding import amount
 from bayesnet_odds.views.tables.sheet import Cell, Column, Sheet, Text, cells, leaning
 
 MOST_LISTED = 2_000
@@ -108,7 +109,7 @@ def _grounds(result: Decomposition, has_model: bool) -> Iterator[Block]:
 
 def _listed(case: Case, nodes: list[str], most: int = MOST_LISTED) -> list[str]:
     words = [
-        sentences.finding_in_full(
+        finding_in_full(
             case.network[node], case.evidence[node] if node in case.evidence else case.given[node]
         )
         for node in nodes[:most]
@@ -157,7 +158,7 @@ def _step_row(result: Decomposition, number: int, step: Step, room: int) -> list
     words = _listed(case, list(case.steps[step.name]), room)
     subject = Text(step.name, words) if step.name in case.groups else Text(words[0])
     chances = [
-        sentences.NO_FIGURE if log10 is None else with_powers(formatting.chance(log10))
+        sentences.NO_FIGURE if log10 is None else formatting.with_powers(formatting.chance(log10))
         for log10 in (step.log10_p_h1, step.log10_p_h2)
     ]
     error = [formatting.error(step.standard_error)] if result.samples else []

@@ -1,21 +1,18 @@
 """The propositions, the conclusion and its caveats, for a reader who is no statistician."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.inference.notes import priors_in_factor
 from bayesnet_odds.model.case import Case
-from bayesnet_odds.model.events import Event
-from bayesnet_odds.model.findings import Finding
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.network import Network
-from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.numbers import direction
 from bayesnet_odds.model.scales import Scale, bands_of, size_of
 from bayesnet_odds.views import formatting, wording
-from bayesnet_odds.views.statement.rounding import TABLE_DIGITS, rounded_down, with_powers
-from bayesnet_odds.views.tables.node import exact, states_in_full, with_subject
+from bayesnet_odds.views.full_wording import event_in_full
+from bayesnet_odds.views.statement.rounding import TABLE_DIGITS, rounded_down
 
 SIDES = {1: "H1", -1: "H2"}
 NO_FIGURE = "\N{EN DASH}"
@@ -35,17 +32,6 @@ SCALE_SOURCES = {
 }
 
 
-def finding_in_full(node: Node, finding: Finding) -> str:
-    """Word a finding, and leave nothing out."""
-    if isinstance(finding, Mapping):
-        parts = [f"{exact(p)} if {wording.state_words(node, s)}" for s, p in finding.items()]
-        likelihoods = listing(parts, most=len(parts))
-        return with_subject(node, f"uncertain, with a relative likelihood of {likelihoods}")
-    if isinstance(finding, float):
-        return with_subject(node, wording.value_words(node, finding))
-    return states_in_full(node, [finding] if isinstance(finding, str) else finding)
-
-
 def propositions(case: Case) -> list[str]:
     """Return H1 and H2 in the author's sentences, or else in the model's labels."""
     written = case.statement.h1, case.statement.h2
@@ -53,16 +39,6 @@ def propositions(case: Case) -> list[str]:
         sentence or event_in_full(case.network, event)
         for sentence, event in zip(written, case.hypotheses, strict=True)
     ]
-
-
-def event_in_full(network: Network, event: Event) -> str:
-    parts = [states_in_full(network[name], states) for name, states in event.conditions.items()]
-    words = "; and ".join(parts)
-    if not event.negated:
-        return words
-    return (
-        f"At least one of these is untrue: {words}" if parts[1:] else f"It is untrue that {words}"
-    )
 
 
 def names_of(network: Network, nodes: Sequence[str], most: int = 10) -> str:
@@ -158,7 +134,8 @@ def conclusion(result: Decomposition) -> list[str]:
         lead = f"The findings provide {words} for {winner} rather than {loser}."
     else:
         lead = neither
-        ratio += f" On the scale used, support begins at {exact(bands_of(case.scale)[0].bound)}."
+        lowest = formatting.exact(bands_of(case.scale)[0].bound)
+        ratio += f" On the scale used, support begins at {lowest}."
     return [
         f"By an estimate, t{lead[1:]}" if result.samples else lead,
         ratio,
@@ -208,7 +185,7 @@ def beliefs(result: Decomposition) -> list[str]:
 
 
 def _odds(log10: float) -> str:
-    return " to ".join(map(with_powers, formatting.odds(log10).split(":")))
+    return " to ".join(map(formatting.with_powers, formatting.odds(log10).split(":")))
 
 
 def model_assumptions(result: Decomposition, has_model: bool) -> list[str]:

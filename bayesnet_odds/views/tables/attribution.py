@@ -2,9 +2,10 @@
 
 from bayesnet_odds.analyses.decisive import Decisive
 from bayesnet_odds.analyses.shapley import Shares
+from bayesnet_odds.inference.notes import step_name
 from bayesnet_odds.model.names import counted, listing
 from bayesnet_odds.model.numbers import direction
-from bayesnet_odds.views import formatting, wording
+from bayesnet_odds.views import formatting
 from bayesnet_odds.views.tables.sheet import (
     BAR_COLUMN,
     STEP_COLUMNS,
@@ -26,7 +27,7 @@ MOST_NAMED = 4
 
 
 @sheet_of.register
-def shares(result: Shares) -> Sheet:
+def shares_sheet(result: Shares) -> Sheet:
     """One row for each step, with its factor averaged over all orders."""
     case, scale = result.case, bar_scale(result.weights.values())
     estimated = set(result.estimated)
@@ -46,7 +47,7 @@ def shares(result: Shares) -> Sheet:
 
 
 @sheet_of.register
-def decisive(result: Decisive) -> Sheet:
+def decisive_sheet(result: Decisive) -> Sheet:
     """One row for each step that is in either set."""
     case, sets = result.case, [set(result.sufficient or ()), set(result.critical or ())]
     rows = [
@@ -67,7 +68,7 @@ def decisive_sentences(result: Decisive) -> list[str]:
     def named(steps: list[str]) -> str:
         if len(steps) > MOST_NAMED:
             return f"the {counted(len(steps), 'step')} marked"
-        return listing([wording.step_name(result.case, step) for step in steps])
+        return listing([step_name(result.case, step) for step in steps])
 
     side = result.decomposition.favours.upper()
     goal = f"a factor of {result.threshold:,g} for {side}"

@@ -18,7 +18,7 @@ _MOST_PAIRS, _FEWEST_PAIRS = 12, 3
 
 
 @sheet_of.register
-def audit(result: Audit) -> Sheet:
+def audit_sheet(result: Audit) -> Sheet:
     """One row for each of the pairs that fail or, if none does, for the nearest to it."""
     network, failed = result.case.network, result.failed_pairs
     shown = failed[:_MOST_PAIRS] or result.pairs[:_FEWEST_PAIRS]

@@ -64,7 +64,7 @@ def paired_steps(result: Comparison, whole_up_to: int, most_separate: int) -> li
 
 
 @sheet_of.register
-def comparison(result: Comparison) -> Sheet:
+def comparison_sheet(result: Comparison) -> Sheet:
     """The two ledgers, what each concludes, and then the differences."""
     table, sides = ledgers(result), (("A", result.a), ("B", result.b))
     verdicts = [f"{letter}: {wording.verdict(side)}" for letter, side in sides]

@@ -9,7 +9,7 @@ from bayesnet_odds.views.tables.validation import metrics_sheet
 
 
 @sheet_of.register
-def cross_validation(result: CrossValidation) -> Sheet:
+def cross_validation_sheet(result: CrossValidation) -> Sheet:
     """What was learned, and then one row for each way of getting the probabilities."""
     _, *findings = result.case.network.nodes
     arrows = sum(len(node.parents) - 1 for node in findings)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from bayesnet_odds.analyses.diagnose import Diagnosis, Pair
 from bayesnet_odds.analyses.shapley import Shares
 from bayesnet_odds.inference.d_separation import SharedConstant, are_common_causes
+from bayesnet_odds.inference.notes import constant_words, step_name, subject_words
 from bayesnet_odds.model.names import counted, listing
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
@@ -45,9 +46,9 @@ def error_sentence(naive: float, true: float) -> str:
 def pair_sentence(pair: Pair) -> str:
     """Say how two steps interact, and through what."""
     case = pair.case
-    a, b = wording.step_name(case, pair.a), wording.step_name(case, pair.b)
+    a, b = step_name(case, pair.a), step_name(case, pair.b)
     lead, nodes = f"{a} and {b} are {pair.kind}", pair.through
-    named = [_through_words(case.network, name, wording.subject_words) for name in nodes]
+    named = [_through_words(case.network, name, subject_words) for name in nodes]
     through, ends = listing(named, most=4), (case.steps[pair.a], case.steps[pair.b])
     if pair.kind == "redundant" and nodes and are_common_causes(case.network, nodes, *ends):
         return f"{lead}: both come through {through}."
@@ -67,7 +68,7 @@ def pair_sentence(pair: Pair) -> str:
 def _through_words(network: Network, name: str, node_words: Callable[[Node], str]) -> str:
     """Name a node, or a constant by its label."""
     if isinstance(name, SharedConstant):
-        return wording.constant_words(network, name)
+        return constant_words(network, name)
     return node_words(network[name])
 
 
@@ -133,7 +134,7 @@ def _remainder(result: Diagnosis) -> list[str]:
 def _spread(result: Diagnosis) -> list[str]:
     lines = []
     if result.dominant is not None:
-        lines.append(f"{wording.step_name(result.case, result.dominant)} does most of the work.")
+        lines.append(f"{step_name(result.case, result.dominant)} does most of the work.")
     elif leaning(result.weight) and math.isfinite(result.weight):
         lines.append("No one finding dominates: several add up.")
     if 1 < len(result.clusters) < len(result.steps):
@@ -148,7 +149,7 @@ def _spread(result: Diagnosis) -> list[str]:
 
 
 @sheet_of.register
-def diagnosis(result: Diagnosis, shares: Shares | None = None) -> Sheet:
+def diagnosis_sheet(result: Diagnosis, shares: Shares | None = None) -> Sheet:
     """One row for each step, then the largest pairs."""
     case = result.case
     weights = [

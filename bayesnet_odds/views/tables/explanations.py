@@ -10,7 +10,7 @@ _MOST_IN_A_SENTENCE = 6
 
 
 @sheet_of.register
-def explanations(result: Explanations) -> Sheet:
+def explanations_sheet(result: Explanations) -> Sheet:
     """One row for each explanation, which names every fault that is present."""
     case, listed = result.case, result.explanations[:_MOST_ROWS]
     rows = [

@@ -52,5 +52,5 @@ def _total_interval(result: Uncertainty) -> str:
 
 
 @sheet_of.register
-def uncertainty(result: Uncertainty) -> Sheet:
+def uncertainty_sheet(result: Uncertainty) -> Sheet:
     return with_verdict(interval_table(result), result.decomposition)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from bayesnet_odds.analyses.next_evidence.analysis import NEGLIGIBLE_BITS, Candidate, NextEvidence
+from bayesnet_odds.inference.notes import subject_words
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.views import wording
 from bayesnet_odds.views.formatting import share
@@ -23,7 +24,7 @@ _MOST_ROWS = 12
 
 
 @sheet_of.register
-def next_evidence(result: NextEvidence, most: int = _MOST_ROWS) -> Sheet:
+def next_evidence_sheet(result: NextEvidence, most: int = _MOST_ROWS) -> Sheet:
     """One row for each of the best candidates, then the outcomes of the very best."""
     case, listed, has_values = result.case, result.candidates[:most], result.has_values
     has_costs = any(candidate.cost is not None for candidate in result.candidates)
@@ -60,14 +61,14 @@ def _advice(result: NextEvidence, has_costs: bool) -> str:
         if result.has_values:
             return "Nothing that is left to observe is worth its cost by itself."
         return "Nothing that is left to observe would tell the hypotheses apart by itself."
-    lead = f"Observe {wording.subject_words(result.case.network[best.node])} next"
+    lead = f"Observe {subject_words(result.case.network[best.node])} next"
     if best.net_value is None:
         return f"{lead}: it tells most{' for its cost' if has_costs else ''}."
     if best.net_value <= 0:
         return f"{lead}: it cannot change the best action by itself, but it is free."
     gain = f"{utility_words(best.net_value)} in utility{', after its cost' if best.cost else ''}"
     equals = [c.node for c in result.candidates[1:] if c.net_value == best.net_value]
-    names = listing([wording.subject_words(result.case.network[n]) for n in equals], most=3)
+    names = listing([subject_words(result.case.network[n]) for n in equals], most=3)
     return f"{lead}: it is expected to gain {gain}.{f' It ties with {names}.' if equals else ''}"
 
 

@@ -1,11 +1,9 @@
 """One node's table, with labels for its states and for those of its parents."""
 
 import itertools
-import math
-import re
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,17 +16,14 @@ from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.rows.conditions import Condition, is_word
 from bayesnet_odds.model.rows.values import RowValues
 from bayesnet_odds.model.variables import Variable
-from bayesnet_odds.views import wording
+from bayesnet_odds.views import formatting, wording
+from bayesnet_odds.views.constant_names import ConstantWords, in_words
+from bayesnet_odds.views.full_wording import states_in_full
 from bayesnet_odds.views.tables.sheet import Cell, Column, Sheet, Text, cells, sheet_of
 
 _MOST_PRINTED = 60  # rows
-_MOST_ALTERNATIVES = 4  # states, past which it may be shorter to name the others
 _ACROSS = 54  # characters that the numbers of a row may take on a page
 _CELLS_AT_ONCE = 2**16
-_NAME_OR_STATE = re.compile(r"""'[^']*'|"[^"]*"|`([^`]+)`|(?<![\w.])([^\W\d][\w.]*)""")
-
-ConstantWords = Callable[[str], str | None]
-"""The words for a constant, or none for a name that is no constant or is not to be shown."""
 
 
 @sheet_of.register
@@ -138,31 +133,6 @@ def _formulas(node: Node) -> list[str]:
     return list(dict.fromkeys(f.text for r in rows if r.is_pending for f in r.formulas.values()))
 
 
-def in_words(formula: str, words_for: ConstantWords) -> str:
-    """Put words in place of the names in a formula, wherever `words_for` has some."""
-
-    def replaced(found: re.Match[str]) -> str:
-        name = found[1] or found[2]
-        words = words_for(name) if name else None
-        return f"“{words}”" if words and words != name else found[0]
-
-    return _NAME_OR_STATE.sub(replaced, formula)
-
-
-def exact(value: float) -> str:
-    """Write a number of the model to six digits, or with more to show that it is not 1.
-
-    Examples
-    --------
-    >>> [exact(value) for value in (1 / 3, 1e-6, 1 - 1e-9, 1, 2500, 1.5e-12)]
-    ['0.333333', '0.000001', '0.999999999', '1', '2500', '1.5e-12']
-    """
-    if value and not 1e-9 <= abs(value) < 1e12:
-        return f"{value:.6g}"
-    digits = min(15, 3 - math.floor(math.log10(1 - value))) if 0.999 < value < 1 else 6
-    return np.format_float_positional(value, digits, fractional=False, trim="-")
-
-
 class _Words:
     """The words for what a node's rows mention."""
 
@@ -196,20 +166,6 @@ class _Words:
         return "; ".join(found) or "always"
 
 
-def states_in_full(node: Node, states: Sequence[str]) -> str:
-    """Say that a node is in one of some states, and leave none out."""
-    others = sorted(set(node.states) - set(states), key=node.states.index)
-    is_most = len(states) > _MOST_ALTERNATIVES and 0 < len(others) < len(states)
-    named = [wording.state_words(node, state) for state in (others if is_most else states)]
-    words = listing(named, "or", len(named))
-    return with_subject(node, f"anything other than {words}" if is_most else words)
-
-
-def with_subject(node: Node, value: str) -> str:
-    subject = wording.node_words(node)
-    return f"{subject} {value}" if subject[-1] in "?:" else f"{subject}: {value}"
-
-
 def _rows(node: Node, words: _Words) -> Iterator[list[Cell]]:
     kind = node.definition
     for variable in node.variables:
@@ -224,9 +180,12 @@ def _rows(node: Node, words: _Words) -> Iterator[list[Cell]]:
             else:
                 sources = words.sources(rows[line].value) if line < len(rows) else {}
                 numbers = list(enumerate(lines[line].tolist()))[1 if kind.is_ratio else 0 :]
-                row += [Text(exact(number), sources.get(state, ())) for state, number in numbers]
+                row += [
+                    Text(formatting.exact(number), sources.get(state, ()))
+                    for state, number in numbers
+                ]
             if has_sizes_by_row(node):
-                row.append(Text(exact(node.sample_size.flat[cell])))
+                row.append(Text(formatting.exact(node.sample_size.flat[cell])))
             yield row
 
 

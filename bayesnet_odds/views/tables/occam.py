@@ -51,5 +51,5 @@ def occam_table(result: Occam) -> Sheet:
 
 
 @sheet_of.register
-def occam(result: Occam) -> Sheet:
+def occam_sheet(result: Occam) -> Sheet:
     return with_verdict(occam_table(result), result.decomposition)

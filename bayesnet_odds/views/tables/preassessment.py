@@ -4,6 +4,7 @@ import math
 
 from bayesnet_odds.analyses.preassess.preassessment import BandChance, Preassessment
 from bayesnet_odds.inference.logarithms import LN10
+from bayesnet_odds.inference.notes import subject_words
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.views import formatting, wording
 from bayesnet_odds.views.tables.sheet import Column, Gauge, Sheet, Text, cells, sheet_of
@@ -14,7 +15,7 @@ _NEARLY_SURE = 20.0  # the logit for an estimate of 0 or 1, as draws cannot prov
 
 
 @sheet_of.register
-def preassessment(result: Preassessment) -> Sheet:
+def preassessment_sheet(result: Preassessment) -> Sheet:
     """One row for each band that the tests could reach."""
     rows = [
         cells(
@@ -41,7 +42,7 @@ def preassessment(result: Preassessment) -> Sheet:
 def subject(result: Preassessment) -> str:
     """Name the tests, and the findings that they would add to."""
     case = result.case
-    tests = listing([wording.subject_words(case.network[name]) for name in result.tests], most=6)
+    tests = listing([subject_words(case.network[name]) for name in result.tests], most=6)
     known = listing(wording.findings_words(case.network, case.evidence), most=3)
     return f"What {tests} could add" + (f" to {known}" if case.evidence else "")
 

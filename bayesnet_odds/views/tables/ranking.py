@@ -3,6 +3,7 @@
 import math
 
 from bayesnet_odds.analyses.rank.ranking import MOST_SHOWN, Hypothesis, Ranking
+from bayesnet_odds.inference.notes import step_name
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.numbers import NOISE
 from bayesnet_odds.views import formatting, wording
@@ -25,7 +26,7 @@ _SEPARATES = math.log10(2) - NOISE
 
 
 @sheet_of.register
-def ranking(result: Ranking) -> Sheet:
+def ranking_sheet(result: Ranking) -> Sheet:
     """One row for each hypothesis, best first."""
     case, listed, rows = result.case, result.hypotheses[:_MOST_ROWS], []
     for place, hypothesis in enumerate(listed, 1):
@@ -68,7 +69,7 @@ def sentences(result: Ranking) -> list[str]:
         steps = [step for step, margin in margins.items() if sign * (margin or 0) >= _SEPARATES]
         steps.sort(key=lambda step: -abs(margins[step] or 0))
         if steps:
-            lines.append(f"{verb}: {listing([wording.step_name(case, s) for s in steps], most=4)}.")
+            lines.append(f"{verb}: {listing([step_name(case, s) for s in steps], most=4)}.")
     return [lead, *(lines or ["No finding separates #1 from #2 by a factor of 2."])]
 
 

@@ -8,11 +8,11 @@ from dataclasses import replace
 from bayesnet_odds.analyses.sensitivity.analysis import Sensitivity
 from bayesnet_odds.analyses.sensitivity.arguments import CONCENTRATION
 from bayesnet_odds.analyses.sensitivity.entry import ERROR_RATE, ROW_CONSTANT, Entry
-from bayesnet_odds.inference.notes import nodes_words
+from bayesnet_odds.inference.notes import nodes_words, subject_words
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.views import formatting, wording
-from bayesnet_odds.views.tables.constant_names import ConstantNames
+from bayesnet_odds.views.constant_names import ConstantNames
 from bayesnet_odds.views.tables.intervals import interval_table
 from bayesnet_odds.views.tables.sheet import (
     Column,
@@ -143,7 +143,7 @@ def priors_that_tip(result: Sensitivity) -> list[str]:
     for entry in result.entries.searched:
         is_prior = not _is_constant(entry) and network[entry.node].definition.is_parameter
         if is_prior and entry.tipping is not None:
-            prior = f"the prior on {wording.subject_words(network[entry.node])}"
+            prior = f"the prior on {subject_words(network[entry.node])}"
             tipping, value = map(formatting.plain, (entry.tipping, entry.value))
             return [
                 f"But {prior} can tip it {_over(result)}: that happens if its "
@@ -152,7 +152,7 @@ def priors_that_tip(result: Sensitivity) -> list[str]:
     return []
 
 
-def method(result: Sensitivity) -> str:
+def method_sentence(result: Sensitivity) -> str:
     """Say how far the numbers were moved."""
     spread, count = result.spread, len(result.entries)
     subject = f"Each of the {count:,} numbers was moved in turn"
@@ -185,11 +185,11 @@ def tornado(result: Sensitivity) -> Sheet:
         rows.append(cells(words, value, low, span, high, tipping))
     columns = [Column("Number", "left"), Column("Value"), Column("Least"), Column("", "center")]
     columns += [Column("Greatest"), Column("Tips at")]
-    return Sheet(columns, rows, sentences(result), [method(result), *result.notes])
+    return Sheet(columns, rows, sentences(result), [method_sentence(result), *result.notes])
 
 
 @sheet_of.register
-def sensitivity(result: Sensitivity) -> Sheet:
+def sensitivity_sheet(result: Sensitivity) -> Sheet:
     """The widest entries, and then the intervals if they were asked for."""
     sheet = with_verdict(tornado(result), result.decomposition)
     if result.shown_intervals is None:

@@ -23,7 +23,7 @@ _MOST_LISTED = 60
 
 
 @sheet_of.register
-def posteriors(result: Posteriors) -> Sheet:
+def posteriors_sheet(result: Posteriors) -> Sheet:
     """One row for each state; an observed node gets one row in all."""
     case = result.case
     network, findings = case.network, case.findings
@@ -83,7 +83,7 @@ def _evidence_sentences(result: Posteriors) -> list[str]:
 
 
 @sheet_of.register
-def network(value: Network) -> Sheet:
+def network_sheet(value: Network) -> Sheet:
     """One row for each node."""
     rows = []
     for node in value.nodes[:_MOST_LISTED]:
@@ -100,7 +100,7 @@ def network(value: Network) -> Sheet:
 
 
 @sheet_of.register
-def case(value: Case) -> Sheet:
+def case_sheet(value: Case) -> Sheet:
     """One row for each step."""
     rows = [step_cells(value, step, number) for number, step in enumerate(value.steps, 1)]
     size = f"{counted(len(value.evidence), 'finding')} on {counted(len(value.network), 'node')}."

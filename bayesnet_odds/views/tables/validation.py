@@ -13,7 +13,7 @@ METHODS = ("the network", "as if independent")
 
 
 @sheet_of.register
-def validation(result: Validation) -> Sheet:
+def validation_sheet(result: Validation) -> Sheet:
     """One row for each way of getting the factors, and then the same for the probabilities."""
     rows = [
         cells(name, _cost(found.cllr), share(found.misleading_h1), share(found.misleading_h2))
@@ -35,7 +35,7 @@ def validation(result: Validation) -> Sheet:
 
 
 @sheet_of.register
-def ranking_validation(result: RankingValidation) -> Sheet:
+def ranking_validation_sheet(result: RankingValidation) -> Sheet:
     """One row for each way of getting the probabilities, and then one for each hypothesis."""
     network, independence, hypotheses = result.network, result.independence, result.hypotheses
     conclusion = [

@@ -1,7 +1,15 @@
-"""What a reader is to call each constant."""
+"""What a reader is to call each constant, alone and within a formula."""
+
+import re
+from collections.abc import Callable
 
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.templates.origins import template_nodes
+
+_NAME_OR_STATE = re.compile(r"""'[^']*'|"[^"]*"|`([^`]+)`|(?<![\w.])([^\W\d][\w.]*)""")
+
+ConstantWords = Callable[[str], str | None]
+"""The words for a constant, or none for a name that is no constant or is not to be shown."""
 
 
 class ConstantNames:
@@ -23,3 +31,14 @@ class ConstantNames:
             return name
         label = self.definitions[key].label if key in self.definitions else None
         return f"{label or key} ({place.replace('.', ', ')})"
+
+
+def in_words(formula: str, words_for: ConstantWords) -> str:
+    """Put words in place of the names in a formula, wherever `words_for` has some."""
+
+    def replaced(found: re.Match[str]) -> str:
+        name = found[1] or found[2]
+        words = words_for(name) if name else None
+        return f"“{words}”" if words and words != name else found[0]
+
+    return _NAME_OR_STATE.sub(replaced, formula)
