@@ -6,7 +6,8 @@ from typing import Any
 
 from bayesnet_odds.editing import case_edits, fields, node_edits, renaming, row_edits, state_edits
 from bayesnet_odds.editing.editor import Editor
-from bayesnet_odds.editing.versions import Version, recorded
+from bayesnet_odds.editing.notices import recorded
+from bayesnet_odds.editing.versions import Version
 from bayesnet_odds.errors import Error, ModelError
 from bayesnet_odds.model.names import listing, shown
 

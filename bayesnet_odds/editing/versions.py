@@ -1,9 +1,6 @@
 """One version of the text, with the case that it holds."""
 
 import os
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +9,7 @@ from typing import Any, NamedTuple
 from bayesnet_odds.editing.documents import Document, copy_of, get, is_same, key_in, put
 from bayesnet_odds.editing.formulas import map_texts
 from bayesnet_odds.editing.neutral import with_tables
+from bayesnet_odds.editing.notices import recorded
 from bayesnet_odds.editing.splicing import Source
 from bayesnet_odds.editing.storage import Stamp, stamp_of
 from bayesnet_odds.errors import Error, ModelError
@@ -33,6 +31,7 @@ class Model:
 
     `links` has a stamp for each file that it names, from just before that was read.
     `actions` are those of an influence diagram that is its ``network``.
+    `unused` tells of a constant that it adds to that network and does not use yet. A file may not.
     """
 
     def __init__(self, text: str, path: Path, encoding: str | None) -> None:
@@ -42,6 +41,7 @@ class Model:
         self.network: Network | None = None
         self.problem: Error | None = None
         self.actions: Document = {}
+        self.unused: list[Error] = []
         self.links: dict[Path, Stamp] = {}
         with recorded() as self.warnings:
             try:
@@ -55,7 +55,7 @@ class Model:
         if "network" not in fields and fields.get("nodes", {}) == {}:
             return None
         outline, actions = outline_in(
-            self.source.document, self.path, self.encoding, self._note_link
+            self.source.document, self.path, self.encoding, self._note_link, self.unused.append
         )
         self.actions = copy_of(actions or {})
         return outline if isinstance(outline, Network) else Network(with_tables(outline))
@@ -169,7 +169,9 @@ class Version:
         model, written = self.model, self.model.source.document
         if self.borrows_actions and is_same(get(document, "actions"), model.actions):
             put(document, "actions", None)
-        if all(is_same(get(document, key), get(written, key)) for key in MODEL_KEYS):
+        # Whether a constant that is added to another file's is used may turn on the actions.
+        keys = (*MODEL_KEYS, "actions") if get(written, "network") else MODEL_KEYS
+        if all(is_same(get(document, key), get(written, key)) for key in keys):
             values: dict[str, Any] = {key: get(document, key) for key in CASE_KEYS}
             changes = {k: v for k, v in values.items() if not is_same(v, get(written, k))}
             return replace(self, changes=changes)
@@ -179,6 +181,9 @@ class Version:
 
     def check_text(self) -> None:
         """Make sure that the text says what was meant, before it replaces the user's."""
+        if self.model.unused:
+            name = self.model.unused[0].keys[-1]
+            raise ModelError(f"nothing uses the constant {name} yet; use or delete it, then save")
         if self.changes:
             try:
                 written = Source(self.text, self.model.is_json).document
@@ -191,12 +196,3 @@ def _require_same(written: Document, meant: Document) -> None:
     # Folded text at the very end of a file gains a line end when more follows it.
     if written != meant and map_texts(written, str.rstrip) != map_texts(meant, str.rstrip):
         raise ModelError("this cannot be fitted into the file's text; make the change by hand")
-
-
-@contextmanager
-def recorded() -> Iterator[list[str]]:
-    """Gather the messages of warnings, in place of printing them."""
-    messages: list[str] = []
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        yield messages
-    messages += dict.fromkeys(str(warning.message) for warning in caught or ())

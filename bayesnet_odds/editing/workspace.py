@@ -7,6 +7,7 @@ from typing import Any
 from bayesnet_odds.editing.edits import CASE_EDITS, edited
 from bayesnet_odds.editing.forms import ModelForm, NodeForm, model_form, node_form
 from bayesnet_odds.editing.neutral import is_marked
+from bayesnet_odds.editing.notices import recorded
 from bayesnet_odds.editing.storage import (
     Contents,
     Draft,
@@ -15,7 +16,7 @@ from bayesnet_odds.editing.storage import (
     stamp_of,
     unused_yaml_path,
 )
-from bayesnet_odds.editing.versions import Model, Step, Version, recorded
+from bayesnet_odds.editing.versions import Model, Step, Version
 from bayesnet_odds.errors import Error
 from bayesnet_odds.formats.native.document import case_document
 from bayesnet_odds.formats.native.yaml_text import dump_yaml
@@ -104,7 +105,9 @@ class Workspace:
     @property
     def warnings(self) -> list[str]:
         """What reading the model would have warned of, such as rows that were rescaled."""
-        return list(dict.fromkeys(self._file_warnings + self._version.model.warnings))
+        model = self._version.model
+        unused = [error.message for error in model.unused]
+        return list(dict.fromkeys(self._file_warnings + model.warnings + unused))
 
     @property
     def is_saved(self) -> bool:

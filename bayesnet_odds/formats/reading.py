@@ -111,14 +111,19 @@ def read_outline(path: PathLike, encoding: str | None = None) -> Template:
 
 
 def outline_in(
-    parsed: Any, path: PathLike, encoding: str | None, on_link: Callable[[Path], object]
+    parsed: Any,
+    path: PathLike,
+    encoding: str | None,
+    on_link: Callable[[Path], object],
+    on_unused: Callable[[Error], object] | None = None,
 ) -> tuple[Template | Network, Actions | None]:
     """Return what a document would have written at a path, and the actions of its ``network``.
 
-    `on_link` hears of each file that is named, before it is read.
+    `on_link` hears of each file that is named, before it is read. `on_unused` is given the error
+    about a constant that the document adds and does not use, which is otherwise raised.
     """
     links = _Links(encoding, on_link)
-    return links.outline(parsed, path), links.actions.get(os.path.realpath(path))
+    return links.outline(parsed, path, on_unused), links.actions.get(os.path.realpath(path))
 
 
 def read_case_on(path: PathLike, network: Network, encoding: str | None = None) -> Case:
@@ -225,7 +230,9 @@ class _Links:
         self.open: list[str] = []
         self.actions: dict[str, Actions] = {}  # of each influence diagram, and files built on it
 
-    def outline(self, parsed: Any, path: PathLike) -> Template | Network:
+    def outline(
+        self, parsed: Any, path: PathLike, on_unused: Callable[[Error], object] | None = None
+    ) -> Template | Network:
         """Return what a file has written or, for another tool's file, its network."""
         if isinstance(parsed, Case):
             self.actions[os.path.realpath(path)], parsed = parsed.actions, parsed.network
@@ -251,7 +258,7 @@ class _Links:
                 lambda name: _as_template(self._follow(path, name)),
                 None if base is None else _as_template(base),
             )
-            return reader.outline(Path(path).name.partition(".")[0] or "Network")
+            return reader.outline(Path(path).name.partition(".")[0] or "Network", on_unused)
         finally:
             self.open.pop()
 

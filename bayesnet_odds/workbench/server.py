@@ -2,9 +2,7 @@
 
 import secrets
 import socket
-import warnings
 from collections.abc import Callable
-from typing import Any
 
 import uvicorn
 from starlette.applications import Starlette
@@ -13,12 +11,12 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp
 
+from bayesnet_odds.editing.notices import listening
 from bayesnet_odds.editing.workspace import Workspace
 from bayesnet_odds.errors import Error
 from bayesnet_odds.workbench.api import SavedCase, api_routes
 from bayesnet_odds.workbench.guards import Guards, RefusalError, error_response
 from bayesnet_odds.workbench.routes import SCRIPTS, STYLE, Bench, page_routes
-from bayesnet_odds.workbench.work import note_for_request
 
 MOST_CONNECTIONS = 256
 
@@ -67,8 +65,7 @@ def serve(
         name = socket.gethostname() if host in ("0.0.0.0", "::") else host
         name = f"[{name}]" if ":" in name else name
         announce(f"http://{name}:{listener.getsockname()[1]}/?token={token}")
-        with warnings.catch_warnings():
-            _send_warnings_with_replies()
+        with listening():  # a warning is for whoever made the request, not for the terminal
             uvicorn.Server(config).run([listener])
 
 
@@ -82,16 +79,3 @@ def _listening(host: str, port: int) -> socket.socket:
         raise Error(f"cannot listen on {host}, port {port} ({cause}); {advice}") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
-
-
-def _send_warnings_with_replies() -> None:
-    """A warning is for whoever made the request, and not for the server's terminal."""
-    show = warnings.showwarning
-
-    def show_or_send(message: Warning | str, category: type[Warning], *rest: Any) -> None:
-        is_ours = category.__module__ == Error.__module__
-        if not (is_ours and note_for_request(str(message))):
-            show(message, category, *rest)
-
-    warnings.simplefilter("always", UserWarning)
-    warnings.showwarning = show_or_send  # type: ignore[assignment]

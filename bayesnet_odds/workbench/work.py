@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from starlette.requests import Request
 
+from bayesnet_odds.editing.notices import recorded
 from bayesnet_odds.engine.resources.allowance import watched
 from bayesnet_odds.errors import Error
 
@@ -19,7 +20,6 @@ MOST_SECONDS = 60.0
 """For the work of one request."""
 
 _SECONDS_BETWEEN_LOOKS = 0.1
-_said: contextvars.ContextVar[list[str] | None] = contextvars.ContextVar("said", default=None)
 
 
 class TooSlowError(Exception):
@@ -44,16 +44,14 @@ class Lane:
         A thread cannot be killed, so the engine asks before each product whether to go on.
         """
         deadline, is_unwanted = time.monotonic() + MOST_SECONDS, threading.Event()
-        notes = request.state.notes = list[str]()
 
         def watch(seconds: float) -> None:
             if is_unwanted.is_set() or time.monotonic() + seconds > deadline:
                 raise TooSlowError
 
         def watched_work() -> T:
-            _said.set(notes)
             watch(0)
-            with watched(watch):
+            with watched(watch), recorded() as request.state.notes:
                 return work()
 
         running = asyncio.wrap_future(self.pool.submit(contextvars.Context().run, watched_work))
@@ -69,11 +67,3 @@ class Lane:
         finally:
             is_unwanted.set()
             running.cancel()
-
-
-def note_for_request(message: str) -> bool:
-    """Hand a warning to the request that is being worked on, and return whether there is one."""
-    notes = _said.get()
-    if notes is not None and message not in notes:
-        notes.append(message)
-    return notes is not None

@@ -4,10 +4,14 @@ import gzip
 import os
 import subprocess
 import sys
+import threading
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import bayesnet_odds as bo
+from bayesnet_odds.editing.notices import listening, recorded
 from bayesnet_odds.editing.workspace import Workspace
 
 RAIN = "nodes:\n  Rain: {table: 20%}  # café\n  Wind: {table: 0.5}\n"
@@ -282,3 +286,30 @@ def test_a_null_in_json_stays_and_means_nothing(opened):
     workspace.save()
     assert bo.read_case(workspace.path) == workspace.case
     assert (str(workspace.case.h1), workspace.case.evidence) == ("A=on", {"Rain": "yes"})
+
+
+def test_a_constant_is_added_to_another_files_network_before_it_is_used(opened, tmp_path):
+    (tmp_path / "base.yaml").write_text(RAIN, "utf-8")
+    workspace = opened("network: base.yaml\n")
+    workspace.edit("add_constant", name="soaking", value="40")
+    with pytest.raises(bo.ModelError, match="nothing uses the constant soaking yet"):
+        workspace.save()  # as the file would not load
+    workspace.edit("add_action", name="walk")
+    utility = workspace.model_form().actions[0].grid.rows[0].fields[0]
+    workspace.edit("set_fields", ids=[utility.id], texts=["-soaking * Rain"])
+    workspace.save()
+    assert bo.decide(bo.read_case(workspace.path)).actions[0].utility == pytest.approx(-8)
+
+
+def test_threads_that_overlap_each_hear_their_own_warnings():
+    turn = threading.Barrier(2, timeout=10)
+
+    def warn(text):
+        with recorded() as heard:
+            turn.wait()
+            warnings.warn(text, bo.DataWarning, stacklevel=1)
+            turn.wait()
+        return heard
+
+    with listening(), ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(warn, "ab")) == [["a"], ["b"]]

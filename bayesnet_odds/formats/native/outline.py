@@ -44,7 +44,7 @@ class OutlineReader:
         self.templates = {template.name: template for template in base.declared} if base else {}
         self.open: list[str] = []
 
-    def outline(self, name: str) -> Template:
+    def outline(self, name: str, on_unused: Callable[[Error], object] | None = None) -> Template:
         if "nodes" not in self.fields and self.base is None:
             raise ModelError("the file has neither nodes nor network; give the nodes, or a path")
         for twice in self.written.keys() & self.templates.keys():
@@ -70,8 +70,10 @@ class OutlineReader:
         template = Template(name, members.values(), constants).replace(
             location=Location(self.file), inherited=inherited, declared=declared
         )
-        if added:
-            _refuse_unused(added, template)
+        if added and (error := _unused(added, template, self.fields.get("actions"))):
+            if on_unused is None:
+                raise error
+            on_unused(error)
         return template
 
     def _members(self, fields: Mapping[str, Any]) -> dict[str, Node | Instance]:
@@ -141,25 +143,26 @@ def _refuse_near_names(key: str, own: Iterable[str], amended: Iterable[str]) -> 
             )
 
 
-def _refuse_unused(added: list[str], template: Template) -> None:
+def _unused(added: list[str], template: Template, actions: object) -> Error | None:
     """A constant that an amendment adds, and that nothing uses, was meant to replace another."""
     try:
         expanded = Expanded(template)
     except Error:
-        return  # it is reported when the network is built
+        return None  # it is reported when the network is built
     definitions = expanded.constants.definitions
     texts = {text for node in expanded.nodes for text in texts_in((node.written, node.states_from))}
     texts |= {formula.text for constant in definitions.values() for formula in constant.formulas}
-    mentions = fold("|".join(texts))
+    mentions = fold("|".join([*texts, *texts_in(actions)]))
     for name in added:
         if not re.search(rf"(?<![\w.]){re.escape(fold(name))}(?![\w.])", mentions):
             others = [other for other in definitions if other not in added]
             advice = suggestion(name, others) if others else "remove it"
-            raise ModelError(
+            return ModelError(
                 f"the constant {name} replaces none in the file that this one amends, and nothing "
                 f"uses it; {advice}",
                 *("constants", name),
             )
+    return None
 
 
 def _mapping(fields: Mapping[str, Any], key: str, noun: str) -> dict[str, Any]:

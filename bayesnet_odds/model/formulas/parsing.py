@@ -121,7 +121,8 @@ def parse_formula(text: str, is_limited: bool = True) -> Formula:
         return f" {name} "
 
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings():  # only the parser's own, as other threads share the filter
+            warnings.filterwarnings("ignore", module="<unknown>")
             source = " ".join(_QUOTED.sub(stand_in, text).splitlines()).strip()
             tree = ast.parse(source, mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
