@@ -68,7 +68,9 @@ def _change(action: str, sent: Sent, workspace: Workspace) -> str | None:
             workspace.edit(action, **sent.values)
             after = workspace.case.network if workspace.case else ()
             sent.view.node = next((name for name in after if name not in before), sent.view.node)
-            return "editor"
+        case "add_arrow" if case:
+            parent = _found(sent.text("parent"), case)
+            workspace.edit(action, parent=parent, node=sent.text("node"))
         case _:
             workspace.edit(action, **sent.values)
     return None

@@ -66,6 +66,15 @@ class Card(NamedTuple):
         return f"{self.finding:.15g}" if isinstance(self.finding, float) else ""
 
     @property
+    def scrolls(self) -> bool:
+        return len(self.states) > _MOST_ROWS
+
+    @property
+    def leading_state(self) -> State:
+        """The state to keep in sight: one that was found, or else the most probable."""
+        return max(self.states, key=lambda s: (s.is_found, [share.length for share in s.shares]))
+
+    @property
     def height(self) -> int:
         return _HEADING + _ROW * (min(len(self.states), _MOST_ROWS) + self.is_typed) + _FOOT
 
@@ -148,4 +157,4 @@ def _share(side: str, logit: float) -> Share:
 
 def layout_of(case: Case, cards: Sequence[Card]) -> Layout:
     names = [card.node.name for card in cards]
-    return lay_out(tuple(card.height for card in cards), arrows_among(case.network, names))
+    return lay_out([card.height for card in cards], arrows_among(case.network, names))

@@ -15,7 +15,6 @@ from bayesnet_odds.model.frozen import FrozenDict
 from bayesnet_odds.model.numbers import odds_text
 from bayesnet_odds.views import formatting, wording
 from bayesnet_odds.views.charts.waterfall import WaterfallLayout
-from bayesnet_odds.views.tables import ranking
 from bayesnet_odds.views.tables.sheet import Sheet, leaning, sheet_of
 from bayesnet_odds.workbench import board
 from bayesnet_odds.workbench.answers import Answer, Answers
@@ -87,10 +86,6 @@ def has_roles(case: bo.Case) -> bool:
     return any(node.role == "hypothesis" for node in case.network.nodes)
 
 
-def _leader(case: bo.Case, memory: float | None) -> str:
-    return ranking.sentences(bo.rank(case, memory=memory))[0]
-
-
 def _best_question(case: bo.Case, memory: float | None) -> str:
     """Name what a consultation would ask next, if it is a node that can be observed."""
     if question := Consultation(case, memory=memory).next_question():
@@ -117,7 +112,7 @@ class Page:
         self.decision = self._ask(bo.decide, _SECONDS_FOR_THE_REST) if case.actions else None
         self.leader = None
         if not case.h1 and has_roles(case):
-            self.leader = self._ask(_leader, _SECONDS_FOR_THE_REST)
+            self.leader = self._ask(bo.rank, _SECONDS_FOR_THE_REST)
         self.needs_hypotheses = not case.h1 and view.tab in _NEEDS_HYPOTHESES
         self.panel = None
         if view.tab in _PANELS and not self.needs_hypotheses:
@@ -125,7 +120,7 @@ class Page:
         self.explanations = None
         if view.tab == "ranking" and sum(n.role == "hypothesis" for n in case.network.nodes) > 1:
             self.explanations = self._sheet(bo.explanations)
-        self.swings = Answer[dict[Hashable, str]]({})
+        self.swings: Answer[dict[Hashable, str]] | None = None
         if has_form and self.result and self.result.steps:
             self.swings = answers.get("swings", self._swings)
         self.best_question = self._ask(_best_question, 0).result if case.h1 or self.leader else None

@@ -6,6 +6,7 @@ from typing import Any
 from bayesnet_odds.model.names import counted
 from bayesnet_odds.views import consultation, wording
 from bayesnet_odds.views.report.templates import environment
+from bayesnet_odds.views.tables import ranking
 from bayesnet_odds.views.tables.decision import decision_sentence
 from bayesnet_odds.views.tables.sheet import sheet_of
 from bayesnet_odds.workbench.downloads import DOWNLOADS
@@ -25,6 +26,7 @@ _TEMPLATES.globals.update(
     decision_sentence=decision_sentence,
     downloads=DOWNLOADS,
     kinds=_KINDS,
+    ranking_sentences=ranking.sentences,
     sentence=_sentence,
     sheet_of=sheet_of,
     tabs=TABS,

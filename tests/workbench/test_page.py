@@ -1,5 +1,6 @@
 """The workbench in a real browser, by pointer, by touch and by keyboard."""
 
+import contextlib
 import io
 import json
 import zipfile
@@ -349,3 +350,50 @@ def test_users_text_stays_text(serve, visit, tmp_path, name):
         tab.click(panel)
         assert tab.page.locator("#page :is(script, img, iframe)").count() == 0
     assert name in tab.text("#board")
+
+
+def test_quick_hands_lose_nothing_while_the_server_is_slow(serve, visit, file):
+    file("nodes: {Flu: {label: Influenza, table: 0.5}}\n")
+    tab = visit(server := serve("case.yaml"))
+    keyboard = tab.page.keyboard
+    tab.page.evaluate("""() => {
+        const send = fetch;
+        window.fetch = async (...sent) => { await window.gate; return send(...sent); };
+    }""")
+
+    @contextlib.contextmanager
+    def unanswered():
+        tab.page.evaluate("void (window.gate = new Promise((open) => (window.answer = open)))")
+        yield
+        tab.page.evaluate("answer()")
+        tab.settle()
+
+    tab.click("Influenza")
+    tab.field("yes").fill("0.25")
+    with unanswered():
+        tab.page.click("#save", force=True)  # which still looks as if there were nothing to save
+    assert "table: 0.25" in server.path.read_text()
+
+    tab.choose("Kind of the new node", "noisy_or")
+    with unanswered():
+        tab.field("New node").click()
+        keyboard.type("Fever\nCough\nAch")
+    keyboard.type("e\n")
+    tab.settle()
+    tab.type("New parent", "Influenza")
+    tab.field("yes if Flu=yes").fill("")
+    with unanswered():
+        keyboard.type("0.9\n0.1\n")
+        tab.field("Name").fill("Pain")
+        tab.field("Note").click()
+        keyboard.type("a gu")
+    keyboard.type("ess")
+    tab.keys("Tab", "Control+s")
+    network = bo.read_network(server.path)
+    assert [node.kind for node in network.nodes] == ["table", *["noisy_or"] * 3]
+    assert (list(network)[1:], network["Pain"].note) == (["Fever", "Cough", "Pain"], "a guess")
+    assert bo.query(bo.Case(network), ["Pain"])["Pain"]["yes"] == pytest.approx(1 - 0.9 * 0.775)
+
+    tab.field("yes if leak").fill("7")
+    tab.click("Influenza")
+    assert "was not entered" in tab.text("#messages .refusal")

@@ -2,7 +2,7 @@
 // other data attributes, and a form's are its fields.
 
 import { isEdited } from "./morph.js";
-import { act, clearRefusals, download } from "./requests.js";
+import { act, clearRefusals, download, isBusy } from "./requests.js";
 import "./pointer.js";
 
 document.addEventListener("click", ({ target }) => {
@@ -10,7 +10,8 @@ document.addEventListener("click", ({ target }) => {
     if (!menu.contains(target)) menu.open = false;
   }
   const button = target.closest("button[data-do]");
-  if (!button || button.ariaDisabled === "true") return;
+  // An edit that is still on its way may be about to enable the button, as it does Save.
+  if (!button || (button.ariaDisabled === "true" && !isBusy())) return;
   const { do: action, key, ...values } = button.dataset;
   if (action === "download") download(values.name, button);
   else act(action, values, button);
@@ -63,6 +64,10 @@ document.addEventListener("keydown", (event) => {
   } else if (key === "Enter" && target.matches("form.auto input")) {
     event.preventDefault();
     target.form.requestSubmit();
+    moveInGrid(target, "nextElementSibling");
+  } else if ((key === "ArrowDown" || key === "ArrowUp") && target.matches(".grid input")) {
+    event.preventDefault();
+    moveInGrid(target, key === "ArrowUp" ? "previousElementSibling" : "nextElementSibling");
   } else if (key === "Escape") {
     const menu = document.querySelector(".menu[open]");
     if (menu) menu.open = false;
@@ -76,6 +81,14 @@ document.addEventListener("keydown", (event) => {
     moveOnBoard(event);
   }
 });
+
+// Go to the same column of the next or the previous row, as in a spreadsheet.
+function moveInGrid(cell, sibling) {
+  const cells = cell.closest(".grid form")?.[sibling]?.querySelectorAll("input") ?? [];
+  const next = cells[[...cell.form.elements].indexOf(cell)] ?? cells[0];
+  next?.focus();
+  next?.select();
+}
 
 // Up and down go through a card's buttons; left and right go to the cards before and after.
 function moveOnBoard(event) {

@@ -34,7 +34,7 @@ function morph(node, fresh, onClash) {
   copyAttributes(node, fresh);
   // What is still being worked out keeps its old content, which the style sheet dims.
   if (!fresh.hasAttribute("data-pending")) morphChildren(node, fresh, onClash);
-  if (node.matches("select")) node.value = chosen;
+  if (node.matches(".auto select")) node.value = chosen;
   else if (wasEdited && node.defaultValue !== before && isEdited(node)) onClash(node);
   else if (!wasEdited && isEdited(node)) node.value = node.defaultValue;
   return node;

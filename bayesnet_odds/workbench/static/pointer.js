@@ -3,8 +3,8 @@
 import { act } from "./requests.js";
 
 const root = document.documentElement;
-const SMALLEST_ON_OPENING = 0.75, SMALLEST = 0.2, LARGEST = 1.5, LEAST_DRAG = 8;
-let zoom = 1, isZoomChosen = false, fitted = "";
+const SMALLEST_ON_OPENING = 0.64, IF_TOO_LARGE = 0.75, SMALLEST = 0.2, LARGEST = 1.5, LEAST_DRAG = 8;
+let zoom = 1, isZoomChosen = false, fitted = "", selected = null;
 
 function setZoom(wanted) {
   const frame = document.getElementById("frame"), before = zoom;
@@ -23,11 +23,17 @@ document.getElementById("page").addEventListener("shown", ({ detail }) => {
   const board = document.getElementById("board");
   if (!board) return;
   const size = `${board.dataset.width} ${board.dataset.height}`, isFirst = !fitted;
-  if (size !== fitted && !isZoomChosen) setZoom(Math.max(SMALLEST_ON_OPENING, zoomToFit()));
-  fitted = size;
+  const card = board.querySelector(".selected"), hasMoved = size !== fitted || card !== selected;
+  if (size !== fitted && !isZoomChosen) setZoom(zoomToFit() < SMALLEST_ON_OPENING ? IF_TOO_LARGE : zoomToFit());
+  [fitted, selected] = [size, card];
+  for (const states of board.querySelectorAll("[data-leading]:not(:hover, :focus-within)")) {
+    const state = states.children[states.dataset.leading];
+    states.scrollTop = state.offsetTop - states.offsetTop - (states.clientHeight - state.offsetHeight) / 2;
+  }
   if (!isWide()) return;
-  if (isFirst) board.querySelector(".hypothesis")?.scrollIntoView({ block: "center", inline: "center" });
-  if (detail.focus) board.querySelector(".selected")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  const claim = board.querySelector(".states .for") ?? board.querySelector(".hypothesis");
+  if (isFirst) claim?.scrollIntoView({ block: "center", inline: "center" });
+  if (detail.focus || hasMoved) card?.scrollIntoView({ block: "nearest", inline: "nearest" });
 });
 
 const isWide = () => getComputedStyle(document.getElementById("board")).position === "relative";

@@ -4,7 +4,7 @@
 import { isEdited, morphChildren } from "./morph.js";
 
 const page = document.getElementById("page");
-const { base, clash } = document.body.dataset;
+const { base, clash, dropped } = document.body.dataset;
 const token = new URLSearchParams(location.search).get("token");
 const POLL_MILLISECONDS = 1000;
 
@@ -21,12 +21,16 @@ function post(action, values, signal) {
   });
 }
 
+export const isBusy = () => queued > 0;
+
 // Do an action. If it is refused, the reason appears at `source`.
 export function act(action, values = {}, source = null) {
   waiting?.abort();
   queued += 1;
   page.ariaBusy = "true";
   const typed = fieldsOf(source).map((field) => [field, field.value]);
+  // A box for new things is emptied at once, so that the next can be typed while this one goes.
+  if (source?.matches(".adder")) for (const [field] of typed) field.value = "";
   queue = queue
     .then(() => send(action, values, source, typed))
     .catch(goOffline)
@@ -34,14 +38,16 @@ export function act(action, values = {}, source = null) {
 }
 
 async function send(action, values, source, typed) {
+  const isAdder = source?.matches(".adder");
   const response = await post(action, values);
   const reply = await response.json();
   if (response.status === 401) throw new Error(reply.error);
   if (!response.ok) {
     if (response.status === 409) show(await (await post("look", {})).json());
+    if (isAdder) for (const [field, text] of typed) field.value ||= text;
     return refuse(source, reply.error);
   }
-  for (const [field, text] of typed) field.defaultValue = text; // accepted, so no longer an edit
+  if (!isAdder) for (const [field, text] of typed) field.defaultValue = text; // no longer an edit
   if (action !== "look") clearRefusals(source);
   show(reply);
 }
@@ -76,9 +82,13 @@ function show(reply) {
   const model = document.createElement("template");
   model.innerHTML = reply.html;
   for (const link of model.content.querySelectorAll("a[href^='/']")) link.href = link.getAttribute("href") + location.search;
+  const refusals = [...page.querySelectorAll("form.auto > .refusal")];
   morphChildren(page, model.content, (field) => {
     refuse(field.form, `${clash} ${field.defaultValue}`).classList.add("clash");
   });
+  for (const gone of refusals) {
+    if (gone.parentElement?.isConnected === false) refuse(null, `${dropped} ${gone.textContent}`);
+  }
   page.dispatchEvent(new CustomEvent("shown", { detail: reply }));
   const target = document.getElementById(reply.focus) ?? (focused.isConnected ? focused : region);
   if (target !== document.activeElement) target?.focus({ preventScroll: !reply.focus });
