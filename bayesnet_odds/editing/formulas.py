@@ -1,16 +1,12 @@
 """Change the names and states in a formula, and leave the rest of its text as it is."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from bayesnet_odds.model.formulas.parsing import quoted
+from bayesnet_odds.model.formulas.tokens import TOKEN, name_of
 
-_TOKEN = re.compile(
-    r"""(?P<state>'[^']*'|"[^"]*")|`(?P<quoted>[^`]+)`"""
-    r"""|(?<![\w.])(?P<name>[^\W\d][\w.]*+)(?!\s*\()"""
-)
-_KEYWORDS = ("if", "else", "and", "or", "not", "in")
 _COMPARISON = re.compile(r"\s*(?:[=!]=\s*|(?:not\s+)?in\s*[{\[(]\s*)")
 
 IsMeant = Callable[[str, str | None], bool]
@@ -19,7 +15,7 @@ IsMeant = Callable[[str, str | None], bool]
 
 def names_in(text: str) -> list[str]:
     """List what may be names in an entry: all of it, and each word."""
-    return [text.strip(), *filter(None, map(_name_of, _TOKEN.finditer(text)))]
+    return [text.strip(), *filter(None, map(name_of, TOKEN.finditer(text)))]
 
 
 def with_names(
@@ -35,16 +31,16 @@ def with_names(
     kept = {name.start() for _, name in _states_in(text) if name} if unless_compared else set()
 
     def replaced(token: re.Match[str]) -> str:
-        name = _name_of(token)
+        name = name_of(token)
         return (name and token.start() not in kept and replacement(name)) or token[0]
 
-    return replacement(text.strip()) or _TOKEN.sub(replaced, text)
+    return replacement(text.strip()) or TOKEN.sub(replaced, text)
 
 
 def with_states(text: str, is_meant: IsMeant, new: str) -> str:
     """Rename a quoted state."""
     for state, name in reversed(_states_in(text)):
-        if is_meant(state[0][1:-1], _name_of(name)):
+        if is_meant(state[0][1:-1], name_of(name)):
             text = text[: state.start()] + state_text(new) + text[state.end() :]
     return text
 
@@ -58,7 +54,7 @@ def without_state(text: str, is_meant: IsMeant, holds: bool = False) -> str:
     "A in {'y'} or 0 or 1"
     """
     for state, name in reversed(_states_in(text)):
-        if name is None or not is_meant(state[0][1:-1], _name_of(name)):
+        if name is None or not is_meant(state[0][1:-1], name_of(name)):
             continue
         first, last = sorted([name, state], key=re.Match.start)
         before, after = text[: state.start()].rstrip(), text[state.end() :]
@@ -74,15 +70,11 @@ def without_state(text: str, is_meant: IsMeant, holds: bool = False) -> str:
     return text
 
 
-def _name_of(token: re.Match[str] | None) -> str | None:
-    return None if token is None or token["name"] in _KEYWORDS else token["quoted"] or token["name"]
-
-
 def _states_in(text: str) -> list[tuple[re.Match[str], re.Match[str] | None]]:
     """List each quoted state, with the name to which it is compared, if there is one."""
     if "'" not in text and '"' not in text:
         return []
-    tokens = [token for token in _TOKEN.finditer(text) if token["name"] not in ("not", "in")]
+    tokens = [token for token in TOKEN.finditer(text) if token["name"] not in ("not", "in")]
     found: list[tuple[re.Match[str], re.Match[str] | None]] = []
 
     def between(place: int) -> str:
@@ -96,9 +88,9 @@ def _states_in(text: str) -> list[tuple[re.Match[str], re.Match[str] | None]]:
         name = None
         if between(place).strip() == "," and tokens[place - 1]["state"]:
             name = found[-1][1]
-        elif _COMPARISON.fullmatch(between(place)) and _name_of(tokens[place - 1]):
+        elif _COMPARISON.fullmatch(between(place)) and name_of(tokens[place - 1]):
             name = tokens[place - 1]
-        elif between(place + 1).strip() in ("==", "!=") and _name_of(tokens[place + 1]):
+        elif between(place + 1).strip() in ("==", "!=") and name_of(tokens[place + 1]):
             name = tokens[place + 1]
         found.append((token, name))
     return found
@@ -121,11 +113,3 @@ def map_texts(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, list):
         return [map_texts(item, change) for item in value]
     return change(value) if isinstance(value, str) else value
-
-
-def texts_of(value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from texts_of(item)
-    elif isinstance(value, str):
-        yield value

@@ -8,12 +8,13 @@ from bayesnet_odds.editing import conditions
 from bayesnet_odds.editing.case_edits import change_hypotheses, drop_findings
 from bayesnet_odds.editing.documents import Document, copy_of, get, key_in, put, rename_key, section
 from bayesnet_odds.editing.editor import Definition, Editor
-from bayesnet_odds.editing.formulas import names_in, state_text, texts_of, without_state
+from bayesnet_odds.editing.formulas import names_in, state_text, without_state
 from bayesnet_odds.editing.names import names_of, new_name
 from bayesnet_odds.editing.neutral import MARK, even_row, neutral_row, yes_of
 from bayesnet_odds.editing.tables import Table
 from bayesnet_odds.errors import ModelError
 from bayesnet_odds.model.formulas.evaluation import state_values
+from bayesnet_odds.model.inputs import texts_in
 from bayesnet_odds.model.kinds import KINDS
 from bayesnet_odds.model.kinds.base import YES_NO
 from bayesnet_odds.model.names import candidates, fold, match
@@ -219,4 +220,4 @@ def _words_in_templates(document: Document) -> set[str]:
             parts += [get(fields, keyword) for keyword in ("parents", "with", *KINDS)]
             if isinstance(states := get(fields, "states"), str):
                 parts.append(states)
-    return {fold(word) for text in texts_of(parts) for word in names_in(text)}
+    return {fold(word) for text in texts_in(parts) for word in names_in(text)}

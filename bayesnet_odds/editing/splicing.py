@@ -197,7 +197,7 @@ class _Splicer:
         if merges and list(new) == list(old):
             merged = self.merged(span.entries[merges[0]].value)
             if merged and merged.keys() <= new.keys():
-                return _with_merge(items, merges[0], merged, old, span)
+                return _with_merge(items, merges[0], merged, old)
         return items
 
     def merged(self, span: Span) -> Document | None:
@@ -210,9 +210,7 @@ class _Splicer:
         return merged
 
 
-def _with_merge(
-    items: list[_Item], place: int, merged: Document, old: Document, span: Span
-) -> list[_Item]:
+def _with_merge(items: list[_Item], place: int, merged: Document, old: Document) -> list[_Item]:
     """Keep a ``<<``, and write out only what differs from it, if the keys stay in order."""
     own = sorted([item for item in items if item.place is not None], key=lambda i: i.place or 0)
     added = [

@@ -1,1 +1,1 @@
-"""Files: one module for each format. `files` chooses among them by extension."""
+"""Files: one module for each format. `registry` chooses among them by extension."""

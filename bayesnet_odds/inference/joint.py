@@ -8,15 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayesnet_odds.engine import Batch, Prefixes, Problem, log_joint
+from bayesnet_odds.inference.arguments import has_parameters
 from bayesnet_odds.inference.logarithms import LN10, log10_sum
 from bayesnet_odds.inference.priors import zero_priors
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.frozen import Array
+from bayesnet_odds.model.network import Network
 
 _NUMBERS = np.eye(3)  # the rows for a count that is 0, 1 and "more"
 _SUM = _NUMBERS[[[0, 1, 2], [1, 2, 2], [2, 2, 2]]]  # over (a count, another, their sum)
 _FEW_COUNTS = 4
+_BATCH_CELLS = 2**17
+_MOST_WITH_PARAMETER = 256  # cases, as each reading is weighed at every point of the parameter
 
 Solver = Callable[[Problem], Array]
 
@@ -83,6 +87,12 @@ def chain(case: Case, order: Sequence[str] | None = None) -> Prefixes:
 def ends(case: Case) -> Prefixes:
     """Return the batch of two rows: the background alone, and with all the evidence."""
     return Prefixes([0] * len(case.given) + [1] * len(case.evidence), 0, 2)
+
+
+def cases_at_once(network: Network, cells_per_case: int) -> int:
+    """Return how many cases of a table to put in one batch."""
+    count = max(1, _BATCH_CELLS // cells_per_case)
+    return min(count, _MOST_WITH_PARAMETER) if has_parameters(network) else count
 
 
 def joint(case: Case, batch: Batch, memory: float | None = None) -> Joint:

@@ -1,5 +1,6 @@
 """Roots whose priors are missing or 0, and whether an answer depends on them."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 from bayesnet_odds.errors import CaseError
@@ -18,6 +19,12 @@ def zero_priors(network: Network, event: Event) -> list[str]:
         for node, state in nodes
         if not node.parents and node.table is not None and not node.table[node.states.index(state)]
     ]
+
+
+def stated_priors(case: Case, odds: float) -> list[tuple[Event, float]]:
+    """Return the hypotheses that some odds of h1 to h2 leave possible, with their probabilities."""
+    shares = (1.0, 0.0) if math.isinf(odds) else (odds / (1 + odds), 1 / (1 + odds))
+    return [(event, p) for event, p in zip(case.hypotheses, shares, strict=True) if p]
 
 
 def with_roots_given(case: Case, events: Iterable[Event] = ()) -> tuple[Case, list[str]]:

@@ -8,10 +8,15 @@ from bayesnet_odds.errors import CaseError, Error, Faults
 from bayesnet_odds.model.actions import Actions, parse_actions
 from bayesnet_odds.model.display import Displayed
 from bayesnet_odds.model.events import Event
-from bayesnet_odds.model.findings import CaseParser, Findings, parse_findings, parse_hypothesis
+from bayesnet_odds.model.findings import (
+    CaseParser,
+    Finding,
+    Findings,
+    parse_findings,
+    parse_hypothesis,
+)
 from bayesnet_odds.model.frozen import Frozen, FrozenDict, freeze
 from bayesnet_odds.model.inputs import is_list
-from bayesnet_odds.model.kinds.base import Finding
 from bayesnet_odds.model.names import Names, counted, match, repeated, shown
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node, optional_text

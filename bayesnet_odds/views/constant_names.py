@@ -3,10 +3,9 @@
 import re
 from collections.abc import Callable
 
+from bayesnet_odds.model.formulas.tokens import TOKEN, name_of
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.templates.origins import template_nodes
-
-_NAME_OR_STATE = re.compile(r"""'[^']*'|"[^"]*"|`([^`]+)`|(?<![\w.])([^\W\d][\w.]*)""")
 
 ConstantWords = Callable[[str], str | None]
 """The words for a constant, or none for a name that is no constant or is not to be shown."""
@@ -37,8 +36,8 @@ def in_words(formula: str, words_for: ConstantWords) -> str:
     """Put words in place of the names in a formula, wherever `words_for` has some."""
 
     def replaced(found: re.Match[str]) -> str:
-        name = found[1] or found[2]
+        name = name_of(found)
         words = words_for(name) if name else None
         return f"“{words}”" if words and words != name else found[0]
 
-    return _NAME_OR_STATE.sub(replaced, formula)
+    return TOKEN.sub(replaced, formula)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from bayesnet_odds.model.events import Event
-from bayesnet_odds.model.kinds.base import Finding
+from bayesnet_odds.model.findings import Finding
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node

@@ -45,8 +45,8 @@ def free_places(numbers: Numbers, variables: Collection[int], vector: Array) -> 
     return np.unique(np.concatenate([found[1:][np.diff(numbers.groups[found]) == 0], *lines]))
 
 
-def _information(numbers: Numbers, blocks: Sequence[Block], vector: Array, places: Places) -> Array:
-    """Of the logits of a table's entries, and of a measurement's numbers as they are."""
+def _information(blocks: Sequence[Block], vector: Array, places: Places) -> Array:
+    """Return the Fisher information of the logits of entries, and of measurements' numbers."""
     total = np.zeros((len(places), len(places)))
     for block in blocks:
         scores = np.zeros((len(places), len(block.rows)))
@@ -108,7 +108,7 @@ def effective_sizes(
     `vector` has no zeros, and `expected` has the count of each row. One more observation of every
     state is assumed, so that what the data leave open has a finite variance.
     """
-    information = _information(numbers, blocks, vector, places)
+    information = _information(blocks, vector, places)
     entries = places[places < len(numbers.groups)]
     groups, p, part = numbers.groups[entries], vector[entries], slice(len(entries))
     states, is_same = numbers.by_row(np.ones(len(numbers.groups))), groups[:, None] == groups
@@ -145,7 +145,7 @@ def unidentified(
     counts = EM(numbers, blocks).at(vector, may_be_impossible=True).counts
     is_open = (numbers.by_row(numbers.pooled(counts)) >= 20) & (numbers.stored == 0)
     places = places[np.append(is_open[numbers.groups], True)[places.clip(max=len(drawn))]]
-    information = _information(numbers, blocks, vector, places)
+    information = _information(blocks, vector, places)
     sizes = np.sqrt(information.diagonal())
     sizes[(sizes == 0) | ((places < len(drawn)) & (sizes < 1e-9))] = np.inf  # only rounding
     values, vectors = np.linalg.eigh(information / sizes / sizes[:, None])

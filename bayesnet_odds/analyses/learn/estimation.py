@@ -38,8 +38,8 @@ _FOLDS = 5
 _ENOUGH_HELD_BACK = 4000  # rows, after which no more folds are tried
 
 
-class Rows(NamedTuple):
-    """Some rows of data: which cell of each table they are in, and their standard residuals."""
+class Design(NamedTuple):
+    """Some rows as design matrices: their cell of each table, and their standard residuals."""
 
     classes: Codes
     cells: Any
@@ -69,7 +69,7 @@ class _Estimator:
         sizes = np.bincount(self.rows.classes, minlength=self.class_count).clip(0.5)
         self.prior = sizes / sizes.sum()
 
-    def rows_of(self, sample: Sample) -> Rows:
+    def rows_of(self, sample: Sample) -> Design:
         from scipy import sparse
 
         classes, columns = sample.target.codes, {column.name: column for column in sample.columns}
@@ -88,7 +88,7 @@ class _Estimator:
                 family.in_rows(columns).residuals() - self.centres[place]
             ) / family.sd
         is_read = ~np.isnan(residuals)
-        return Rows(classes, marks, np.nan_to_num(residuals, copy=False), is_read.astype(float))
+        return Design(classes, marks, np.nan_to_num(residuals, copy=False), is_read.astype(float))
 
     def unpacked(self, numbers: Array) -> tuple[Array, Array, Array]:
         """Split a vector into what classes share in each cell, their effects, and intercepts."""
@@ -153,7 +153,7 @@ class _Estimator:
         found = minimize(loss, start / scale, method="L-BFGS-B", jac=True, options=options)
         return np.asarray(found.x * scale)
 
-    def log_losses(self, rows: Rows, numbers: Array) -> Array:
+    def log_losses(self, rows: Design, numbers: Array) -> Array:
         """Return -ln P(the true class) in each of some rows."""
         logs = _log_posteriors(
             rows, self.prior, self.log_tables(numbers), self.unpacked(numbers)[2]
@@ -219,7 +219,7 @@ def _rows_that_count(tables: Sequence[Family], columns: Mapping[str, Column]) ->
     return found
 
 
-def _log_posteriors(rows: Rows, prior: Array, tables: Array, intercepts: Array) -> Array:
+def _log_posteriors(rows: Design, prior: Array, tables: Array, intercepts: Array) -> Array:
     logs = rows.cells @ tables + rows.residuals @ intercepts - rows.is_read @ (intercepts**2 / 2)
     logs = np.ascontiguousarray(logs.T) + np.log(prior)[:, None]  # sums over classes are faster so
     logs -= logs.max(axis=0)

@@ -17,6 +17,7 @@ from bayesnet_odds.engine.resources.allowance import Allowance
 from bayesnet_odds.engine.resources.progress import track
 from bayesnet_odds.errors import CaseError, TooLargeError
 from bayesnet_odds.inference.arguments import has_parameters
+from bayesnet_odds.inference.joint import cases_at_once
 from bayesnet_odds.inference.logarithms import LN10, log_shares
 from bayesnet_odds.inference.posteriors import problem_under
 from bayesnet_odds.inference.simulation import simulator_of
@@ -29,8 +30,7 @@ MOST_SECONDS = 20.0
 """The estimated time that weighing the draws may take, unless their number is asked for."""
 
 _TRIAL = 32  # draws under each hypothesis
-_CHUNK_CELLS = 2**17  # outcomes times tests, in one batch
-_MOST_READINGS = 256  # in one batch, as each is weighed at every point of a parameter
+_DRAWN_CELLS = 2**21  # draws times variables, at a time
 _INTEGRAL_ERROR = 1e-6
 _UNSEEN_DRAWS = 2  # that a standard error allows for, so that a chance with no hits has one too
 
@@ -120,7 +120,7 @@ def drawn(
     sides = [problem_under(case, event) for event in case.hypotheses]
 
     def draw(count: int) -> tuple[Array, Key]:
-        step = 1 + 16 * _CHUNK_CELLS // len(case.network.variables)  # as every variable is drawn
+        step = 1 + _DRAWN_CELLS // len(case.network.variables)  # as every variable is drawn
         sizes = [min(step, count - start) for start in range(0, count, step)]
         parts = (simulator.draw(size, rng) for simulator in simulators for size in sizes)
         rows = np.vstack([np.column_stack([part[test.name] for test in tests]) for part in parts])
@@ -132,7 +132,7 @@ def drawn(
     seconds = _seconds_per_draw(lambda: weigh(draw(_TRIAL)[0]), len(tests))
     affordable = int(MOST_SECONDS / seconds) // FEWEST_SAMPLES * FEWEST_SAMPLES
     distinct, counts = draw(samples or max(FEWEST_SAMPLES, min(USUAL_SAMPLES, affordable)))
-    size = _MOST_READINGS if has_parameters(case.network) else _CHUNK_CELLS // len(tests)
+    size = cases_at_once(case.network, len(tests))
     size = max(2 * _TRIAL, min(size, affordable // 4))
     chunks = [distinct[start : start + size] for start in range(0, len(distinct), size)]
     h1, h2 = np.hstack([weigh(chunk) for chunk in track(chunks, "Weighing the draws")])

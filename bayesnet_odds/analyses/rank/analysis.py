@@ -23,7 +23,12 @@ from bayesnet_odds.inference.joint import overlap_and_gap
 from bayesnet_odds.inference.logarithms import logits_of, nan_to_none
 from bayesnet_odds.inference.notes import finding_notes
 from bayesnet_odds.inference.posteriors import Mixture
-from bayesnet_odds.inference.priors import missing_priors, require_tables, with_roots_given
+from bayesnet_odds.inference.priors import (
+    missing_priors,
+    require_tables,
+    stated_priors,
+    with_roots_given,
+)
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.frozen import Array
@@ -168,8 +173,7 @@ def _sides(case: Case, events: list[Event], memory: float | None) -> tuple[Mixtu
     if isinstance(odds, float) and case.h1:
         if not decompose(case.replace(evidence=None, groups=None), memory=memory).is_either_or:
             return [], [f"The odds of H1 to H2 do not determine these priors, {advice}"]
-        shares = (1.0, 0.0) if math.isinf(odds) else (odds / (1 + odds), 1 / (1 + odds))
-        sides = [(h, math.log10(p)) for h, p in zip(case.hypotheses, shares, strict=True) if p]
+        sides = [(h, math.log10(p)) for h, p in stated_priors(case, odds)]
     nodes = [*case.evidence, *(node for event in events for node in event.conditions)]
     for side, _ in sides:
         if roots := missing_priors(case, nodes, side):

@@ -12,7 +12,7 @@ from bayesnet_odds.analyses.score.rows import Rows
 from bayesnet_odds.analyses.validate.metrics import most_probable
 from bayesnet_odds.inference.joint import Solver, overlap_and_gap, problem_of
 from bayesnet_odds.inference.posteriors import Mixture
-from bayesnet_odds.inference.priors import zero_priors
+from bayesnet_odds.inference.priors import stated_priors, zero_priors
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.frozen import Array
 
@@ -73,8 +73,7 @@ class Ranker(Rows):
             return []
         if any(overlap_and_gap(self.background, list(self.case.hypotheses), self.memory)):
             return []
-        shares = (1.0, 0.0) if math.isinf(odds) else (odds / (1 + odds), 1 / (1 + odds))
-        return [(h, math.log(p)) for h, p in zip(self.case.hypotheses, shares, strict=True) if p]
+        return [(h, math.log(p)) for h, p in stated_priors(self.case, odds)]
 
     @functools.cached_property
     def _has_priors(self) -> Any:

@@ -13,8 +13,7 @@ from bayesnet_odds.engine.resources.progress import track
 from bayesnet_odds.errors import CaseError, Error, TooLargeError
 from bayesnet_odds.formats.tabular.cells import Chunk
 from bayesnet_odds.formats.tabular.table import headings_of
-from bayesnet_odds.inference.arguments import has_parameters
-from bayesnet_odds.inference.joint import Solver
+from bayesnet_odds.inference.joint import Solver, cases_at_once
 from bayesnet_odds.inference.priors import missing_priors, require_tables
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
@@ -26,8 +25,6 @@ from bayesnet_odds.model.node import Node
 if TYPE_CHECKING:
     import pandas as pd
 
-_CHUNK_CELLS = 2**17  # rows times prefixes
-_MOST_READINGS = 256  # at a time, as each is weighed at every point of a parameter
 _MEMORY = 2**28  # a small budget suits a stream, unless one case needs more
 
 
@@ -164,8 +161,7 @@ class Rows(ABC):
 
     def _solvers(self, variants: Any, first_rows: list[int], count: int) -> Iterator[Solver]:
         columns = [*self.given, *self.evidence]
-        size = max(1, _CHUNK_CELLS // count)
-        size = min(size, _MOST_READINGS) if has_parameters(self.case.network) else size
+        size = cases_at_once(self.case.network, count)
         for start in track(range(0, variants.shape[1], size), "Scoring"):
             used = [
                 np.unique(np.append(v, 0), return_inverse=True)

@@ -1,4 +1,4 @@
-"""The Bayesian Interchange Capabilities, as bnlearn, JavaBayes, aGrUM and pgmpy write it."""
+"""BIF, the interchange format, as bnlearn, JavaBayes, aGrUM and pgmpy write it."""
 
 import itertools
 import math

@@ -49,11 +49,11 @@ def sheet_with(result: Result, remarks: Sequence[str]) -> Sheet:
     return replace(sheet, conclusion=[*sheet.conclusion, *remarks])
 
 
-def export_parts(result: Result, style: str, remarks: Sequence[str] = ()) -> Iterator[str]:
+def export_parts(result: Result, output_format: str, remarks: Sequence[str] = ()) -> Iterator[str]:
     """Write a result in one of `EXPORTS`, part by part. Only Markdown has room for `remarks`."""
-    if style == "markdown":
+    if output_format == "markdown":
         yield sheet_markdown(sheet_with(result, remarks))
-    elif style == "csv":
+    elif output_format == "csv":
         yield from _csv_parts(result)
     else:
         yield from _json_parts(result)
@@ -71,6 +71,6 @@ def _json_parts(result: Result) -> Iterator[str]:
         yield dump_json(result.to_dict())
 
 
-def export(result: Result, style: str, remarks: Sequence[str] = ()) -> str:
+def export(result: Result, output_format: str, remarks: Sequence[str] = ()) -> str:
     """Return all of `export_parts` as one text."""
-    return "".join(export_parts(result, style, remarks))
+    return "".join(export_parts(result, output_format, remarks))
