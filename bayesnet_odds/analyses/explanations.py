@@ -13,12 +13,12 @@ from bayesnet_odds.engine import Problem, log_joint
 from bayesnet_odds.engine.contraction.potential import LOGARITHMS
 from bayesnet_odds.engine.maxima.most_probable import TIE, most_probable
 from bayesnet_odds.errors import CaseError
-from bayesnet_odds.inference.active_paths import Paths, hypothesis_nodes
+from bayesnet_odds.inference.active_paths import hypothesis_nodes
 from bayesnet_odds.inference.arguments import discrete_nodes, require_case, whole_number
 from bayesnet_odds.inference.impossible import impossible_outright
 from bayesnet_odds.inference.joint import problem_of
 from bayesnet_odds.inference.logarithms import LN10
-from bayesnet_odds.inference.posteriors import Mixture, problem_under
+from bayesnet_odds.inference.posteriors import Mixture, missing_tables, problem_under
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.node import Node
@@ -246,14 +246,12 @@ def _mixture(case: Case, names: list[str], memory: float | None) -> Mixture:
             "leaves open; set prior_odds (--prior-odds) for h1 against not h1, or take one "
             "hypothesis as given (--given)"
         )
-    for event, _ in mixture if case.network.without_prior else ():
-        paths = Paths(case.network, case.findings, event)
-        for root in paths.missing_priors(case.network.without_prior, names):
-            raise CaseError(
-                f"{root} has no table, and the explanations depend on it; give it a table, set "
-                "prior_odds (--prior-odds) if it is the hypothesis, or fix its state in given",
-                *("nodes", root),
-            )
+    for root in missing_tables(case, mixture, names):
+        raise CaseError(
+            f"{root} has no table, and the explanations depend on it; give it a table, set "
+            "prior_odds (--prior-odds) if it is the hypothesis, or fix its state in given",
+            *("nodes", root),
+        )
     return mixture
 
 

@@ -22,6 +22,7 @@ from bayesnet_odds.inference.posteriors import (
     has_probability,
     log10_likelihood,
     log_joints,
+    missing_tables,
     mixed,
     mixture_at,
 )
@@ -310,10 +311,7 @@ def _log10_probabilities(
 
 
 def _prior_notes(case: Case, mixture: Mixture, names: list[str]) -> list[str]:
-    network, roots = case.network, []
-    for event, _ in mixture if network.without_prior else ():
-        paths = Paths(network, case.findings, event)
-        roots += paths.missing_priors(network.without_prior, names)
+    roots = missing_tables(case, mixture, names)
     if not roots:
         return []
     return [f"Some probabilities depend on {listing(list(dict.fromkeys(roots)))}, with no table."]

@@ -90,7 +90,7 @@ def simulated_chunks(
     import pandas as pd
 
     rows, network = whole_number(rows, "the number of rows"), case.network
-    rng = np.random.default_rng(whole_number(seed, "the seed"))
+    rng = np.random.default_rng(whole_number(seed, "seed"))
     mixture = _mixture(case, memory)
     simulators = [simulator_of(case, event, memory) for event, _ in mixture]
     shares = np.exp([share for _, share in mixture])

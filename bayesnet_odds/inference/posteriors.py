@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from bayesnet_odds.engine import Problem, log_joint, log_marginals
+from bayesnet_odds.inference.active_paths import Paths
 from bayesnet_odds.inference.estimates import Estimator
 from bayesnet_odds.inference.impossible import impossible, impossible_outright
 from bayesnet_odds.inference.joint import ends, problem_of
@@ -29,6 +30,15 @@ def mixture_at(case: Case, logit: float) -> Mixture:
 def problem_under(case: Case, event: Event | None) -> Problem:
     """Return a case's problem with an event taken as true, even if its prior is 0."""
     return problem_of(case, zero_priors(case.network, event) if event else (), event)
+
+
+def missing_tables(case: Case, mixture: Mixture, nodes: list[str]) -> list[str]:
+    """Return the roots with no table on which some nodes still depend, after all the findings."""
+    roots, findings = case.network.without_prior, case.findings
+    if not roots:
+        return []
+    paths = [Paths(case.network, findings, event) for event, _ in mixture]
+    return [root for each in paths for root in each.missing_priors(roots, nodes)]
 
 
 def has_probability(case: Case, event: Event | None = None) -> bool:

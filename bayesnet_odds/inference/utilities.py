@@ -11,8 +11,7 @@ import numpy as np
 
 from bayesnet_odds.engine import Problem
 from bayesnet_odds.errors import CaseError
-from bayesnet_odds.inference.active_paths import Paths
-from bayesnet_odds.inference.posteriors import Mixture
+from bayesnet_odds.inference.posteriors import Mixture, missing_tables
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.frozen import Array
@@ -78,15 +77,6 @@ class Utilities:
             gains[..., actions], losses[..., actions] = np.split(own, 2, axis=-1)
             start += 2 * len(actions) + 1
         return Expected((gains - losses) * self.scales, (gains + losses) * self.scales)
-
-
-def missing_tables(case: Case, mixture: Mixture, nodes: list[str]) -> list[str]:
-    """Return the roots with no table on which some nodes still depend, after all the findings."""
-    roots, findings = case.network.without_prior, case.findings
-    if not roots:
-        return []
-    paths = [Paths(case.network, findings, event) for event, _ in mixture]
-    return [root for each in paths for root in each.missing_priors(roots, nodes)]
 
 
 def require_utilities(case: Case, mixture: Mixture) -> None:

@@ -2,18 +2,18 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
-from numbers import Integral
 from typing import Any, Unpack
 
 from bayesnet_odds.analyses.fit.choice import Choice, can_teach, choose, family_of
 from bayesnet_odds.analyses.fit.expectation import needed_in
 from bayesnet_odds.analyses.fit.outline import Outline, outline_of
 from bayesnet_odds.analyses.fit.search import Search
-from bayesnet_odds.analyses.fit.writing import Written, thin_rows
+from bayesnet_odds.analyses.fit.writing import Fitted, thin_rows
 from bayesnet_odds.errors import CaseError, FewObservationsWarning, FitWarning
 from bayesnet_odds.formats.tabular.distinct_rows import Reader
 from bayesnet_odds.formats.tabular.table import DataOptions, warn
-from bayesnet_odds.model.names import listing, shown
+from bayesnet_odds.inference.arguments import whole_number
+from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.numbers import parse_number
 
@@ -114,8 +114,7 @@ def fit(
     [0.4, 0.6]
     """
     prior = float(parse_number(pseudo_count, CaseError))
-    if not isinstance(seed, Integral) or seed < 0:
-        raise CaseError(f"{shown(seed)} is not a seed; give a whole number, 0 or more")
+    seed = whole_number(seed, "seed")
     outline = outline_of(network_or_graph, data, weights, hidden, **options)
     network = outline.network
     reader = Reader(data, {node.name: node for node in network.nodes}, weights, **options)
@@ -132,23 +131,23 @@ def fit(
                 "give it children that are observed"
             )
         search = Search(network, choice, rows, needed, outline.hidden, seed)
-        written = Written(outline, search)
+        fitted = Fitted(outline, search)
     families = (family_of(network, node) for node in choice.taught)
     used = rows.columns.keys() & (rows.columns if search.is_whole else set[int]().union(*families))
     notes = reader.notes([network.nodes[v].name for v in used], "Not learning from")
-    warn([*notes, *outline.notes, *_kept(outline, choice, written), *written.notes, *search.notes])
+    warn([*notes, *outline.notes, *_kept(outline, choice, fitted), *fitted.notes, *search.notes])
     for doubt in search.doubts:
         warnings.warn(doubt, FitWarning, stacklevel=2)
-    if thin := thin_rows(written.network, written.thin):
+    if thin := thin_rows(fitted.network, fitted.thin):
         warnings.warn(thin, FewObservationsWarning, stacklevel=2)
-    return written.network
+    return fitted.network
 
 
-def _kept(outline: Outline, choice: Choice, written: Written) -> list[str]:
+def _kept(outline: Outline, choice: Choice, fitted: Fitted) -> list[str]:
     """Say which nodes were not learned, and what would change that."""
     network, firsts = outline.network, outline.pools.first
     nodes = dict(enumerate(network.nodes))
-    kept = [v for v in nodes if firsts[nodes[v].name] not in written.changed]
+    kept = [v for v in nodes if firsts[nodes[v].name] not in fitted.changed]
     lacking = (choice.lacking.get(v, []) for v in kept)
     unseen = {
         m for v, members in zip(kept, lacking, strict=True) if v not in members for m in members
@@ -159,12 +158,12 @@ def _kept(outline: Outline, choice: Choice, written: Written) -> list[str]:
             v for v in sorted(unseen) if nodes[v].is_discrete
         ],
     }
-    if choice.plan.update:
+    if choice.goal.update:
         has_counts = {network.variables[v].node for v in network.unknown_degrees}
         remarks["Learned afresh, having no sample_size to add to"] = [
             v
             for v in sorted(nodes.keys() - outline.unwritten - has_counts)
-            if nodes[v].name in written.changed and nodes[v].sample_size is None
+            if nodes[v].name in fitted.changed and nodes[v].sample_size is None
         ]
         remarks["A measurement stores no counts, so it is not updated"] = [
             v for v in kept if nodes[v].definition.is_measured

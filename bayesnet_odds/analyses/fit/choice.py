@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from bayesnet_odds.analyses.fit.measurements import gaussian_family, regressors_of
-from bayesnet_odds.analyses.fit.numbers import Plan
+from bayesnet_odds.analyses.fit.numbers import Goal
 from bayesnet_odds.analyses.fit.outline import Outline
 from bayesnet_odds.errors import CaseError, ModelError
 from bayesnet_odds.formats.tabular.distinct_rows import Mask, Rows
@@ -20,9 +20,9 @@ from bayesnet_odds.model.rows.values import RowValues
 
 
 class Choice(NamedTuple):
-    """The `plan`, and the `taught` nodes: those that learn, and have their whole family known."""
+    """The `goal`, and the `taught` nodes: those that learn, and have their whole family known."""
 
-    plan: Plan
+    goal: Goal
     taught: list[int]
     lacking: dict[int, list[int]]  # for each node that could learn, the members with no column
 
@@ -69,8 +69,8 @@ def choose(
     for node in sorted({network.variables[v].node for v in constants} - {*taught}):
         if known.issuperset(family_of(network, node)):
             taught.append(node)
-    plan = Plan(pooled, constants, outline.unwritten, pseudo_count, update)
-    return Choice(plan, taught, {v: members for v, members in lacking.items() if members})
+    goal = Goal(pooled, constants, outline.unwritten, pseudo_count, update)
+    return Choice(goal, taught, {v: members for v, members in lacking.items() if members})
 
 
 def _terms(network: Network, position: int) -> list[str | None]:

@@ -96,7 +96,7 @@ class Entries:
         counts[self.position] = counts.get(self.position, 0) + found
 
 
-class Pass(NamedTuple):
+class RowPosteriors(NamedTuple):
     """For each row of a block: ln of its probability, and the posterior shares of some scopes."""
 
     logs: Array
@@ -111,22 +111,22 @@ class Block:
         network, measurements = numbers.network, numbers.measurements
         needed = needed_in(network, rows, among)
         open = {v for v, mask in needed.items() if (mask & ~rows.has(v)).any()}
-        self.factors: list[Entries | Densities] = [
+        self.terms: list[Entries | Densities] = [
             Entries(numbers, v, rows, open, mask)
             for v, mask in needed.items()
             if v not in measurements
         ]
         for members in _linked_sets(numbers, needed, open):
             kind = GaussianDensities if measurements[members[0]].gaussian else Densities
-            self.factors.append(kind(numbers, members, rows, open, needed))
+            self.terms.append(kind(numbers, members, rows, open, needed))
         self.open = sorted(open - measurements.keys())
         self.is_complete = not open
-        self._linking = [factor for factor in self.factors if factor.scope]
+        self._linking = [term for term in self.terms if term.scope]
         self._row = row = len(network.variables)
         scopes = [[v, row] for v in self.open]
-        for factor in self._linking:
-            is_constant = isinstance(factor, Entries) and factor.cells is None
-            scopes.append(factor.scope if is_constant else [*factor.scope, row])
+        for term in self._linking:
+            is_constant = isinstance(term, Entries) and term.cells is None
+            scopes.append(term.scope if is_constant else [*term.scope, row])
         self.engine = Rowwise(network, scopes, len(rows)) if scopes else None
 
     @property
@@ -135,7 +135,7 @@ class Block:
 
     @property
     def peak_bytes(self) -> float:
-        entries = sum(factor.entries for factor in self.factors if isinstance(factor, Densities))
+        entries = sum(term.entries for term in self.terms if isinstance(term, Densities))
         if not self.engine:
             return 0
         forward = self.engine.plan.peak_bytes(backward=True) // len(self.rows)
@@ -152,8 +152,8 @@ class Block:
             potentials.append(Potential([variable, self._row], allowed[None], 0.0))
         return potentials
 
-    def run(self, vector: Array, marginals: Sequence[int] = ()) -> Pass:
-        """Find the shares of the factors that are learned, and of some open variables."""
+    def run(self, vector: Array, marginals: Sequence[int] = ()) -> RowPosteriors:
+        """Find the shares of the terms that are learned, and of some open variables."""
         logs = np.zeros(len(self.rows))
         potentials = [
             Potential(each.variables, each.values.astype(float), 0.0) for each in self._findings
@@ -162,38 +162,38 @@ class Block:
             variable: self.open.index(variable) for variable in marginals if variable in self.open
         }
         shares: dict[Entries | Densities | int, Array] = {}
-        for factor in self.factors:
-            if factor.is_learned and factor.scope:
-                wanted[factor] = len(potentials)
-            elif factor.is_learned:
-                shares[factor] = np.ones(len(logs))
-            if isinstance(factor, Densities):
-                if factor.scope:
-                    potential, peaks = from_logs([*factor.scope, self._row], factor.logs(vector))
+        for term in self.terms:
+            if term.is_learned and term.scope:
+                wanted[term] = len(potentials)
+            elif term.is_learned:
+                shares[term] = np.ones(len(logs))
+            if isinstance(term, Densities):
+                if term.scope:
+                    potential, peaks = from_logs([*term.scope, self._row], term.logs(vector))
                     potentials.append(potential)
-                logs += peaks if factor.scope else factor.logs(vector)
+                logs += peaks if term.scope else term.logs(vector)
                 continue
-            table = self.numbers.table(factor.position, vector)
-            if factor.scope:
-                axes = factor.scope if factor.cells is None else [*factor.scope, self._row]
+            table = self.numbers.table(term.position, vector)
+            if term.scope:
+                axes = term.scope if term.cells is None else [*term.scope, self._row]
                 spread = dynamic_range_of(table) + math.log10(table.shape[-1])
-                potentials.append(Potential(axes, factor.values(table)[None], spread))
+                potentials.append(Potential(axes, term.values(table)[None], spread))
             else:
                 with np.errstate(divide="ignore"):
-                    logs += np.log(factor.values(table))
+                    logs += np.log(term.values(table))
         if not self.engine:
-            return Pass(logs, shares)
+            return RowPosteriors(logs, shares)
         totals, found = self.engine.posteriors(potentials, list(wanted.values()))
-        return Pass(logs + totals, shares | dict(zip(wanted, found, strict=True)))
+        return RowPosteriors(logs + totals, shares | dict(zip(wanted, found, strict=True)))
 
     def count(self, vector: Array, counts: Counts) -> Array:
         """Add the expected counts of what is learned, and return ln P of each row."""
         logs, shares = self.run(vector)
-        for factor, share in shares.items():
-            if isinstance(factor, Entries):
-                factor.count(share, self.rows.weights, counts)
-            elif isinstance(factor, Densities):
-                factor.count(vector, share * self.rows.weights, counts)
+        for term, share in shares.items():
+            if isinstance(term, Entries):
+                term.count(share, self.rows.weights, counts)
+            elif isinstance(term, Densities):
+                term.count(vector, share * self.rows.weights, counts)
         return logs
 
 
@@ -236,7 +236,7 @@ def _fitting(
     block, count = Block(numbers, rows, among), len(rows)
     if block.engine:
         warm_up_allocator(budget(None))
-    alone = _PER_POTENTIAL * len(block.factors)  # what a row costs in a block of its own, at least
+    alone = _PER_POTENTIAL * len(block.terms)  # what a row costs in a block of its own, at least
     seconds = min(block.seconds / count, alone) if count > 1 else block.seconds
     if seconds > max(most_for_a_row, alone / 10) or (
         count == 1 and block.peak_bytes > budget(None)

@@ -76,7 +76,7 @@ class Hidden:
 
     def _random(self, node: int, child: int, column: Any, seed: list[int]) -> Array:
         """Score each state by a child's value, at random, but alike for a template's instances."""
-        pools, count = self.numbers.plan.pools, len(self.network.nodes[node].states)
+        pools, count = self.numbers.goal.pools, len(self.network.nodes[node].states)
         rng = np.random.default_rng([*seed, pools.get(node, node), pools.get(child, child)])
         if states := self.network.nodes[child].states:
             return np.pad(rng.normal(size=(count, len(states))), ((0, 0), (0, 1)))[:, column]
@@ -89,7 +89,7 @@ class Hidden:
         for variable in self.variables:
             node = self.network.variables[variable].node
             above = [v for v in self.network.families[node] if v in self.nodes]
-            if node not in self.numbers.plan.unwritten and any(map(self._has_meaning, above)):
+            if node not in self.numbers.goal.unwritten and any(map(self._has_meaning, above)):
                 vector[self.numbers.places[variable]] = written[self.numbers.places[variable]]
         return vector
 
@@ -102,7 +102,7 @@ class Hidden:
         """Return numbers whose states agree better with the `meant` posteriors, if any do."""
         from scipy.optimize import linear_sum_assignment
 
-        pools, agreements = self.numbers.plan.pools, dict[int, Array]()
+        pools, agreements = self.numbers.goal.pools, dict[int, Array]()
         for node, found in self.posteriors(em, climb.point.vector).items():
             weights = np.concatenate([b.rows.weights for b in em.blocks if node in b.open])
             own = (_standard(meant[node], weights) * weights) @ _standard(found, weights).T

@@ -50,25 +50,25 @@ def _information(blocks: Sequence[Block], vector: Array, places: Places) -> Arra
     total = np.zeros((len(places), len(places)))
     for block in blocks:
         scores = np.zeros((len(places), len(block.rows)))
-        for factor, shares in block.run(vector).shares.items():
-            if isinstance(factor, Entries):
-                _add_of_table(scores, factor, shares, vector, places)
-            elif isinstance(factor, Densities):
-                _add_of_readings(scores, factor, shares, vector, places)
+        for term, shares in block.run(vector).shares.items():
+            if isinstance(term, Entries):
+                _add_of_table(scores, term, shares, vector, places)
+            elif isinstance(term, Densities):
+                _add_of_readings(scores, term, shares, vector, places)
         total += (scores * block.rows.weights) @ scores.T
     return total
 
 
 def _add_of_table(
-    scores: Array, factor: Entries, shares: Array, vector: Array, places: Places
+    scores: Array, term: Entries, shares: Array, vector: Array, places: Places
 ) -> None:
     """An entry's score is its share, less its probability times the share of its whole row."""
-    numbers, count = factor.numbers, scores.shape[1]
-    own = numbers.places[factor.position]
+    numbers, count = term.numbers, scores.shape[1]
+    own = numbers.places[term.position]
     if not len(columns := np.flatnonzero(np.isin(places, own))):
         return
-    shares = shares.reshape(-1, count) * factor.needed
-    entries = factor.values(own).astype(np.intp).reshape(len(shares), -1)
+    shares = shares.reshape(-1, count) * term.needed
+    entries = term.values(own).astype(np.intp).reshape(len(shares), -1)
     entries = np.broadcast_to(entries, shares.shape)
 
     def by_row_of_data(keys: Places, wanted: Places) -> Array:
@@ -86,16 +86,16 @@ def _add_of_table(
 
 
 def _add_of_readings(
-    scores: Array, factor: Densities, shares: Array, vector: Array, places: Places
+    scores: Array, term: Densities, shares: Array, vector: Array, places: Places
 ) -> None:
-    for member in filter(factor.numbers.places.__contains__, factor.members):
-        for line in factor.numbers.places[member]:
+    for member in filter(term.numbers.places.__contains__, term.members):
+        for line in term.numbers.places[member]:
             for column in np.flatnonzero(np.isin(places, line)).tolist():
                 step, place = np.zeros(len(vector)), places[column]
-                is_mean = factor.numbers.measurements[member].gaussian and place != line[1]
+                is_mean = term.numbers.measurements[member].gaussian and place != line[1]
                 step[place] = _STEP * (abs(vector[place]) + (vector[line[1]] if is_mean else 0))
                 with np.errstate(invalid="ignore", divide="ignore"):
-                    slopes = (factor.logs(vector + step) - factor.logs(vector - step)) / step[place]
+                    slopes = (term.logs(vector + step) - term.logs(vector - step)) / step[place]
                 terms = shares * np.where(np.isfinite(slopes), slopes / 2, 0)
                 scores[column] += terms.reshape(-1, scores.shape[1]).sum(axis=0)
 

@@ -23,7 +23,7 @@ Counts = dict[int, Array]
 
 
 @dataclass
-class Plan:
+class Goal:
     """What is to be learned.
 
     Attributes
@@ -61,8 +61,8 @@ class Numbers:
         For each entry, all that is added to its count.
     """
 
-    def __init__(self, network: Network, plan: Plan | None = None) -> None:
-        self.network, self.plan = network, (plan := plan or Plan())
+    def __init__(self, network: Network, goal: Goal | None = None) -> None:
+        self.network, self.goal = network, (goal := goal or Goal())
         self.places: dict[int, Places] = {}
         self.constants: dict[str, Places] = {}
         self._parts: list[tuple[NDArray[Any], ...]] = []
@@ -77,10 +77,10 @@ class Numbers:
             self.variables_of.setdefault(variable.node, []).append(position)
         for node, variables in self.variables_of.items():
             for number, position in enumerate(variables) if network.nodes[node].is_discrete else ():
-                first = self.variables_of[plan.pools.get(node, node)][number]
+                first = self.variables_of[goal.pools.get(node, node)][number]
                 if first in self.places:
                     self.places[position] = self.places[first]
-                elif node in plan.pools or position in plan.constants:
+                elif node in goal.pools or position in goal.constants:
                     self._add_table(position)
         empty = (
             np.zeros(0),
@@ -92,8 +92,8 @@ class Numbers:
         columns: list[Any] = list(map(np.concatenate, zip(empty, *self._parts, strict=True)))
         entries, self.groups, self.priors, self.is_free, self.stored, self.pseudo_counts = columns
         lines = []
-        for position in filter(self.measurements.__contains__, plan.pools):
-            if (first := plan.pools[position]) == position:
+        for position in filter(self.measurements.__contains__, goal.pools):
+            if (first := goal.pools[position]) == position:
                 lines.append(written := self.measurements[position].written)
                 self.places[first] = self._size + np.arange(written.size).reshape(written.shape)
                 self._size += written.size
@@ -101,15 +101,15 @@ class Numbers:
         self.written: Array = np.concatenate([entries, *map(np.ravel, lines)])
 
     def _add_table(self, position: int) -> None:
-        variable, plan = self.network.variables[position], self.plan
-        node, named = self.network.nodes[variable.node], plan.constants.get(position, {})
+        variable, goal = self.network.variables[position], self.goal
+        node, named = self.network.nodes[variable.node], goal.constants.get(position, {})
         table, owners = variable.table, np.asarray(variable.owners)
-        is_free = np.full(table.shape[:-1], variable.node in plan.pools)
+        is_free = np.full(table.shape[:-1], variable.node in goal.pools)
         sizes = np.zeros(()) if node.sample_size is None else np.asarray(node.sample_size)
         if node.definition.is_factored:
             if not variable.rows:
                 return  # a gate
-            table, is_free = variable.lines(), np.array([variable.node in plan.pools, False])
+            table, is_free = variable.lines(), np.array([variable.node in goal.pools, False])
             is_free = is_free[: len(table)]
         sizes = np.broadcast_to(sizes, is_free.shape)
         places = self._add_rows(table, is_free, sizes, node.pseudo_count)
@@ -136,9 +136,9 @@ class Numbers:
 
     def _add_rows(self, table: Array, is_free: Any, sizes: Array, own: float | None) -> Places:
         """Make room for some rows. An update starts from their counts, and their `own` prior."""
-        count, plan = table.shape[-1], self.plan
-        lines, stored = table.reshape(-1, count), np.ravel(sizes) * float(plan.update)
-        pseudo = np.full(len(lines), plan.pseudo_count)
+        count, goal = table.shape[-1], self.goal
+        lines, stored = table.reshape(-1, count), np.ravel(sizes) * float(goal.update)
+        pseudo = np.full(len(lines), goal.pseudo_count)
         priors = np.repeat(pseudo, count).reshape(lines.shape)
         if stored.any():
             pseudo[:] = own or 0
@@ -172,7 +172,7 @@ class Numbers:
         """Add up the moments of each pool of measurements, under its first."""
         totals: Counts = {}
         for position in filter(self.measurements.__contains__, counts):
-            first, own = self.plan.pools[position], counts[position]
+            first, own = self.goal.pools[position], counts[position]
             totals[first] = totals.get(first, 0) + own.reshape(-1, *own.shape[-2:])
         return totals
 
@@ -187,7 +187,7 @@ class Numbers:
         shares = entries[is_changed] / self.by_row(entries)[self.groups[is_changed]]
         vector[: len(entries)][is_changed] = np.where(shares > 1e-30, shares, 0)
         for first, moments in self.moments(counts).items():
-            places, prior = self.places[first], self.plan.pseudo_count + smoothing
+            places, prior = self.places[first], self.goal.pseudo_count + smoothing
             vector[places], cells = self.measurements[first].estimate(
                 moments, vector[places], prior
             )
@@ -211,7 +211,7 @@ class Numbers:
     def is_valid(self, vector: Array, like: Array) -> bool:
         """Tell whether some numbers could be those of a network, with no zeros beyond `like`'s."""
         is_wrong = np.sign(vector) != np.sign(like)
-        for first in {self.plan.pools[v] for v in self.places if v in self.measurements}:
+        for first in {self.goal.pools[v] for v in self.places if v in self.measurements}:
             places, families = self.places[first], np.array(self.measurements[first].families)
             is_wrong[places[np.isin(families, ("normal", "lognormal")), 0]] = False
             is_wrong[places[:, 2:]] = False

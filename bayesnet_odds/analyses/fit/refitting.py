@@ -7,7 +7,7 @@ from bayesnet_odds.analyses.fit.choice import can_teach, choose
 from bayesnet_odds.analyses.fit.expectation import needed_in
 from bayesnet_odds.analyses.fit.outline import outline_of
 from bayesnet_odds.analyses.fit.search import Search
-from bayesnet_odds.analyses.fit.writing import Written
+from bayesnet_odds.analyses.fit.writing import Fitted
 from bayesnet_odds.errors import CaseError
 from bayesnet_odds.formats.tabular.distinct_rows import Rows
 from bayesnet_odds.model.network import Network
@@ -27,11 +27,11 @@ def refitted(network: Network, rows: Rows, names: Collection[str]) -> Network:
             f"the numbers of {network.nodes[position].name} are formulas, or cannot be learned "
             "from these columns"
         )
-    firsts = {choice.plan.pools[position] for position in wanted}
-    pools = {position: first for position, first in choice.plan.pools.items() if first in firsts}
+    firsts = {choice.goal.pools[position] for position in wanted}
+    pools = {position: first for position, first in choice.goal.pools.items() if first in firsts}
     choice = choice._replace(
-        plan=replace(choice.plan, pools=pools, constants={}),
+        goal=replace(choice.goal, pools=pools, constants={}),
         taught=[position for position in choice.taught if position in pools],
     )
     search = Search(outline.network, choice, rows, needed)
-    return Written(outline, search).network
+    return Fitted(outline, search).network

@@ -88,8 +88,8 @@ class Search:
         self.sizes = np.where(self.is_seen, np.maximum(self.sizes, self.expected.clip(max=1)), 0)
 
     def _keep_unseen(self) -> None:
-        numbers, unwritten = self.numbers, self.numbers.plan.unwritten
-        enough = np.full(len(self.sizes), 1.0 if numbers.plan.pseudo_count else _NOTHING)
+        numbers, unwritten = self.numbers, self.numbers.goal.unwritten
+        enough = np.full(len(self.sizes), 1.0 if numbers.goal.pseudo_count else _NOTHING)
         for node in (numbers.places.keys() & unwritten) - numbers.measurements.keys():
             enough[numbers.groups[numbers.places[node]]] = _NOTHING
         self.is_seen = (self.sizes > 0) | (self.expected >= enough)
@@ -185,11 +185,11 @@ class Search:
         numbers, hidden = self.numbers, self.hidden
         if not noisy and not hidden.nodes:
             return
-        lacking = max(0.0, 1 - numbers.plan.pseudo_count)
+        lacking = max(0.0, 1 - numbers.goal.pseudo_count)
         vector = numbers.estimate(self.counts, self.vector, smoothing=lacking)[0]
         pooled: dict[int, list[Block]] = {}
         for node in noisy:
-            pooled.setdefault(numbers.plan.pools.get(node, node), []).extend(self._families[node])
+            pooled.setdefault(numbers.goal.pools.get(node, node), []).extend(self._families[node])
         parts = [
             ([v for v in numbers.variables_of[node] if v in numbers.places], own)
             for node, own in pooled.items()
@@ -219,7 +219,7 @@ class Search:
                 "that depend on it, give it fewer states, or fix some of its numbers"
             )
             return
-        for node in dict.fromkeys(numbers.plan.pools.get(v, v) for v in hidden.nodes):
+        for node in dict.fromkeys(numbers.goal.pools.get(v, v) for v in hidden.nodes):
             if node in numbers.places and network.nodes[node].states[1:]:
                 groups = np.unique(numbers.groups[numbers.places[node]])
                 size, total = (
@@ -236,7 +236,7 @@ class Search:
 
 def _numbers(network: Network, choice: Choice, rows: Rows) -> Numbers:
     """Lay out the numbers, and measure each pool's readings from the middle of its first."""
-    numbers, origins, pools = Numbers(network, choice.plan), dict[int, Array](), choice.plan.pools
+    numbers, origins, pools = Numbers(network, choice.goal), dict[int, Array](), choice.goal.pools
     for node in filter(numbers.measurements.__contains__, choice.taught):
         origins.setdefault(pools[node], numbers.measurements[node].middle(rows.columns))
     for node in filter(numbers.measurements.__contains__, pools):

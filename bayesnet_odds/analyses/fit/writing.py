@@ -21,7 +21,7 @@ Thin = list[tuple[float, str, Parents, Any]]
 """Rows on few observations: how many, the node, its parents, and their states."""
 
 
-class Written:
+class Fitted:
     """The fitted `network`, and the `changed` nodes, of which a template's are under its first."""
 
     def __init__(self, outline: Outline, search: Search) -> None:
@@ -34,23 +34,22 @@ class Written:
             if self._is_seen[numbers.groups[places[0]]]
         }
         self.changed: dict[str, dict[str, Any]] = {}
-        for position in dict.fromkeys(numbers.plan.pools.values()):
+        for position in dict.fromkeys(numbers.goal.pools.values()):
             node = outline.network.nodes[position]
-            kind = node.definition
-            write = (
-                self._lines
-                if kind.is_measured
-                else self._causes
-                if kind.is_factored
-                else self._table
-            )
-            if arguments := write(position):
+            if arguments := self._arguments(position):
                 self.changed[node.name] = arguments
         template = outline.pools.outline_with(self.changed)
         if self._constants:
             template = template.replace(constants={**template.constants, **self._constants})
         self.network = Network(template)
         self._note_constants()
+
+    def _arguments(self, position: int) -> dict[str, Any] | None:
+        """Return the arguments of a node that hold its new numbers, if it has any."""
+        kind = self.outline.network.nodes[position].definition
+        if kind.is_measured:
+            return self._lines(position)
+        return self._causes(position) if kind.is_factored else self._table(position)
 
     def _parents(self, position: int) -> Parents:
         """Return a node's discrete parents, by the names that it was written with."""
@@ -66,7 +65,7 @@ class Written:
         is_seen, is_unwritten = self._is_seen[groups], position in self.outline.unwritten
         if not is_unwritten and not is_seen.any():
             return None
-        if is_unwritten and not numbers.plan.pseudo_count and not is_seen.all():
+        if is_unwritten and not numbers.goal.pseudo_count and not is_seen.all():
             unseen = parents.combination(np.argwhere(~is_seen)[0].tolist()) or node.name
             raise CaseError(f"no row has {unseen}, so it needs a pseudo-count above 0")
         pseudo = self._pseudo_count(position)
@@ -131,10 +130,10 @@ class Written:
 
     def _pseudo_count(self, position: int) -> float:
         """An update keeps the pseudo-count that is already in a table."""
-        node, plan = self.outline.network.nodes[position], self.numbers.plan
-        if plan.update and node.sample_size is not None and np.any(node.sample_size):
+        node, goal = self.outline.network.nodes[position], self.numbers.goal
+        if goal.update and node.sample_size is not None and np.any(node.sample_size):
             return node.pseudo_count or 0.0
-        return plan.pseudo_count
+        return goal.pseudo_count
 
     def _sample(self, groups: Any, states: int, pseudo_count: float) -> Array:
         """Return the sample size of some rows, for a node that has this pseudo-count."""
@@ -144,7 +143,7 @@ class Written:
 
     def _named(self, variable: int) -> list[int]:
         """List the written rows of a variable that go on naming a constant."""
-        lines = self.numbers.plan.constants.get(variable, {})
+        lines = self.numbers.goal.constants.get(variable, {})
         return [line for line, name in lines.items() if name in self._constants]
 
     def _row_as_written(self, position: int, line: int) -> Any:

@@ -22,9 +22,9 @@ from bayesnet_odds.engine import Problem, log_marginals
 from bayesnet_odds.inference.impossible import impossible_outright
 from bayesnet_odds.inference.joint import Solver, under_hypotheses
 from bayesnet_odds.inference.logarithms import LN10, probability
-from bayesnet_odds.inference.posteriors import Mixture, problem_under
+from bayesnet_odds.inference.posteriors import Mixture, missing_tables, problem_under
 from bayesnet_odds.inference.priors import missing_priors, require_tables
-from bayesnet_odds.inference.utilities import TIE, Expected, Utilities, missing_tables
+from bayesnet_odds.inference.utilities import TIE, Expected, Utilities
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.frozen import Array

@@ -30,9 +30,7 @@ def _audit(result: Audit, whole: bool) -> Picture:
         )
         misfit = text("numbers do not fit", 9, MUTED) if node.name in wrong else ""
         canvas.node(node.name, "node", stack(name, misfit))
-    for fold in excerpt.folds:
-        canvas.fold(fold)
-    canvas.arrows(excerpt.arrows)
+    canvas.folds_and_arrows(excerpt)
     for pair in failed[:_MOST_LINKS]:
         has_size = pair.correction is not None
         size = formatting.factor(pair.correction) if has_size else f"p {p_words(pair.p_value)}"

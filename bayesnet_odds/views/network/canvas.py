@@ -175,6 +175,12 @@ class Canvas:
             for member in members:
                 box.node(self.ids[member])
 
+    def folds_and_arrows(self, excerpt: Excerpt) -> None:
+        """Add the rest of an excerpt whose nodes have their cards."""
+        for fold in excerpt.folds:
+            self.fold(fold)
+        self.arrows(excerpt.arrows)
+
     def arrows(self, arrows: Sequence[Arrow]) -> None:
         # A hypothesis with no children is laid out above its parents, where readers start.
         verdicts = self.hypotheses.difference(arrow.tail for arrow in arrows)

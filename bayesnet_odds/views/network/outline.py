@@ -26,9 +26,7 @@ def _outline(outline: Outline, whole: bool) -> Picture:
         details = [text(line, 9, lesser) for line in _details(node)]
         heading = text(canvas.words(node), 12, ink, True)
         canvas.node(name, node.role or "node", stack(heading, *details))
-    for fold in excerpt.folds:
-        canvas.fold(fold)
-    canvas.arrows(excerpt.arrows)
+    canvas.folds_and_arrows(excerpt)
     return canvas.picture([], canvas.omissions(outline, "the others are farther away"))
 
 

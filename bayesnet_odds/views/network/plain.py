@@ -103,9 +103,7 @@ def _plain(
             canvas.node(node.name, "known", cards.known(canvas.words(node), value))
         else:
             canvas.node(node.name, *mark(node, canvas.words(node)))
-    for fold in excerpt.folds:
-        canvas.fold(fold)
-    canvas.arrows(excerpt.arrows)
+    canvas.folds_and_arrows(excerpt)
     title = [text(case.title, 18, bold=True, width=60)] if case.title else []
     title += [text(lead, 13, bold=True, width=canvas.measure)] if lead else []
     return canvas.picture(title, canvas.omissions(network, "the others are farther away"))
