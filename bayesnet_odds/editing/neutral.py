@@ -5,7 +5,7 @@ from typing import Any
 
 from bayesnet_odds.model.formulas.parsing import quoted
 from bayesnet_odds.model.node import Node
-from bayesnet_odds.model.templates.template import Instance, Template
+from bayesnet_odds.model.templates.template import Template, map_nodes
 
 MARK = "Not yet filled in."
 """Ends the note of a node. So it lasts in JSON too, and a reader of the report sees it."""
@@ -45,30 +45,15 @@ def neutral_row(kind: str, states: Sequence[str]) -> Any:
     return rows[kind] if kind in rows else even_row(states)
 
 
-def with_tables(template: Template, made: dict[Template, Template] | None = None) -> Template:
+def with_tables(outline: Template) -> Template:
     """Give a neutral table to each node of an outline that has parents and none."""
-    done = {} if made is None else made
 
-    def filled(member: Node | Instance) -> Node | Instance:
-        if isinstance(member, Instance):
-            inner = with_tables(member.template, done)
-            if inner is member.template:
-                return member
-            words: dict[str, Any] = {"label": member.label, "note": member.note}
-            return Instance(member.name, inner, member.with_, times=member.times, **words)
-        if member.written is not None or not member.parents:
-            return member
-        row, name = even_row(member.states), quoted(member.name)
-        if member.states_from:  # whose states each instance may choose
-            row = f"({name} == {name}) / len({quoted(member.states_from)})"
-        return member.replace(table={"else": row}, note=marked(member.note))
+    def filled(template: Template, node: Node) -> Node:
+        if node.written is not None or not node.parents:
+            return node
+        row, name = even_row(node.states), quoted(node.name)
+        if node.states_from:  # whose states each instance may choose
+            row = f"({name} == {name}) / len({quoted(node.states_from)})"
+        return node.replace(table={"else": row}, note=marked(node.note))
 
-    if template not in done:
-        members = list(map(filled, template.nodes))
-        declared = tuple([with_tables(other, done) for other in template.declared])
-        is_whole = all(new is old for new, old in zip(members, template.nodes, strict=True))
-        is_whole = is_whole and declared == template.declared
-        done[template] = (
-            template if is_whole else template.replace(nodes=members, declared=declared)
-        )
-    return done[template]
+    return map_nodes(outline, filled)

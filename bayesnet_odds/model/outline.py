@@ -23,11 +23,8 @@ class Outline(Network):
 
     def __init__(self, members: Iterable[Node | Instance] | Template) -> None:
         template = members if isinstance(members, Template) else Template("Network", members)
-        expanded = Expanded(template) if template.levels else None
-        nodes = expanded.nodes if expanded else cast(Sequence[Node], template.nodes)
+        nodes, expanded = plain_nodes(template)
         try:
-            constants = expanded.constants if expanded else parse_constants(template.constants)
-            nodes = [with_states_of_row(n, constants) if n.states_from else n for n in nodes]
             self._compile(list(map(_stand_in, nodes)), parse_constants(None), {})
         except Error as error:
             raise (expanded or template).locate(error) from None
@@ -36,6 +33,17 @@ class Outline(Network):
             instances=expanded.instances if expanded else FrozenDict(),
             written=FrozenDict({node.name: node for node in nodes}),
         )
+
+
+def plain_nodes(template: Template) -> tuple[list[Node], Expanded | None]:
+    """Return every node, with its states but unchecked, and the expansion of any instances."""
+    expanded = Expanded(template) if template.levels else None
+    nodes = expanded.nodes if expanded else cast(Sequence[Node], template.nodes)
+    try:
+        constants = expanded.constants if expanded else parse_constants(template.constants)
+        return [with_states_of_row(n, constants) if n.states_from else n for n in nodes], expanded
+    except Error as error:
+        raise (expanded or template).locate(error) from None
 
 
 def _stand_in(node: Node) -> Node:

@@ -6,7 +6,7 @@ instances of a template, and the rows that name one constant, pool their counts.
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +43,22 @@ class Goal:
     update: bool = False
 
 
+class _TableRows(NamedTuple):
+    """Some rows of a table, flattened. The first three are by entry, and the others by row."""
+
+    entries: Array
+    groups: Places
+    priors: Array
+    is_free: NDArray[np.bool_]
+    stored: Array
+    pseudo_counts: Array
+
+
+_NO_ROWS = _TableRows._make(
+    np.zeros(0, kind) for kind in (float, np.intp, float, bool, float, float)
+)
+
+
 class Numbers:
     """The layout of the vector. Tables come first, and then the lines of measurements.
 
@@ -65,7 +81,7 @@ class Numbers:
         self.network, self.goal = network, (goal := goal or Goal())
         self.places: dict[int, Places] = {}
         self.constants: dict[str, Places] = {}
-        self._parts: list[tuple[NDArray[Any], ...]] = []
+        self._parts = [_NO_ROWS]
         self._size = self._rows = 0
         self.measurements = {
             position: Measurement(network, position)
@@ -82,14 +98,7 @@ class Numbers:
                     self.places[position] = self.places[first]
                 elif node in goal.pools or position in goal.constants:
                     self._add_table(position)
-        empty = (
-            np.zeros(0),
-            np.zeros(0, np.intp),
-            np.zeros(0),
-            np.zeros(0, bool),
-            *np.zeros((2, 0)),
-        )
-        columns: list[Any] = list(map(np.concatenate, zip(empty, *self._parts, strict=True)))
+        columns: list[Any] = list(map(np.concatenate, zip(*self._parts, strict=True)))
         entries, self.groups, self.priors, self.is_free, self.stored, self.pseudo_counts = columns
         lines = []
         for position in filter(self.measurements.__contains__, goal.pools):
@@ -145,7 +154,9 @@ class Numbers:
             weights = stored + pseudo * count
             priors = np.where(stored[:, None] > 0, lines * weights[:, None], own or priors)
         groups = np.repeat(self._rows + np.arange(len(lines)), count)
-        self._parts.append((lines.ravel(), groups, priors.ravel(), is_free.ravel(), stored, pseudo))
+        self._parts.append(
+            _TableRows(lines.ravel(), groups, priors.ravel(), is_free.ravel(), stored, pseudo)
+        )
         self._size, self._rows = self._size + table.size, self._rows + len(lines)
         return np.arange(self._size - table.size, self._size).reshape(table.shape)
 

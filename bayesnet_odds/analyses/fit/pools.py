@@ -1,15 +1,12 @@
 """The instances of a template's node are one table, so they pool their counts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
-from bayesnet_odds.errors import Error
-from bayesnet_odds.model.compiled import with_states_of_row
-from bayesnet_odds.model.constants import parse_constants
 from bayesnet_odds.model.node import Node
-from bayesnet_odds.model.templates.expansion import Expanded
-from bayesnet_odds.model.templates.template import Instance, Template
+from bayesnet_odds.model.outline import plain_nodes
+from bayesnet_odds.model.templates.template import Template, map_nodes
 
 
 class Pools:
@@ -17,14 +14,8 @@ class Pools:
 
     def __init__(self, outline: Template) -> None:
         self.outline = outline
-        expanded = Expanded(outline) if outline.levels else None
+        self.nodes, expanded = plain_nodes(outline)
         self.uses = expanded.uses if expanded else {}
-        nodes = expanded.nodes if expanded else cast(Sequence[Node], outline.nodes)
-        try:
-            constants = expanded.constants if expanded else parse_constants(outline.constants)
-            self.nodes = [with_states_of_row(n, constants) if n.states_from else n for n in nodes]
-        except Error as error:
-            raise (expanded or outline).locate(error) from None
         self.by_name = {node.name: node for node in self.nodes}
         self.first = {node.name: node.name for node in self.nodes}
         self._unpoolable: set[str] = set()
@@ -59,20 +50,4 @@ class Pools:
             template = self.uses[name].scope.template if name in self.uses else self.outline
             node = self.as_written(name)
             changes[template, node.name] = node.replace(**new_arguments)
-        new: dict[Template, Template] = {}
-
-        def member_of(template: Template, member: Node | Instance) -> Node | Instance:
-            if isinstance(member, Node):
-                return changes.get((template, member.name), member)
-            about = {key: getattr(member, key) for key in ("times", "label", "note")}
-            return Instance(member.name, changed(member.template), member.with_, **about)
-
-        def changed(template: Template) -> Template:
-            if template not in new:
-                new[template] = template.replace(
-                    nodes=[member_of(template, member) for member in template.nodes],
-                    declared=tuple(map(changed, template.declared)),
-                )
-            return new[template]
-
-        return changed(self.outline)
+        return map_nodes(self.outline, lambda owner, node: changes.get((owner, node.name), node))

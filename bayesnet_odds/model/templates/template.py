@@ -1,6 +1,8 @@
 """A template and its instances, as their author wrote them."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+import functools
+import operator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -262,6 +264,28 @@ def members_of(nodes: Iterable[Node | Instance]) -> tuple[Node | Instance, ...]:
     if (name := repeated(node.name for node in written)) is not None:
         raise ModelError(f"two nodes are named {name}; rename one", "nodes", name)
     return tuple(written)
+
+
+def map_nodes(outermost: Template, change: Callable[[Template, Node], Node]) -> Template:
+    """Change each node where it is written, at any depth. A template with no change is kept."""
+
+    def member_of(template: Template, member: Node | Instance) -> Node | Instance:
+        if isinstance(member, Node):
+            return change(template, member)
+        if (inner := changed(member.template)) is member.template:
+            return member
+        about = {key: getattr(member, key) for key in ("times", "label", "note")}
+        return Instance(member.name, inner, member.with_, **about)
+
+    @functools.cache  # so that the instances of a template go on sharing one
+    def changed(template: Template) -> Template:
+        members = [member_of(template, member) for member in template.nodes]
+        declared = tuple(map(changed, template.declared))
+        if all(map(operator.is_, members, template.nodes)) and declared == template.declared:
+            return template
+        return template.replace(nodes=members, declared=declared)
+
+    return changed(outermost)
 
 
 def template_names(outermost: Template) -> dict[Template, str]:
