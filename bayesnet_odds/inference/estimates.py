@@ -100,7 +100,7 @@ class Estimator:
     def marginals(self, problem: Problem, variables: Sequence[int]) -> list[Array]:
         """Return ln P(state, the findings) for each variable."""
         problem = self._placed(problem, problem.all_on(), variables)
-        subproblem = _all_on(problem, variables)
+        subproblem = _subproblem(problem, variables)
         whole = self._estimate(subproblem, "of these findings", wanted=variables)
         with np.errstate(divide="ignore"):
             found = [np.log(whole.shares[variable]) + whole.log for variable in variables]
@@ -114,8 +114,8 @@ class Estimator:
         for logs, variable, state in track(rare, "Sampling rare states"):
             node, part = problem.network.nodes[variable], problem.copy()
             part.condition_on(Event(FrozenDict({node.name: (node.states[state],)})))
-            own = self._estimate(part.all_on(), f"of {node.name} = {node.states[state]}", len(rare))
-            logs[state] = own.log
+            place = f"of {node.name} = {node.states[state]}"
+            logs[state] = self._estimate(_subproblem(part), place, len(rare)).log
         return found
 
     def _placed(self, problem: Problem, batch: Prefixes, wanted: Sequence[int] = ()) -> Problem:
@@ -146,7 +146,7 @@ class Estimator:
         )
 
 
-def _all_on(problem: Problem, wanted: Sequence[int] = ()) -> Subproblem:
+def _subproblem(problem: Problem, wanted: Sequence[int] = ()) -> Subproblem:
     """Return the subproblem with every finding on, in which the wanted variables are drawn."""
     problem = problem.copy()
     probes = [problem.add((v,), np.ones((problem.sizes[v], 1))) for v in wanted]

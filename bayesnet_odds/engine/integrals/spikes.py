@@ -8,6 +8,7 @@ part changes sign or turns is found, and the formula is looked at from there, ev
 from collections.abc import Callable, Iterable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bayesnet_odds.model.formulas.evaluation import recording
 from bayesnet_odds.model.frozen import Array
@@ -64,12 +65,12 @@ def _places(table_at: Callable[[Array], Array], most: int) -> list[float]:
     return [*places, *grids[:, _POINTS // 2].tolist()]
 
 
-def _marked(values: Array) -> Array:
+def _marked(values: Array) -> NDArray[np.bool_]:
     """Mark the gaps between points where a sign changes, and those on both sides of a turn."""
     with np.errstate(invalid="ignore", over="ignore"):
         steps = np.diff(values, axis=1)
         slopes = np.sign(steps) * (np.abs(steps) > _NOISE * np.abs(values[:, 1:]))
-    is_marked: Array = np.diff(values > 0, axis=1).any(axis=2)
+    is_marked = np.asarray(np.diff(values > 0, axis=1).any(axis=2))
     turns = (slopes[:, 1:] * slopes[:, :-1] < 0).any(axis=2)
     is_marked[:, 1:] |= turns
     is_marked[:, :-1] |= turns
