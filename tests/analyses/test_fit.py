@@ -121,12 +121,12 @@ GENES = pd.DataFrame(
 )
 
 
-def test_values_that_differ_only_in_letter_case_are_never_merged():
+def test_genotypes_that_differ_only_in_letter_case_are_never_merged():
     graph = nx.DiGraph([("Ill", "Gene")])
-    with pytest.raises(bo.CaseError, match="Gene has 'aa', 'Aa' and 'AA'"):
-        bo.fit(graph, GENES)
+    with pytest.warns(bo.DataWarning, match="'aa', 'Aa' and 'AA' are separate states"):
+        found = bo.fit(graph, GENES)
     declared = [bo.Node("Ill"), bo.Node("Gene", ["AA", "Aa", "aa"], parents="Ill")]
-    for network in (bo.fit(declared, GENES), bo.fit(graph, GENES.astype("category"))):
+    for network in (found, bo.fit(declared, GENES), bo.fit(graph, GENES.astype("category"))):
         case = bo.Case(network, "Ill=yes", evidence={"Gene": "aa"})
         assert bo.decompose(case).bayes_factor == pytest.approx(28)
 

@@ -114,7 +114,8 @@ def _nodes_from_data(
     """Make a column of numbers a measurement or, if a node with states depends on it, cut it."""
     reader = Reader(data, dict.fromkeys(parents), weights, **options)
     with reader.table.located():
-        states = observed_states(reader.table, parents.keys() - hidden.keys()) | dict(hidden)
+        states, notes = observed_states(reader.table, parents.keys() - hidden.keys())
+    states |= hidden
     measured = {name for name in states if states[name] is None and name not in hidden}
     cut: list[str] = []
     try:
@@ -127,7 +128,6 @@ def _nodes_from_data(
             measured -= set(parents[name])
     arguments: dict[str, Any] = {name: {"states": own} for name, own in states.items() if own}
     arguments |= {name: {"measurement": "normal"} for name in measured}
-    notes = []
     if measured:
         names = listing([name for name in parents if name in measured], most=30)
         notes.append(f"Taken as normal measurements, as they have many numbers: {names}")

@@ -23,14 +23,15 @@ from bayesnet_odds.formats.tabular.header import NoColumnsError
 from bayesnet_odds.formats.tabular.observed_states import (
     MOST_STATES,
     in_order,
+    spellings,
     state_text,
-    states_of,
+    text_counts,
 )
 from bayesnet_odds.formats.tabular.table import DataOptions, Table, node_columns, note_on_markers
 from bayesnet_odds.model.frozen import Array
-from bayesnet_odds.model.names import as_name, counted, fold, listing, repeated, shown, suggestion
+from bayesnet_odds.model.names import as_name, counted, listing, repeated, shown, suggestion
 from bayesnet_odds.model.numbers import parse_number
-from bayesnet_odds.model.values import TRUTH_WORDS, meaning
+from bayesnet_odds.model.values import meaning
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,7 +42,13 @@ _CELLS_EXAMINED = 1000  # of a column, for its decimal mark
 _BARE_NUMBER = r"-?(?:0|[1-9][0-9]{0,29})(?:\.[0-9]{1,30})?(?:[eE][-+]?[0-9]{1,2})?"
 _NAMED_AS_ID = re.compile(
     r"(?i:(?:^|[\W_])(?:id|identifier|mrn|rownames|unnamed)(?:$|[\W_]))|[a-z]I[Dd]$|^(?i:index)$"
+    r"|(?i:^(?:case|patient|record|row|sample|serial|subject)[\W_]*(?:number|no|nr|#)\.?$)"
 )
+_TIME = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[AaPp][Mm]|Z|[-+]\d\d:?\d\d)?"
+_DATE = r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](?:\d\d?|[A-Za-z]{3,9})[-/. ](?:\d\d){1,2})"
+_DATE_OR_TIME = re.compile(rf"{_DATE}(?:[ T]{_TIME})?|{_TIME}")
+_MOST_NAMED_TIMES = 6  # as a few, such as the starts of shifts, are categories
+_MOST_SPELLINGS = 10 * MOST_STATES  # past which a column is surely left out
 
 
 class _Unusable(Exception):
@@ -113,25 +120,26 @@ class _Reader:
         frame = self.frame.iloc[:, [place]].iloc[rows]
         return Chunk(frame, {}, {0: self.marks[place]}, self.markers, self.marked)
 
-    def _texts(self, place: int) -> Cells:
-        """Read a column as text. Yes, yes and TRUE are one state, spelled as the first of them."""
-        first: dict[object, str] = {}
-
-        def read(cell: Any) -> str:
-            text = unicodedata.normalize("NFC", state_text(cell))
-            return first.setdefault(TRUTH_WORDS.get(fold(text), text), text)
-
-        return self._chunk(place).clean_cells(0, None, read)
+    def _texts(self, place: int) -> tuple[Cells, list[str]]:
+        """Read a column as states, with notes on their spellings."""
+        cells = self._chunk(place).clean_cells(
+            0, None, lambda cell: unicodedata.normalize("NFC", state_text(cell))
+        )
+        if self._declared(place) or len(cells.values) > _MOST_SPELLINGS:
+            return cells, []
+        spelled, notes = spellings(self.names[place], text_counts(cells))
+        states = list(dict.fromkeys(spelled.values()))
+        places = np.array([*(states.index(spelled[text]) for text in cells.values), -1])
+        return Cells(places[cells.codes], states), notes
 
     def target(self, place: int) -> Column:
-        name, cells = self.names[place], self._texts(place)
+        name, (cells, notes) = self.names[place], self._texts(place)
         if len(cells.values) > MOST_STATES:
             raise CaseError(
                 f"the target {name} has {len(cells.values):,} distinct values, past the limit of "
                 f"{MOST_STATES} classes; name a column of classes, or group its values into some"
             )
-        if not self._declared(place):
-            states_of(name, cells.values)  # which refuses classes that differ only in letter case
+        self.notes += notes
         states = [state for state in self._states(place, cells) if state in cells.values]
         return _with_states(name, cells, states)
 
@@ -190,16 +198,16 @@ class _Reader:
 
     def _categories(self, place: int) -> Column:
         name = self.names[place]
-        cells = self._texts(place)
+        cells, notes = self._texts(place)
         count, rows = len(cells.values), int((cells.codes >= 0).sum())
         _require_variety(count)
+        if count > _MOST_NAMED_TIMES and all(map(_DATE_OR_TIME.fullmatch, cells.values)):
+            raise _Unusable("dates or times")
         if _is_identifier(name, count, rows) or count > max(10, rows / 2) or count == rows > 4:
             raise _Unusable("an identifier or free text")
         if count > MOST_STATES:
             raise _Unusable(f"over {MOST_STATES} categories")
-        if twice := repeated(map(fold, cells.values)):
-            alike = listing([shown(value) for value in cells.values if fold(value) == twice])
-            self.notes.append(f"In {name}, {alike} are separate states")
+        self.notes += notes
         return _with_states(name, cells, self._states(place, cells))
 
 

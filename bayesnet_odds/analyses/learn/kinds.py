@@ -14,6 +14,7 @@ FEWEST_READINGS = 5
 
 _RANGES = (2, 3, 4, 6, 8)
 _MOST_CODES = 20  # distinct numbers that may each be a state
+_FEWEST_IN_RANGE = 20  # rows, in a table of 1,000 or more
 _MARGIN = 15.0  # in natural logarithms: how much better than a measurement cuts must predict
 _ROWS_EXAMINED = 10_000
 
@@ -40,7 +41,7 @@ def with_kind(column: Column, classes: Codes, class_count: int) -> Column:
     in_order = np.sort(readings)
     candidates = [_even_cuts(in_order, count) for count in _RANGES]
     if len(distinct) <= _MOST_CODES:
-        candidates.append(_between_all(distinct))
+        candidates.append(_between_common(in_order, distinct))
     evidence = [_range_evidence(readings, cuts, classes, class_count) for cuts in candidates]
     best = int(np.argmax(evidence))
     return _cut(column, candidates[best]) if evidence[best] > to_beat else measurement
@@ -72,6 +73,17 @@ def _range_evidence(readings: Array, cuts: list[float], classes: Codes, class_co
 
 def _between_all(distinct: Array) -> list[float]:
     return [_roundest(low, high) for low, high in itertools.pairwise(distinct.tolist())]
+
+
+def _between_common(in_order: Array, distinct: Array) -> list[float]:
+    """Give each number a range of its own, but join one that is rare to its neighbours."""
+    least, cuts, start = min(_FEWEST_IN_RANGE, len(in_order) / 50), [], 0
+    for cut in _between_all(distinct):
+        below = int(in_order.searchsorted(cut))
+        if min(below - start, len(in_order) - below) >= least:
+            cuts.append(cut)
+            start = below
+    return cuts
 
 
 def _even_cuts(in_order: Array, count: int) -> list[float]:
@@ -109,7 +121,10 @@ def _cut(column: Column, cuts: list[float]) -> Column:
     readings = column.values[column.is_seen]
     is_whole = bool((readings % 1 == 0).all()) and all(c % 1 == 0 and abs(c) < 1e15 for c in cuts)
     places = np.where(column.is_seen, np.searchsorted(cuts, column.values, "right"), np.nan)
-    return Column(column.name, places, _range_names(cuts, is_whole), tuple(cuts))
+    first, *others = _range_names(cuts, is_whole)
+    if first == "0 or less" and readings.min() == 0:  # as of a count
+        first = "0"
+    return Column(column.name, places, (first, *others), tuple(cuts))
 
 
 def _range_names(cuts: list[float], is_whole: bool) -> tuple[str, ...]:

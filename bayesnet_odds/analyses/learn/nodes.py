@@ -7,6 +7,7 @@ import numpy as np
 
 from bayesnet_odds.analyses.learn.arrows import Family
 from bayesnet_odds.analyses.learn.kinds import number_text
+from bayesnet_odds.analyses.learn.mark import learned_note
 from bayesnet_odds.analyses.learn.sample import Column
 from bayesnet_odds.model.formulas.parsing import quoted
 from bayesnet_odds.model.frozen import Array
@@ -19,7 +20,7 @@ _PRECISION = 0.02  # the unit of a mean's last digit, at most, in standard devia
 def target_node(target: Column) -> Node:
     """Return the hypothesis node, whose prior is the share of each class."""
     sizes = np.bincount(target.codes, minlength=len(target.states))
-    note = f"Learned from {sizes.sum():,} rows, whose shares of each class are the prior."
+    note = learned_note(int(sizes.sum()))
     row = _rounded_row(sizes / sizes.sum())
     return Node(target.name, target.states, table=row, role="hypothesis", note=note)
 

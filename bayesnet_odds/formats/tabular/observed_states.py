@@ -1,7 +1,8 @@
 """What a node that declares nothing takes from its column: states, or else a number."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections import Counter
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any
@@ -9,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from bayesnet_odds.errors import CaseError, Error
+from bayesnet_odds.formats.tabular.cells import Cells
 from bayesnet_odds.formats.tabular.table import Table
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.inputs import text_of
 from bayesnet_odds.model.names import counted, fold, listing, shown
-from bayesnet_odds.model.values import TRUTH_WORDS, meaning
+from bayesnet_odds.model.values import TRUTH_WORDS, matching_states, meaning
 
 MOST_STATES = 100
 """The most distinct values that a column may have, if its states are not declared."""
@@ -21,18 +23,22 @@ MOST_STATES = 100
 MOST_NUMBERS, MOST_FRACTIONS = 12, 5
 """The most distinct numbers that become states, and the most if some of them are not whole."""
 
+_GENOTYPE = re.compile(r"(?:([a-z])[/|]?\1)+")  # as in Aa, A/a and AaBb
 
-def observed_states(table: Table, names: Collection[str]) -> dict[str, list[str] | None]:
-    """Return the states of those nodes that have a column, or ``None`` for a column of numbers."""
-    seen: dict[str, dict[str, None]] = {}
+
+def observed_states(
+    table: Table, names: Collection[str]
+) -> tuple[dict[str, list[str] | None], list[str]]:
+    """Return the states of those nodes that have a column, or ``None`` for numbers; and notes."""
+    seen: dict[str, Counter[str]] = {}
     declared: dict[str, list[str]] = {}
     for chunk in table.chunks():
         for name in filter(names.__contains__, chunk.columns):
             position = chunk.columns[name]
-            column, values = chunk.frame.iloc[:, position], seen.setdefault(name, {})
+            column, values = chunk.frame.iloc[:, position], seen.setdefault(name, Counter())
             if column.dtype == "category":
                 categories = column.cat.categories
-                values.update(dict.fromkeys(map(state_text, categories)))
+                values.update(map(state_text, categories))
                 # Unless it is told an order, pandas sorts categories as text.
                 is_sorted = categories.is_monotonic_increasing and not column.cat.ordered
                 declared[name] = in_order(values) if is_sorted else list(values)
@@ -40,19 +46,29 @@ def observed_states(table: Table, names: Collection[str]) -> dict[str, list[str]
                 # Enough rows to show that there are too many values, which are slow to read.
                 is_few = (~column.duplicated()).cumsum().to_numpy() <= 4 * MOST_STATES
                 first = replace(chunk, frame=chunk.frame.iloc[: is_few.sum()])
-                cells = first.cells(position, None, state_text).values
-                values.update(dict.fromkeys(c for c in cells if not isinstance(c, Error)))
+                values.update(text_counts(first.cells(position, None, state_text)))
     found: dict[str, list[str] | None] = {}
+    notes = []
     for name, values in seen.items():
         if name not in declared and _are_readings(values):
             found[name] = None
             continue
-        found[name] = states = declared.get(name) or states_of(name, values)
+        if not (states := declared.get(name)):
+            spelled, more = spellings(name, values)
+            states = in_order(dict.fromkeys(spelled.values()))
+            notes += more
+        found[name] = states
         if not 0 < len(states) <= MOST_STATES:
             count = f"over {MOST_STATES} distinct values" if states else counted(0, "value")
             advice = "fill it in with a few states" if states else "fill it in, or make it hidden"
             raise CaseError(f"the column {name} has {count}; {advice}")
-    return found
+    return found, notes
+
+
+def text_counts(cells: Cells) -> dict[str, int]:
+    """Count the rows that have each text."""
+    counts = np.bincount(cells.codes + 1, minlength=len(cells.values) + 1)[1:].tolist()
+    return {t: n for t, n in zip(cells.values, counts, strict=True) if not isinstance(t, Error)}
 
 
 def _are_readings(values: Collection[str]) -> bool:
@@ -79,18 +95,42 @@ def state_text(cell: Any) -> str:
     return re.sub(r"^([-+]?\d+)\.0+$", r"\1", text_of(cell).strip())
 
 
-def states_of(name: str, values: Iterable[str]) -> list[str]:
-    """Yes and yes are one state. AA and Aa may be two, and only the user knows."""
-    spellings: dict[object, list[str]] = {}
-    for value in values:
-        spellings.setdefault(TRUTH_WORDS.get(fold(value), fold(value)), []).append(value)
-    for key, alike in spellings.items():
-        if alike[1:] and not isinstance(key, bool):
-            raise CaseError(
-                f"the column {name} has {listing(list(map(shown, alike)))}, which differ only in "
-                "letter case; list the node's states, or make the column categorical"
-            )
-    return in_order([alike[0] for alike in spellings.values()])
+def spellings(name: str, counts: Mapping[str, int]) -> tuple[dict[str, str], list[str]]:
+    """Return the state that each text of a column stands for, and notes on any that were in doubt.
+
+    Texts that differ only in letter case, or that mean the same truth, are one state, spelled in
+    the commonest way. Genotypes stay apart.
+
+    Examples
+    --------
+    >>> spellings("Sex", {"Male": 1, "male": 9})
+    ({'Male': 'male', 'male': 'male'}, ["In Sex, took 'Male' as 'male'"])
+    >>> spellings("Gene", {"Aa": 1, "AA": 9})[0]
+    {'Aa': 'Aa', 'AA': 'AA'}
+    """
+    truths = {text: matching_states(text, ("yes", "no")) for text in counts}
+    is_yes_no = {tuple(found) for found in truths.values()} == {("yes",), ("no",)}
+    is_yes_no &= any(fold(text) in TRUTH_WORDS for text in counts)
+    groups: dict[object, list[str]] = {}
+    for text in counts:
+        key = truths[text] == ["yes"] if is_yes_no else TRUTH_WORDS.get(fold(text), fold(text))
+        groups.setdefault(key, []).append(text)
+    states, joined, notes = {}, [], []
+    for key, alike in groups.items():
+        if alike[1:] and _GENOTYPE.fullmatch(str(key)):
+            states |= {text: text for text in alike}
+            notes.append(f"In {name}, {listing(list(map(shown, alike)))} are separate states")
+        elif isinstance(key, bool):  # spelled as a word, since 1 and Y are both read as that
+            words = [text for text in alike if fold(text) in TRUTH_WORDS]
+            state = max(words, key=counts.__getitem__, default="yes" if key else "no")
+            states |= dict.fromkeys(alike, state)
+        else:
+            state = max(alike, key=counts.__getitem__)
+            states |= dict.fromkeys(alike, state)
+            joined += [f"{shown(text)} as {shown(state)}" for text in alike if text != state]
+    if joined:
+        notes.append(f"In {name}, took {listing(joined, most=5)}")
+    return states, notes
 
 
 def in_order(states: Collection[str]) -> list[str]:
