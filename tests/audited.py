@@ -60,6 +60,13 @@ def table(case, rows=500, seed=0, blanks=0.0, hidden=(), copied=0.0, pair=("E0",
     return data.mask(rng.random(data.shape) < blanks) if blanks else data
 
 
+def findings_to_copy(case, seed):
+    """Draw two of a case's findings that have the same states."""
+    states = {name: case.network.states(name) for name in case.evidence}
+    pairs = [(a, b) for a in states for b in states if a != b and states[a] == states[b]]
+    return pairs[np.random.default_rng([seed, 2]).integers(len(pairs))]
+
+
 SETTINGS = {
     "naive Bayes": (naive_bayes, {}),
     "five states each": (lambda: naive_bayes(states=5), {}),

@@ -286,3 +286,29 @@ def test_heart():
     found = bo.audit(network := heart(data), data)
     assert names(found.failed_pairs)[0] == ("oldpeak", "slope")
     assert not bo.audit(mended(network, data)[0], data).failed_pairs
+
+
+def deep():
+    """Two findings, of which the second has two close reports."""
+    nodes = [
+        bo.Node("H", table=0.5),
+        bo.Node("A", parents="H", table=[[0.7, 0.3], [0.4, 0.6]]),
+        bo.Node("B", parents="H", table=[[0.9, 0.1], [0.2, 0.8]]),
+        *[bo.Node(f"B{i}", parents="B", table=[[0.98, 0.02], [0.02, 0.98]]) for i in (1, 2)],
+    ]
+    return bo.Case(bo.Network(nodes), "H=yes")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_copy_comes_before_the_pairs_that_it_upsets_below_it(seed):
+    found = bo.audit(deep(), table(deep(), seed=seed, copied=0.3, pair=("A", "B")))
+    assert names(found.failed_pairs)[0] == ("A", "B")
+    assert ("B1", "B2") in names(found.failed_pairs)
+
+
+@pytest.mark.parametrize("name", ["B", "B1"])
+def test_a_wrong_table_is_not_taken_for_a_copy(name):
+    truth = changed(deep(), name, table=[[0.75, 0.25], [0.35, 0.65]])
+    audits = [bo.audit(deep(), table(truth, seed=seed)) for seed in range(10)]
+    assert all(found.failed_tables[0].name == name for found in audits)
+    assert sum(not pair.has_arrow for found in audits for pair in found.failed_pairs) <= 1

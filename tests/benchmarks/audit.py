@@ -7,22 +7,21 @@ import numpy as np
 import pandas as pd
 
 import bayesnet_odds as bo
-from tests.audited import SETTINGS, heart, naive_bayes, table
+from tests.audited import SETTINGS, findings_to_copy, heart, naive_bayes, table
 from tests.benchmarks.harness import print_row
 from tests.shared import SHARED
 
 
-def rates(case, tables, has_copy=True, **options):
+def rates(case, tables, **options):
     """Return the shares of tables with false alarms, and with the copy first and below 0.05."""
     found = []
     for seed in range(tables):
         right = bo.audit(case, table(case, seed=seed, **options))
-        found.append([bool(right.failed_pairs), bool(right.failed_pairs or right.failed_tables)])
-        if has_copy:
-            a, b, p_value, *_ = bo.audit(case, table(case, seed=seed, copied=0.3, **options)).pairs[
-                0
-            ]
-            found[-1] += [(a, b) == ("E0", "E1"), (a, b) == ("E0", "E1") and p_value < 0.05]
+        pair = findings_to_copy(case, seed) if case.evidence else ("E0", "E1")
+        worst = bo.audit(case, table(case, seed=seed, copied=0.3, pair=pair, **options)).pairs[0]
+        is_first = {worst.a, worst.b} == set(pair)
+        alarms = bool(right.failed_pairs), bool(right.failed_pairs or right.failed_tables)
+        found.append([*alarms, is_first, is_first and worst.p_value < 0.05])
     return [f"{share:.1%}" for share in np.mean(found, axis=0)]
 
 
@@ -40,7 +39,7 @@ def main(tables):
     for name, (model, options) in SETTINGS.items():
         print_row(name, *rates(model(), tables, **options))
     for name, case in suite.items():
-        print_row(name, *rates(case, tables, has_copy=False), "", "")
+        print_row(name, *rates(case, tables))
     print()
     print_row("Seconds for 10,000 rows", "Whole", "20% blanks", "No labels", header=True)
     for name, case in {**suite, "100 findings of three states": naive_bayes(100, states=3)}.items():

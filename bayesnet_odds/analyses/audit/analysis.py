@@ -9,6 +9,7 @@ from bayesnet_odds.analyses.audit.corrections import correction, sides_of
 from bayesnet_odds.analyses.audit.predictions import context_of
 from bayesnet_odds.analyses.audit.result import TABLE_LEVEL, Audit, AuditedPair, AuditedTable
 from bayesnet_odds.analyses.fit.refitting import refitted
+from bayesnet_odds.analyses.learn.mark import is_learned
 from bayesnet_odds.engine import within
 from bayesnet_odds.errors import CaseError, Error, TooLargeError
 from bayesnet_odds.formats.tabular.distinct_rows import Reader, Rows
@@ -218,6 +219,14 @@ def audited(case: Case, rows: Rows, notes: list[str], memory: float | None) -> A
         notes.append(
             "No correction to the factor is given. That takes two hypotheses, rows that are "
             "labelled with each, and a pair that is not among their causes and needs no integral."
+            if case.h1
+            else "To see what each pair does to a factor, name a hypothesis with h1 (--h1)."
+        )
+    if is_learned(network) and (corrected or any(t.p_value < TABLE_LEVEL for t in tables)):
+        notes.append(
+            "'learn' made this model to predict the class, and not to match the table: it keeps "
+            "few arrows, and moves its numbers to make up for the rest. So mending it may predict "
+            "worse; validate both on other rows."
         )
     total = float(rows.weights.sum())
     return Audit(

@@ -1,11 +1,13 @@
 """Compare each column with its prediction: by itself, and together with each earlier column."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bayesnet_odds.analyses.audit import statistics
+from bayesnet_odds.analyses.audit.copies import copies
 from bayesnet_odds.analyses.audit.predictions import Predictor
 from bayesnet_odds.analyses.audit.result import LEVEL
 from bayesnet_odds.analyses.audit.statistics import Residuals, Strata
@@ -18,6 +20,7 @@ from bayesnet_odds.model.frozen import Array
 
 _BLOCK = 2**17  # features times rows, at a time
 _BYTES_PER_FEATURE = 16  # in a row, with its prediction
+_MOST_COPIERS = 8  # nodes that are tested for copying, at one run of the engine each
 _QUARTERS = np.linspace(0, 1, 5)[:, None]
 
 
@@ -61,7 +64,39 @@ class Comparisons:
                 tables.append(self._table(position))
             if position not in predictor.context:
                 pairs += self._pairs(position)
-        self.pairs, self.tables = _corrected(self._missing_first(pairs)), _corrected(tables)
+        pairs, self.tables = self._missing_first(pairs), _corrected(tables)
+        self.pairs = _corrected(self._with_copies(pairs))
+
+    def _with_copies(self, pairs: list[Verdict]) -> list[Verdict]:
+        """See whether a node in or above the worst tables and pairs copies another finding.
+
+        If so, that pair comes before those that it upsets: the copier's and its children's.
+        """
+        worst = sorted([*self.tables, *_corrected(pairs)[:_MOST_COPIERS]], key=lambda v: v.p_value)
+        near = [
+            member
+            for verdict in worst
+            for node in verdict.nodes
+            for member in (node, *self.predictor.parents(node))
+            if member not in self.predictor.context
+        ]
+        suspects = list(dict.fromkeys(near))[:_MOST_COPIERS]
+        best = max((copy for node in suspects for copy in copies(self, node)), default=None)
+        if best is None:
+            return pairs
+        own = next(pair for pair in pairs if set(pair.nodes) == {best.copier, best.source})
+        # That is doubled, as either node of a pair may be the copier.
+        p_value = min(own.p_value, 2 * math.exp(-max(best.evidence, 0)))
+        if p_value * len(pairs) >= LEVEL:
+            return [own._replace(p_value=p_value) if pair is own else pair for pair in pairs]
+        found = [Verdict(p_value, math.inf, own.nodes)]
+        for pair in pairs:
+            if pair is not own:
+                is_upset = best.copier in self.network.families[pair.nodes[1]]
+                found.append(
+                    pair._replace(p_value=max(pair.p_value, p_value)) if is_upset else pair
+                )
+        return found
 
     def _missing_first(self, pairs: list[Verdict]) -> list[Verdict]:
         """A missing arrow upsets the other arrows of its two nodes, so put those after it."""

@@ -1,5 +1,6 @@
 """Add the arrows that an audit asks for, a few at a time, until it finds nothing more."""
 
+import contextlib
 import math
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, Unpack
@@ -113,40 +114,70 @@ def _round(
     tests: Comparisons, pairs: list[tuple[int, ...]], reasons: dict[frozenset[int], str]
 ) -> list[Node]:
     """Mend the worst pairs that have no node in common, and return the nodes that changed."""
-    network, rows, touched, changed = tests.network, tests.rows, set[int](), list[Node]()
+    network, rows, touched, chosen = tests.network, tests.rows, set[int](), list[Node]()
+    arrows = []
     for a, b in pairs:
         # Through an inferred parent, one pair upsets others with which it shares no node.
         if {a, b} & touched or (touched and tests.predictions[b].is_inferred):
             continue
         try:
-            network, child = _with_arrow(network, rows, network.nodes[a], network.nodes[b])
+            chosen.append(_ways(network, rows, network.nodes[a], network.nodes[b])[0])
         except Error as error:
             reasons[frozenset((a, b))] = error.message
             continue
-        changed.append(child)
+        arrows.append((a, b))
         touched |= {a, b}
-        reasons[frozenset((a, b))] = (
+    try:  # all at once, as it is slow to build a network again for each
+        children = _fitted(network, rows, chosen) if chosen else []
+        found = dict(zip(arrows, children, strict=True))
+    except Error:
+        found = {}
+        for a, b in arrows:
+            try:
+                found[a, b] = _one_fitted(_with_nodes(network, found.values()), rows, a, b)
+            except Error as error:
+                reasons[frozenset((a, b))] = error.message
+    for pair, child in found.items():
+        reasons[frozenset(pair)] = (
             f"they have an arrow, but the fitted {child.kind} of {child.name} cannot take the "
             "shape of their dependence"
         )
-    return changed
+    return list(found.values())
 
 
-def _with_arrow(network: Network, rows: Rows, a: Node, b: Node) -> tuple[Network, Node]:
-    """Join two nodes, whichever way will do, and fit the child. Return that as it is written."""
-    faults = []
+def _ways(network: Network, rows: Rows, a: Node, b: Node) -> list[Node]:
+    """Return each of two nodes that can take the other as a parent, as it would then be."""
+    ways, faults = [], []
     for parent, child in [(a, b)] if a.name in b.parents else [(a, b), (b, a)]:
         try:
-            joined = _with_nodes(network, [_with_parent(network, rows, parent, child)])
-            fitted = refitted(joined, rows, [child.name])
+            ways.append(_with_parent(network, rows, parent, child))
         except Error as error:
             faults.append(error.message)
-            continue
-        (node,) = [n for n in fitted.template.nodes if isinstance(n, Node) and n.name == child.name]
+    if not ways:
+        raise CaseError(", and ".join(dict.fromkeys(faults)))
+    return ways
+
+
+def _one_fitted(network: Network, rows: Rows, a: int, b: int) -> Node:
+    """Join two nodes, whichever way can be fitted, and return the child."""
+    *others, last = _ways(network, rows, network.nodes[a], network.nodes[b])
+    for child in others:
+        with contextlib.suppress(Error):
+            return _fitted(network, rows, [child])[0]
+    return _fitted(network, rows, [last])[0]
+
+
+def _fitted(network: Network, rows: Rows, children: list[Node]) -> list[Node]:
+    """Put some nodes in a network and fit them. Return them as they are then written."""
+    fitted = refitted(_with_nodes(network, children), rows, [child.name for child in children])
+    written = {node.name: node for node in fitted.template.nodes if isinstance(node, Node)}
+    nodes = []
+    for child in children:
+        node = written[child.name]
         if not rows.columns.keys() >= {network.names[name] for name in child.parents}:
             node = node.replace(sample_size=None, pseudo_count=None)  # as no row shows its family
-        return fitted, node
-    raise CaseError(", and ".join(dict.fromkeys(faults)))
+        nodes.append(node)
+    return nodes
 
 
 def _with_parent(network: Network, rows: Rows, parent: Node, child: Node) -> Node:

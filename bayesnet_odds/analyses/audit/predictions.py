@@ -102,6 +102,11 @@ class Predictor:
         (posterior,) = self._posteriors([position], inferred)
         return np.asarray(self._mixed(position, usable, inferred, posterior[:, usable], cut)[1])
 
+    def given_the_rest(self, position: int, rows: Any) -> Array:
+        """Return the chance of each of a node's states in some rows, given every other column."""
+        others = {p: self.rows.columns[p][rows] for p in self.order if p != position}
+        return _shares(self._run(others, len(rows), [0] * len(others), 1, [position])[0].T)
+
     def _inferred(self, position: int) -> tuple[Mask, tuple[int, ...]]:
         """Return the rows to use for a node, and the parents that are blank in some of them."""
         rows, filled = self.rows, self.rows.has(position)
