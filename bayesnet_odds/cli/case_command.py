@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from bayesnet_odds.cli.options import CaseOptions, bundle, case_options, output_options, row_option
+from bayesnet_odds.cli.options import CaseOptions, bundle, case_options, output_options, row_options
 from bayesnet_odds.cli.output import Output
 
 _document_options: Callable[[Any], Any] = bundle(
@@ -27,7 +27,7 @@ def case_command(*own_options: Callable[[Any], Any]) -> Callable[[Callable[..., 
 
     def decorate(function: Callable[..., None]) -> click.Command:
         @click.command(function.__name__)
-        @bundle(case_options, row_option, *own_options, output_options, _document_options)
+        @bundle(case_options, row_options, *own_options, output_options, _document_options)
         @functools.wraps(function)
         def command(
             output_format: str, outputs: tuple[str, ...], whole: bool, **options: Any
@@ -36,7 +36,12 @@ def case_command(*own_options: Callable[[Any], Any]) -> Callable[[Callable[..., 
                 output_format, outputs, whole, options.pop("styles"), not options.pop("no_model")
             )
             shared = {f.name: options.pop(f.name) for f in fields(CaseOptions) if f.name in options}
-            with CaseOptions(**shared).case() as case:
+            given = CaseOptions(**shared)
+            if not given.row and (given.missing or given.decimal or given.sheet):
+                raise click.UsageError(
+                    "--missing, --decimal and --sheet are for a table; add --row"
+                )
+            with given.case() as case:
                 function(case, output, shared["memory"], **options)
 
         return command

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -22,6 +22,9 @@ from bayesnet_odds.model.names import candidates, fold, shown
 from bayesnet_odds.model.scales import SCALES
 from bayesnet_odds.model.wildcards import expanded_findings
 from bayesnet_odds.views.tables.export import EXPORTS
+
+if TYPE_CHECKING:
+    from bayesnet_odds.formats.tabular.table import DataOptions
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -89,11 +92,14 @@ case_options: Callable[[Any], Any] = bundle(
     memory_option,
     encoding_option,
 )
-row_option = click.option(
-    "--row",
-    metavar="DATA:N",
-    callback=_row,
-    help="Take the findings from row N of a table, in place of the file's evidence.",
+row_options: Callable[[Any], Any] = bundle(
+    click.option(
+        "--row",
+        metavar="DATA:N",
+        callback=_row,
+        help="Take the findings from row N of a table, in place of the file's evidence.",
+    ),
+    data_options,
 )
 order_option = click.option(
     "--order", metavar="NAME,NAME,...", help="Put these steps first; or 'strongest'."
@@ -173,6 +179,19 @@ class CaseOptions:
     order: str | None = None
     settings: Sequence[str] = ()
     row: tuple[str, int] | None = None
+    missing: tuple[str, ...] = ()
+    decimal: str | None = None
+    sheet: str | None = None
+
+    @property
+    def reading(self) -> "DataOptions":
+        """How to read a table."""
+        return {
+            "missing": self.missing,
+            "decimal": self.decimal,
+            "sheet": self.sheet,
+            "encoding": self.encoding,
+        }
 
     @functools.cached_property
     def filed(self) -> Case:
@@ -215,7 +234,7 @@ class CaseOptions:
                     key: _mapping_or_text(h) for key in ("h1", "h2") if (h := getattr(self, key))
                 }
                 asked = case.replace(**named)
-            filled = with_row(asked, *self.row, self.encoding)
+            filled = with_row(asked, *self.row, **self.reading)
             case = case.replace(given=filled.given, evidence=filled.evidence, groups=None)
         evidence, given = (
             _findings("-e", self.evidence, case),

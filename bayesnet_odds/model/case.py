@@ -174,7 +174,10 @@ class Case(Frozen, Displayed):
                 next((node for node in self.network.nodes if node.is_discrete), Node("A")),
             )
             example = shown(f"{node.name}={node.states[0]}")
-            raise CaseError(f"there is no hypothesis; set h1 (--h1) to an event such as {example}")
+            advice = f"set h1 (--h1) to an event such as {example}"
+            if node.role == "hypothesis" and len(node.states) > 2:
+                advice += f", or compare all {len(node.states)} with rank"
+            raise CaseError(f"there is no hypothesis; {advice}")
         return self.h1, self.h2
 
     def replace(self, **changes: Any) -> "Case":

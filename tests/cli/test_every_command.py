@@ -26,6 +26,7 @@ RUNS = {
     "fit burglary.yaml nights.csv -o a.yaml": "Wrote a.yaml",
     "fit burglary.yaml nights.parquet -o a.yaml": "Wrote a.yaml",
     "score burglary.yaml nights.xlsx -o a.parquet --truth Burglary --plot a.svg": "Scored 3 rows",
+    "validate burglary.yaml nights.xlsx -o a.svg": "Cllr",
     "score burglary.yaml nights -o a.csv": "Scored 3 rows",
     "check car.yaml": "No errors",
     "convert burglary.yaml a.xdsl": "Wrote a.xdsl",

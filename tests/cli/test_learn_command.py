@@ -137,7 +137,7 @@ def test_awkward_names(tmp_path, names, suffix):
         ("x,y,ill\n1,,a\n1,,a\n1,,b\n1,,b\n", "no column to learn from, as x (constant) and y"),
         ("ill\na\na\nb\nb\n", "no column to learn from, besides the target"),
         ("x,x,ill\n1,2,a\n", "two columns are named x"),
-        ("x,ill\n1,Flu\n2,flu\n3,b\n", "which differ only in letter case"),
+        ("x,ill\n1,Flu\n2,flu\n", "only one class"),
         ("x,ill\n" + "".join(f"1,{i}.5\n" for i in range(101)), "past the limit of 100 classes"),
         (
             "x,ill\n.1,a\n.2,a\n.3,b\n<.1,b\n.4,b\n.5,b\n",
@@ -160,3 +160,59 @@ def test_bad_data_gets_one_clear_error(run, file, tmp_path, text, words):
 def test_a_format_with_no_measurements_is_refused_at_once(run, tmp_path):
     done = run("learn", PATIENTS, "--target", "pneumonia", "-o", tmp_path / "a.bif")
     assert (done.exit_code, "write .yaml or .json" in done.stderr) == (2, True)
+
+
+def test_a_table_as_it_is_typed_gives_the_result_of_a_clean_one():
+    typed = TABLE.copy()
+    typed.loc[::7, "cough"] = TABLE["cough"].str.upper() + " "
+    typed.loc[::5, "crackles"] = TABLE["crackles"].map({"yes": "Y", "no": "0"})
+    typed.loc[::3, "pneumonia"] = TABLE["pneumonia"].str.title()
+    network, notes = learned(typed)
+    assert network == bo.learn(TABLE, "pneumonia")
+    assert "'WET' as 'wet'" in notes
+    arrows = "pneumonia -> cough, crackles"
+    assert bo.fit(arrows, typed) == bo.fit(arrows, TABLE)
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%d-%b-%y", "%m/%d/%y %I:%M %p", "%H:%M"])
+def test_dates_in_text_and_numbered_samples_are_left_out(form):
+    times = pd.date_range("2020-01-01", periods=12, freq="25h").strftime(form).tolist()
+    table = TABLE.assign(seen=times * 10, **{"Sample Number": [*range(40)] * 3})
+    assert "seen (dates or times) and Sample Number (an identifier)" in learned(table)[1]
+
+
+def test_rare_counts_share_a_state():
+    counts = np.repeat([0, 1, 2, 3, 5, 8], [400, 300, 280, 12, 5, 3])
+    ill = np.random.default_rng(0).random(1000) < np.where(counts == 1, 0.8, 0.2)
+    node = bo.learn(pd.DataFrame({"kin": counts, "ill": ill}), "ill")["kin"]
+    assert node.states[:2] == ("0", "1")
+    assert max(node.cuts) <= 3
+
+
+def test_a_row_is_read_as_any_table_is(run, tmp_path):
+    with pd.ExcelWriter(book := tmp_path / "a.xlsx") as writer:
+        for name, john in (("May", "yes"), ("June", "-")):
+            row = pd.DataFrame({"JohnCalls": [john], "MaryCalls": ["yes"]})
+            row.to_excel(writer, sheet_name=name, index=False)
+    model = EXAMPLES / "burglary.yaml"
+    done = run("explain", model, "--row", f"{book}:1", "--sheet", "June", "--missing", "-")
+    assert done.stdout == run("explain", model, "-e", "JohnCalls=?").stdout != ""
+    assert "add --row" in run("explain", model, "--sheet", "June").stderr
+
+
+@pytest.mark.parametrize("target", ["pneumonia", "cough"])
+def test_validate_finds_the_answers_and_warns_of_the_rows_learned_from(run, tmp_path, target):
+    bo.write_case(case := bo.cross_validate(TABLE, target).case, model := tmp_path / "a.yaml")
+    done = run("validate", model, PATIENTS, "--format", "json", "-o", tmp_path / "a.svg")
+    assert json.loads(done.stdout) == bo.validate(case, PATIENTS, target).to_dict()
+    assert "the figures flatter it" in done.stdout
+    assert (tmp_path / "a.svg").exists()
+    if target == "cough":
+        assert "or compare all 3 with rank" in run("explain", model).stderr
+
+
+def test_an_audit_says_why_a_learned_model_may_fail():
+    network = bo.learn(TABLE, "pneumonia")
+    assert not any("'learn'" in note for note in bo.audit(network, bo.simulate(network, 300)).notes)
+    failing = bo.audit(network, TABLE.assign(oxygen=TABLE["pulse"]))
+    assert any("'learn' made this model" in note for note in failing.notes)

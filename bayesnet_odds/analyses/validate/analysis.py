@@ -5,6 +5,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from bayesnet_odds.analyses.learn.mark import is_learned
 from bayesnet_odds.analyses.score.analysis import reader_of, stream
 from bayesnet_odds.analyses.validate.metrics import auc, metrics, most_probable, normalised
 from bayesnet_odds.analyses.validate.tally import Tally, tallied
@@ -104,6 +105,11 @@ def summed(case: Case, tallies: Iterable[Tally]) -> Validation | RankingValidati
         raise CaseError(f"no row is a case of H{cases.argmin() + 1}; validation needs some of each")
     if np.count_nonzero(cases) < 2:
         raise CaseError("the rows are not cases of two or more hypotheses; validation needs that")
+    if is_learned(case.network):
+        notes.append(
+            "If the model was learned from these rows, the figures flatter it. Those that 'learn' "
+            "printed do not."
+        )
     priors = tally.priors
     if (has_none := np.isnan(priors).any(axis=1, keepdims=True)).any():
         notes.append("With no prior, each hypothesis starts from its share of the table.")

@@ -6,6 +6,6 @@ GROUPS = {
     "Find what is most probable": ("query", "rank", "explanations"),
     "Choose what to do next": ("next", "ask", "decide", "preassess"),
     "Build a model": ("example", "serve", "check", "draw", "convert", "schema"),
-    "Work with a table of cases": ("learn", "fit", "audit", "score", "simulate"),
+    "Work with a table of cases": ("learn", "fit", "audit", "validate", "score", "simulate"),
 }
 """The commands by job, as ``--help`` lists them."""

@@ -17,7 +17,6 @@ from bayesnet_odds.cli.options import (
 from bayesnet_odds.cli.output import Output, refuse_overwriting, say
 from bayesnet_odds.formats.paths import by_extension
 from bayesnet_odds.formats.registry import FORMATS
-from bayesnet_odds.formats.tabular.table import DataOptions
 from bayesnet_odds.formats.writing import write_case
 from bayesnet_odds.views.picture import PICTURE_FORMATS
 
@@ -47,9 +46,6 @@ def audit(
     weights: str | None,
     whole: bool,
     output_format: str,
-    missing: tuple[str, ...],
-    decimal: str | None,
-    sheet: str | None,
     **options: Any,
 ) -> None:
     """Find the correlations in data that a model gets wrong.
@@ -68,9 +64,8 @@ def audit(
     models = [path for path in outputs if by_extension(path, _IS_MODEL)]
     output = Output(output_format, [path for path in outputs if path not in models], whole)
     given = CaseOptions(**options)
-    reading = DataOptions(missing=missing, decimal=decimal, sheet=sheet, encoding=given.encoding)
     with given.case() as case:
-        background, rows, notes = read_rows(case, data, weights, reading)
+        background, rows, notes = read_rows(case, data, weights, given.reading)
         output.send(audited(background, rows, notes, given.memory))
         if models:
             network, changes = mended(background, rows, given.memory)

@@ -21,7 +21,6 @@ from bayesnet_odds.cli.options import (
 from bayesnet_odds.cli.output import Output, refuse_overwriting, say
 from bayesnet_odds.engine.resources.progress import counting
 from bayesnet_odds.formats.paths import by_extension
-from bayesnet_odds.formats.tabular.table import DataOptions
 from bayesnet_odds.formats.tabular.writing import writing_chunks
 from bayesnet_odds.model.names import counted
 
@@ -31,7 +30,7 @@ from bayesnet_odds.model.names import counted
 @click.argument("data")
 @click.option("-o", "--output", metavar="FILE", help="Where to write the rows (.csv .parquet).")
 @among_option
-@click.option("--truth", metavar="COLUMN", help="Validate the factors against known answers.")
+@click.option("--truth", metavar="COLUMN", help="The known answers, to validate against.")
 @click.option("--plot", metavar="FILE", help="With --truth, draw how good the answers are.")
 @data_options
 @format_option
@@ -46,19 +45,15 @@ def score(
     output_format: str,
     workers: int | None,
     scheduler: str | None,
-    missing: tuple[str, ...],
-    decimal: str | None,
-    sheet: str | None,
     **options: Any,
 ) -> None:
-    """Weigh each row as a case, or validate against known answers.
+    """Weigh each row as a case.
 
     FILE is the model. DATA is CSV, Excel or Parquet.
 
     \b
     Examples:
       bayesnet-odds score burglary.yaml nights.csv -o scored.csv
-      bayesnet-odds score burglary.yaml nights.csv --truth Burglary --plot tippett.svg
       bayesnet-odds score burglary.yaml nights.csv --among Earthquake -o ranked.csv
     """
     if not (output or truth):
@@ -75,13 +70,12 @@ def score(
         by_extension(plot, dict.fromkeys([".svg", ".png", ".pdf"]))
     given, tallies, rows, problems = CaseOptions(**options), list[Tally](), 0, 0
     first_problem = None
-    reading = DataOptions(missing=missing, decimal=decimal, sheet=sheet, encoding=given.encoding)
     with given.case() as case, contextlib.ExitStack() as stack:
         write = stack.enter_context(writing_chunks(output)) if output else None
         mapper = stack.enter_context(cluster(workers, scheduler))
         advance = stack.enter_context(counting("rows"))
         reader = reader_of(case, among_events(case, among), given.memory, truth)
-        for frame, tally in stream(case, data, reader, _work, reading, mapper):
+        for frame, tally in stream(case, data, reader, _work, given.reading, mapper):
             if write:
                 write(frame)
             if tally:

@@ -1,17 +1,23 @@
 """One row of a table, as the findings of a case."""
 
 import functools
-from typing import Any
+from typing import Any, Unpack
 
 from bayesnet_odds.errors import CaseError
 from bayesnet_odds.formats.tabular.cells import Chunk
-from bayesnet_odds.formats.tabular.table import Table, headings_of, note_on_markers, warn
+from bayesnet_odds.formats.tabular.table import (
+    DataOptions,
+    Table,
+    headings_of,
+    note_on_markers,
+    warn,
+)
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.findings import CaseParser, Finding
 from bayesnet_odds.model.names import counted
 
 
-def with_row(case: Case, data: Any, number: int, encoding: str | None = None) -> Case:
+def with_row(case: Case, data: Any, number: int, **options: Unpack[DataOptions]) -> Case:
     """Put a row's findings in place of the evidence, as `score` does. The first row is 1.
 
     A column for a given node replaces that finding, and one for a hypothesis node is passed over.
@@ -21,7 +27,7 @@ def with_row(case: Case, data: Any, number: int, encoding: str | None = None) ->
     answers |= {
         n.name for n in network.nodes if n.role == "hypothesis" or n.definition.is_parameter
     }
-    table = Table(data, {node.name: node for node in network.nodes}, encoding=encoding)
+    table = Table(data, {node.name: node for node in network.nodes}, **options)
     with table.located():
         row = _row_of(table, number)
         used = {n: place for n, place in row.columns.items() if n in case.given or n not in answers}

@@ -24,6 +24,7 @@ from bayesnet_odds.views.tables.validation import (
 from bayesnet_odds.views.theme import FAINT, INK, PLUM, WHITE
 
 _MOST_NUMBERED, _MOST_NAMED = 12, 25  # hypotheses in a confusion matrix
+_FEWEST_CASES = 10  # behind a point of a calibration plot
 
 
 @picture_of.register
@@ -63,7 +64,8 @@ def _paint_ranking(result: RankingValidation, figure: Any) -> None:
 def _calibration(axes: Any, curves: Iterable[Calibration], what: str) -> None:
     axes.plot([0, 1], [0, 1], color=FAINT)
     lines = zip(curves, METHODS, (INK, PLUM), ("-", "--"), strict=True)
-    for (said, found, count), method, colour, style in lines:
+    for curve, method, colour, style in lines:
+        said, found, count = _pooled(curve)
         axes.plot(said, found, style, color=colour, linewidth=1.2, label=method)
         axes.scatter(said, found, 8 + 90 * (count / count.max()) ** 0.5, color=colour, zorder=3)
     axes.set(
@@ -72,6 +74,23 @@ def _calibration(axes: Any, curves: Iterable[Calibration], what: str) -> None:
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter("{x:.0%}")
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.17), fontsize=9)
+
+
+def _pooled(curve: Calibration) -> Calibration:
+    """Join each point that rests on few cases to the next, as its share would be mostly chance."""
+    said, found, count = curve
+    groups, group, size = [], 0, 0.0
+    for cases in count.tolist():
+        if size >= min(_FEWEST_CASES, count.sum() / 4):
+            group, size = group + 1, 0.0
+        groups.append(group)
+        size += cases
+    totals = np.bincount(groups, count).astype(float)
+    return (
+        np.bincount(groups, said * count) / totals,
+        np.bincount(groups, found * count) / totals,
+        totals,
+    )
 
 
 def _confusion(axes: Any, result: RankingValidation) -> None:
