@@ -6,15 +6,11 @@ from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.report import extras
 from bayesnet_odds.analyses.sensitivity.analysis import Sensitivity
 from bayesnet_odds.analyses.uncertainty.intervals import Uncertainty
-from bayesnet_odds.errors import CaseError, ImpossibleEvidenceError
 from bayesnet_odds.formats.paths import WORD_FORMATS, PathLike, by_extension
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.views.statement import Statement
 from bayesnet_odds.views.statement.further import Further
 from bayesnet_odds.views.statement.sections import blocks_of
-
-SECONDS = 10.0
-"""Allowed for each further analysis, by the estimates of its plans."""
 
 _SHOW_THE_MODEL = ("network", "sensitivity", "appendix")
 
@@ -76,8 +72,8 @@ def statement(
         raise TypeError("styles are for a file; give a path too, or pass them to save or docx")
     result = case if isinstance(case, Decomposition) else decompose(case, memory=memory)
     moved, intervals = None, None
-    if "sensitivity" in _included(result.case, model) and result.steps:
-        moved, intervals = _sensitivity(result), extras.intervals(result, SECONDS)
+    if "sensitivity" in _included(result.case, model):
+        moved, intervals = extras.for_statement(result)
     document = statement_from(result, moved, intervals, model)
     if path is not None:
         document.save(path, styles)
@@ -92,19 +88,10 @@ def statement_from(
 ) -> Statement:
     """Make a statement from analyses that have been run already."""
     included = _included(result.case, model)
-    decision = decision_within(result, SECONDS) if "decision" in included else None
+    decision = decision_within(result, extras.STATEMENT_SECONDS) if "decision" in included else None
     blocks = blocks_of(result, Further(sensitivity, intervals, decision), included, model)
     return Statement(tuple(blocks), result.case.statement)
 
 
 def _included(case: Case, model: bool) -> list[str]:
     return [name for name in case.statement.sections if model or name not in _SHOW_THE_MODEL]
-
-
-def _sensitivity(result: Decomposition) -> Sensitivity | None:
-    if result.samples:
-        return None
-    try:
-        return extras.sensitivity(result, SECONDS)
-    except (CaseError, ImpossibleEvidenceError):  # as when it needs a prior that the case lacks
-        return None

@@ -7,6 +7,7 @@ templates:
     nodes:
       Type: {label: Allele of an unknown person, states: alleles, table: alleles}
       Peak:
+        label: Peak of that allele
         states: [a, b, c, other]
         parents: [Type]
         equals: >-

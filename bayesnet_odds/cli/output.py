@@ -63,6 +63,11 @@ class Output:
     def send(self, result: Result, remarks: Sequence[str] = ()) -> None:
         """Print a result and write its files. `remarks` follow its conclusion."""
         kinds = {path: by_extension(path, _FORMATS) for path in self.paths}
+        for path, kind in kinds.items():
+            if kind == "docx" and isinstance(result, bo.Comparison):
+                raise Error("a statement is about one model; write .html instead").at(path)
+            if kind in ("docx", "html") and isinstance(result, bo.Preassessment | bo.Explanations):
+                raise Error("no report holds this result; write .md, or a picture").at(path)
         has_picture = any(kind in PICTURE_FORMATS.values() for kind in kinds.values())
         picture = bo.draw(result, whole=self.whole) if has_picture else None
         if self.format == "table":
@@ -83,8 +88,7 @@ class Output:
                 self._report(result, path)
             elif kind == "docx":
                 subject = _reported(result)
-                if isinstance(subject, bo.Comparison):
-                    raise Error("a statement is about one model; write .html instead").at(path)
+                assert not isinstance(subject, bo.Comparison)
                 bo.statement(subject, path, styles=self.styles, model=self.model)
             elif picture:
                 picture.save(path)

@@ -9,6 +9,7 @@ from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
+from bayesnet_odds.model.templates.constant_names import ConstantNames
 
 _ZERO = "That rests on a probability of exactly 0 in the model."
 
@@ -51,9 +52,14 @@ def step_name(case: Case, step: str) -> str:
 
 
 def constant_words(network: Network, name: str) -> str:
-    """Name a constant within a sentence, by its label if it has one."""
-    label = network.constants.definitions[name].label
-    return f"the constant “{label}”" if label else f"the constant {name}"
+    """Name a constant within a sentence, in a reader's words."""
+    words = ConstantNames(network)(name)
+    if words == name:
+        return f"the constant {name}"
+    if words is None:  # it holds a number that was written in a template
+        users = (network.nodes[v.node] for v in network.variables if name in v.degrees)
+        return next((f"a number of {subject_words(node)}" for node in users), name)
+    return f"“{words}”"
 
 
 def nodes_words(network: Network, names: Iterable[str], most: int = 3) -> str:

@@ -16,7 +16,7 @@ from bayesnet_odds.model.formulas.degrees import Degrees, degrees_of, highest
 from bayesnet_odds.model.formulas.evaluation import Evaluation, RowValue, is_text, state_values
 from bayesnet_odds.model.formulas.parsing import Formula, looks_like_formula
 from bayesnet_odds.model.frozen import Array, FrozenDict, freeze
-from bayesnet_odds.model.names import Names, as_name, candidates, match, repeated, shown
+from bayesnet_odds.model.names import Names, as_name, candidates, fold, match, repeated, shown
 from bayesnet_odds.model.numbers import parse_number
 
 NAME = re.compile(r"\s*[^\W\d][\w .-]*")
@@ -197,12 +197,20 @@ def is_described(written: object) -> bool:
     return isinstance(written, Mapping) and ("value" in written or "counts" in written)
 
 
-def in_order_of(new: Any, old: Any) -> Any:
+def in_place_of(new: Any, old: Any) -> Any:
+    """Fit a constant to the one that it replaces. It keeps the label, but not the old source."""
+    if is_described(old) and "label" in old:
+        fields = new if is_described(new) else {"value": new}
+        new = fields if "label" in map(fold, fields) else {"label": old["label"], **fields}
+    return _in_order_of(new, old)
+
+
+def _in_order_of(new: Any, old: Any) -> Any:
     """List a replaced row's states as the old one did, as tables may go by their places."""
     if is_described(old):
         old = old.get("counts", old.get("value"))
     if is_described(new):
-        return {key: in_order_of(part, old) for key, part in new.items()}
+        return {key: _in_order_of(part, old) for key, part in new.items()}
     if not isinstance(new, Mapping) or not isinstance(old, Mapping):
         return new
     keys, order = {str(key): key for key in new}, list(map(str, old))

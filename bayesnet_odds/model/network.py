@@ -14,8 +14,7 @@ from bayesnet_odds.model.building import compile_nodes
 from bayesnet_odds.model.constants import (
     Constants,
     as_written,
-    in_order_of,
-    is_described,
+    in_place_of,
     parse_constant,
     parse_constants,
 )
@@ -220,9 +219,7 @@ class Network(Frozen, Displayed):
         definitions, written = self.constants.definitions, dict(self.template.constants)
         for key, value in as_written(changes).items():
             name = match(key, definitions, "a constant", ModelError)
-            if (label := definitions[name].label) and not is_described(value):
-                value = {"label": label, "value": value}
-            value = in_order_of(value, definitions[name].written)
+            value = in_place_of(value, definitions[name].written)
             try:
                 written[name] = parse_constant(value, self.constants.names).written
             except Error as error:

@@ -83,10 +83,10 @@ def value_words(node: Node, finding: Finding) -> str:
 
 def finding_words(node: Node, finding: Finding) -> str:
     """Word a finding: ``Fever = yes`` or, with a label, ``Has a fever: yes``."""
-    return _joined(node, value_words(node, finding))
+    return joined(node, value_words(node, finding))
 
 
-def _joined(node: Node, value: str) -> str:
+def joined(node: Node, value: str) -> str:
     subject = node_words(node)
     link = " = " if not node.label else " " if subject[-1] in "?:" else ": "
     return subject + link + value
@@ -174,7 +174,7 @@ def _folded_words(network: Network, findings: Mapping[str, Finding]) -> list[str
     for origin, names in instances.items():
         values = {value_words(network[n], findings[n]) if n in findings else None for n in names}
         if origin in written and len(names) > 1 and len(values) == 1 and None not in values:
-            words = _joined(written[origin], value_words(network[names[0]], findings[names[0]]))
+            words = joined(written[origin], value_words(network[names[0]], findings[names[0]]))
             folded |= dict.fromkeys(
                 names, f"{words} in all {len(names):,} instances of {origin[0]}"
             )

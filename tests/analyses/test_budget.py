@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import bayesnet_odds as bo
-from bayesnet_odds.analyses.report import extras, report_analyses
+from bayesnet_odds.analyses.report import extras
 
 BUDGET = 8 * 2**20
 
@@ -109,8 +109,7 @@ def test_a_part_that_fails_sinks_neither_report_nor_waterfall(monkeypatch, failu
     def fail(case, memory):
         raise failure
 
-    for module in (report_analyses, extras):
-        monkeypatch.setattr(module, "uncertainty", fail)
+    monkeypatch.setattr(extras, "uncertainty", fail)
     case = echoes(2)
     assert "to work out here: the intervals." in bo.report(case).html
     assert "left out" in bo.waterfall(bo.decompose(case))._repr_svg_()

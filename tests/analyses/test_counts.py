@@ -322,7 +322,7 @@ def test_an_arrow_between_two_unknowns_with_one_mean_is_not_idle():
 def test_the_views_name_the_constant_by_its_label():
     case = swabs()
     found = bo.diagnose(case)
-    assert "both come through the constant “DNA arrives innocently”" in str(found)
+    assert "both come through “DNA arrives innocently”" in str(found)
     for result in (found, found.decomposition):
         assert "from counts" in bo.draw(result).dot
 

@@ -65,17 +65,17 @@ def test_a_group_across_instances_keeps_its_frame():
     assert "Pump is loud (Day 1)" in shown
 
 
-def test_the_report_shows_what_was_written_once():
+def test_the_report_shows_a_shared_table_once_and_in_a_reader_s_words():
     def model(case):
         page = bo.report(case).html
         return html.unescape(re.search(r'(?s)<section id="model">.*?</section>', page)[0])
 
     shown = model(example("activity"))
-    assert "counts of yes: 15, no: 5" in shown
+    assert "Counts (yes: 15; no: 5)" in shown
     assert "An invented study of 20 staged grabs." in shown
-    assert "recovery = 50%" in shown
-    assert shown.count("His DNA is found") == 1
-    assert model(example("paternity")).count("Man.Passed if Father else Stranger") == 1
+    assert "Chance that a swab picks DNA up (Belt)" in shown
+    assert "The same holds, in its own part of the model, for “His DNA is found (Sleeve)”" in shown
+    assert not re.findall(r"Man\.Passed|TH01\.", model(example("paternity")))
     assert "0.001</bdi><br><small>Chance of a false match at the lab" in model(example("trial"))
 
 

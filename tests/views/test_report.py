@@ -124,6 +124,20 @@ def test_what_would_take_too_long_is_left_out_and_named(monkeypatch):
     assert "bayesnet-odds diagnose" in page.notes[0]
 
 
+def test_a_slow_model_prints_what_its_word_file_says(monkeypatch):
+    monkeypatch.setattr(report_analyses, "SECONDS", 1e-9)
+    case = bo.read_case(EXAMPLES / "activity.yaml")
+    printed = bo.report(case).html.partition('<div id="statement">')[2]
+    signed, printed = (
+        re.findall(
+            r"<(?:p|td|li)\b.*?</(?:p|td|li)>", re.sub(r"(?s)<figure>.*?</figure>", "", page)
+        )
+        for page in (bo.statement(case).html, printed.partition("</article>")[0])
+    )
+    assert printed == signed
+    assert any("with a probability of 90%" in words for words in printed)
+
+
 @pytest.mark.parametrize("count", [100, 400])
 def test_many_findings_give_a_short_waterfall(count):
     page = bo.report(star([(0.5, 0.5 - i / 1000) for i in range(count)])).html

@@ -83,7 +83,9 @@ def words_on(case):
 
 def test_each_end_of_a_range_is_paired_with_its_own_factor():
     case = bo.read_case(EXAMPLES / "swabs.yaml")
-    case = case.replace(network=case.network.with_constants({"transfer": {"value": "5%"}}))
+    case = case.replace(
+        network=case.network.with_constants({"transfer": {"value": "5%", "label": None}})
+    )
     # 0.8 * 0.4 * 0.4 / 0.999, over the square of 1/39 and of 2/21
     assert (
         "“the constant transfer”. At 0.0256 the factor is ×195, and at 0.0952 the factor is ×14.1. "

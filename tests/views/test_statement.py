@@ -200,8 +200,8 @@ def test_the_example_has_its_author_s_words_and_its_sources():
         "Her coat and belt were collected two hours later.",
         "The items did not touch each other after they were collected.",
         "Name | Dr A. Example, reporting scientist",
-        "Chance that a grab leaves DNA | 0.727273 | Counts (yes: 15; no: 5), with 1 added to each."
-        " / An invented study of 20 staged grabs.",
+        "Chance that a grab leaves DNA | 0.727273 | An invented study of 20 staged grabs."
+        " / Counts (yes: 15; no: 5), with 1 added to each.",
         "Belt | Leather gives up less to a swab.",
         "His DNA was left (Belt): yes | 0.5 / Chance that a swab picks DNA up (Belt) | 0.5",
     } < set(said)

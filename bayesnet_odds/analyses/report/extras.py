@@ -1,6 +1,7 @@
 """What a picture or a report shows beyond its result. Most are left out if they would be slow."""
 
 import math
+from contextlib import suppress
 
 import numpy as np
 
@@ -12,8 +13,11 @@ from bayesnet_odds.analyses.sensitivity.analysis import Sensitivity, vary
 from bayesnet_odds.analyses.sensitivity.entry import Entry, from_log_odds, to_log_odds
 from bayesnet_odds.analyses.uncertainty.intervals import Uncertainty, uncertainty
 from bayesnet_odds.engine import within
-from bayesnet_odds.errors import ImpossibleEvidenceError
+from bayesnet_odds.errors import CaseError, ImpossibleEvidenceError
 from bayesnet_odds.model.frozen import Array
+
+STATEMENT_SECONDS = 10.0
+"""Allowed for each analysis that a statement shows, by the estimates of its plans."""
 
 _LONGER_FOR_ARGUMENTS = 3
 
@@ -36,6 +40,18 @@ def sensitivity(result: Decomposition, seconds: float) -> Sensitivity | None:
     if found is None or not any(n.definition.is_continuous for n in result.case.network.nodes):
         return found
     return within(_LONGER_FOR_ARGUMENTS * seconds, lambda: vary(result)) or found
+
+
+def for_statement(result: Decomposition) -> tuple[Sensitivity | None, Uncertainty | None]:
+    """Return the sensitivity and the intervals. A report has these too, so it prints the same."""
+    moved, ranges = None, None
+    if result.steps and not result.samples:
+        # Either may need a prior that the case lacks, or that rules the findings out.
+        with suppress(CaseError, ImpossibleEvidenceError):
+            moved = sensitivity(result, STATEMENT_SECONDS)
+        with suppress(ImpossibleEvidenceError):
+            ranges = intervals(result, STATEMENT_SECONDS)
+    return moved, ranges
 
 
 def posteriors(result: Decomposition, nodes: list[str], seconds: float) -> Posteriors | None:

@@ -16,10 +16,9 @@ from bayesnet_odds.analyses.occam import occam
 from bayesnet_odds.analyses.rank.analysis import rank_to_show
 from bayesnet_odds.analyses.rank.hypotheses import hypotheses_to_rank
 from bayesnet_odds.analyses.report.actions import action_ranges
-from bayesnet_odds.analyses.report.extras import alone, has_counts, if_possible, sensitivity
+from bayesnet_odds.analyses.report.extras import alone, for_statement, has_counts, if_possible
 from bayesnet_odds.analyses.result import json_log
 from bayesnet_odds.analyses.shapley import shapley
-from bayesnet_odds.analyses.uncertainty.intervals import uncertainty
 from bayesnet_odds.engine import within
 from bayesnet_odds.errors import CaseError, ImpossibleEvidenceError
 from bayesnet_odds.inference.arguments import has_parameters
@@ -36,7 +35,7 @@ FREE_UP_TO = 12
 """Steps, of which every subset is worked out."""
 
 REPLAYED_UP_TO = 120
-_WITHOUT_THE_MODEL = ("the decisive findings", "the intervals", "the best action")
+_WITHOUT_THE_MODEL = ("the decisive findings", "the best action")
 _BY_SUBSETS = ("diagnose", "shapley", "decisive")
 
 
@@ -78,12 +77,12 @@ class ReportAnalyses:
         self.decisive = part("decisive", "the decisive findings", count > 1, decisive)
         ranked = within(SECONDS, lambda: hypotheses_to_rank(case, None, memory))
         self.ranking = part("rank", "the ranking", ranked is None or len(ranked) > 2, rank_to_show)
-        self.sensitivity = part(
-            "sensitivity", "the sensitivity", count, lambda *_, **__: sensitivity(result, seconds)
-        )
-        self.intervals = part(
-            "sensitivity", "the intervals", count and has_counts(result), uncertainty
-        )
+        moved, self.intervals = for_statement(result)
+        self.sensitivity = moved if has_model else None
+        if count and has_model and moved is None:
+            self.left_out["the sensitivity"] = "sensitivity"
+        if count and has_counts(result) and self.intervals is None:
+            self.left_out["the intervals"] = "sensitivity"
         self.occam = part("occam", "the best fit", count and has_parameters(case.network), occam)
         self.next_evidence = part("next", "what to check next", True, next_evidence)
         self.decision = part("decide", "the best action", case.actions, decide)

@@ -16,7 +16,7 @@ from bayesnet_odds.analyses.sensitivity.entry import (
 )
 from bayesnet_odds.analyses.sensitivity.reweighing import ConstantEdit, Parts, with_share
 from bayesnet_odds.analyses.sensitivity.search import Search
-from bayesnet_odds.inference.notes import Advised
+from bayesnet_odds.inference.notes import Advised, constant_words
 from bayesnet_odds.inference.versions import constant_users, row_of
 from bayesnet_odds.model.frozen import Array, FrozenDict
 from bayesnet_odds.model.names import listing
@@ -75,9 +75,7 @@ def constant_notes(network: Network) -> list[str]:
     notes = []
 
     def some(names: list[str]) -> str:
-        labels = [network.constants.definitions[name].label for name in names]
-        words = [f"“{label}”" if label else name for label, name in zip(labels, names, strict=True)]
-        return listing(words, most=3)
+        return listing([constant_words(network, name) for name in names[:3]] + names[3:], most=3)
 
     if network.unknowns:
         notes.append(
@@ -85,7 +83,7 @@ def constant_notes(network: Network) -> list[str]:
             "Every factor is still averaged over what the counts leave open."
         )
     if rows:
-        fact = "Of a constant that is a row, only the state with the widest swing is listed."
+        fact = "Of a row of numbers that has one source, only the one that matters most is listed."
         notes.append(Advised(fact, f"The rows are {some(rows)}."))
     if fixed:
         fact = "Constants that are states, below 0 or part of a rule were not varied."

@@ -12,7 +12,7 @@ from bayesnet_odds.formats.native.document import (
     is_instance,
     node_from,
 )
-from bayesnet_odds.model.constants import in_order_of
+from bayesnet_odds.model.constants import in_place_of
 from bayesnet_odds.model.inputs import texts_in
 from bayesnet_odds.model.names import Names, as_name, candidates, fold, match, shown, suggestion
 from bayesnet_odds.model.node import Node
@@ -65,7 +65,7 @@ class OutlineReader:
             inherited = {part: base.inherited.get(part, base.location) for part in parts}
             members = {node.name: node for node in base.nodes} | members
             added = [key for key in own if key not in base.constants]
-            own = {key: in_order_of(value, base.constants.get(key)) for key, value in own.items()}
+            own = {key: in_place_of(value, base.constants.get(key)) for key, value in own.items()}
             constants = {**base.constants, **own}
         template = Template(name, members.values(), constants).replace(
             location=Location(self.file), inherited=inherited, declared=declared

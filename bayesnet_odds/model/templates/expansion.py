@@ -10,7 +10,7 @@ from bayesnet_odds.model.constants import (
     NAME,
     Constant,
     Constants,
-    in_order_of,
+    in_place_of,
     is_described,
     parse_constant,
     parse_definitions,
@@ -238,7 +238,7 @@ class Expanded:
         self, name: str, value: Any, template: Template, keys: tuple[Hashable, ...]
     ) -> str:
         if name in self.outermost.constants:
-            written = in_order_of(self.outermost.constants[name], value)
+            written = in_place_of(self.outermost.constants[name], value)
             self._definitions[name] = parse_constant(written, self._definitions)
             return name
         name = unused_name(name, self._definitions)

@@ -1,11 +1,14 @@
 """The case as a file that a reader can copy out of the page, with or without their changes."""
 
+from collections import Counter
 from typing import Any
 
 from bayesnet_odds.formats.native.document import case_document, case_fields
 from bayesnet_odds.formats.native.yaml_text import dump_yaml
 from bayesnet_odds.model.case import Case
-from bayesnet_odds.views.report.model import numbers_written
+from bayesnet_odds.model.network import Network
+from bayesnet_odds.model.node import Node
+from bayesnet_odds.model.templates.origins import origin_of
 
 _MOST_COPIED = 30_000  # numbers
 _CHANGING = ("prior_odds", "given", "evidence", "groups", "statement")
@@ -19,7 +22,7 @@ class CaseFile:
 
     def __init__(self, case: Case) -> None:
         self.case = case
-        self.has_network = numbers_written(case.network) <= _MOST_COPIED
+        self.has_network = _numbers_written(case.network) <= _MOST_COPIED
         if self.has_network:
             comment, document = _USAGE, case_document(case)
         else:
@@ -54,3 +57,12 @@ class CaseFile:
 
 def _lines(key: str, value: object) -> str:
     return dump_yaml({key: value}) if value else ""
+
+
+def _numbers_written(network: Network) -> int:
+    """Count the entries of the tables, except those of formulas, and a template's only once."""
+    sizes: Counter[Node] = Counter()
+    for variable in network.variables:
+        node = network.nodes[variable.node]
+        sizes[node] += 1 if isinstance(node.written, str) else variable.table.size
+    return sum({origin_of(network, n.name) or n.name: size for n, size in sizes.items()}.values())

@@ -14,10 +14,12 @@ from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.views import formatting, wording
 from bayesnet_odds.views.charts.waterfall import WaterfallLayout
-from bayesnet_odds.views.report import model, replay, written
+from bayesnet_odds.views.report import replay
 from bayesnet_odds.views.report.axis import Axis
 from bayesnet_odds.views.report.case_file import CaseFile
 from bayesnet_odds.views.report.network import Live
+from bayesnet_odds.views.statement.appendix import appendix
+from bayesnet_odds.views.statement.blocks import Heading, Paragraph
 from bayesnet_odds.views.tables import attribution, double_counting, next_evidence, sensitivity
 from bayesnet_odds.views.tables.decision import decision_sentence
 from bayesnet_odds.views.tables.intervals import interval_table
@@ -36,7 +38,7 @@ def contents(analyses: ReportAnalyses, drawing: Live | None) -> dict[str, Any]:
     is_live = bool(analyses.subsets or analyses.chains)
     priors = replay.prior_range(layout, replay.TYPED_REACH) if is_live else None
     axis = Axis(layout, replay.reachable_totals(analyses), priors)
-    names, claims = _hypotheses(case)
+    names, claims = claims_of(case)
     case_file = CaseFile(case) if analyses.has_model else None
     data = None
     if is_live:
@@ -64,15 +66,14 @@ def contents(analyses: ReportAnalyses, drawing: Live | None) -> dict[str, Any]:
         "ledger": sheet_of(result),
         "sheets": _sheets(analyses),
         "heat": _heat(analyses.diagnosis) if analyses.diagnosis else None,
-        "shared_parts": list(written.shared_parts(case.network)) if analyses.has_model else [],
-        "tables": list(model.tables(case)) if analyses.has_model else [],
+        "model": _model(case) if analyses.has_model else None,
         "case_file": case_file,
         "left_out": listing(list(analyses.left_out)),
         "data": data,
     }
 
 
-def _hypotheses(case: Case) -> tuple[list[str], list[str]]:
+def claims_of(case: Case) -> tuple[list[str], list[str]]:
     """Word the hypotheses in full, in the author's sentences if any, and then for a sentence."""
     sentences = case.statement.h1, case.statement.h2
     names = [
@@ -82,6 +83,17 @@ def _hypotheses(case: Case) -> tuple[list[str], list[str]]:
     if max(map(len, names)) > _LONGEST_CLAIM:
         return names, ["H1", "H2"]
     return names, [f"“{name.removesuffix('.')}”" for name in names]
+
+
+def _model(case: Case) -> list[tuple[str, list[Paragraph | Sheet]]]:
+    """Return each heading of the statement's appendix, with what stands under it."""
+    parts: list[tuple[str, list[Paragraph | Sheet]]] = []
+    for block in appendix(case):
+        if isinstance(block, Heading):
+            parts.append((block.text, []))
+        elif isinstance(block, Paragraph | Sheet):
+            parts[-1][1].append(block)
+    return parts
 
 
 def _passing_notes(result: Decomposition) -> list[str]:

@@ -13,10 +13,10 @@ from bayesnet_odds.model.names import counted, fold
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.rows.conditions import is_word
+from bayesnet_odds.model.templates.constant_names import ConstantNames, in_words
 from bayesnet_odds.model.templates.origins import origin_of
 from bayesnet_odds.model.templates.template import Instance, template_names
 from bayesnet_odds.views import formatting, wording
-from bayesnet_odds.views.constant_names import ConstantNames, in_words
 from bayesnet_odds.views.full_wording import event_in_full
 from bayesnet_odds.views.statement.blocks import Block, Heading, Paragraph
 from bayesnet_odds.views.statement.sentences import names_of
@@ -150,8 +150,9 @@ def _constants(network: Network, names: ConstantNames) -> Iterator[Block]:
             left_out += 1
             continue
         room -= len(constant.entries)
-        source = [*_derivation(constant, names), *([constant.note] if constant.note else [])]
-        rows.append(cells(words, _value(network.constants[name]), "\n".join(source)))
+        source = [*([constant.note] if constant.note else []), *_derivation(constant, names)]
+        first, *others = source or [""]
+        rows.append(cells(words, _value(network.constants[name]), Text(first, others)))
     if rows:
         yield Heading("Numbers that have names", 2)
         yield Sheet([Column(heading, "left") for heading in ("Number", "Value", "Source")], rows)
@@ -167,7 +168,7 @@ def _constants(network: Network, names: ConstantNames) -> Iterator[Block]:
 
 def _value(value: object) -> str:
     if isinstance(value, Mapping):
-        return "\n".join(f"{state}: {_value(number)}" for state, number in value.items())
+        return "; ".join(f"{state}: {_value(number)}" for state, number in value.items())
     if isinstance(value, tuple):
         return "; ".join(map(_value, value))
     return (

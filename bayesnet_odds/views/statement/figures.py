@@ -6,10 +6,10 @@ from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.query import Posteriors
 from bayesnet_odds.model.names import counted
 from bayesnet_odds.model.node import Node
+from bayesnet_odds.model.templates.constant_names import ConstantNames
 from bayesnet_odds.views import formatting
 from bayesnet_odds.views.charts.chart import Chart
 from bayesnet_odds.views.charts.waterfall import WaterfallLayout, paint_waterfall
-from bayesnet_odds.views.constant_names import ConstantNames
 from bayesnet_odds.views.network import cards
 from bayesnet_odds.views.network.annotated import Annotated
 from bayesnet_odds.views.network.excerpt import excerpt_of_result

@@ -65,13 +65,19 @@ def _one_at_a_time(result: Decomposition, found: Sensitivity) -> Iterator[Block]
                 entry_words(case.network, entry),
                 formatting.with_powers(formatting.plain(entry.value)),
                 " to ".join(formatting.with_powers(formatting.plain(end)) for end in entry.span),
-                *(factor_words(end, case.scale) for end in (entry.low, entry.high)),
+                _from_to(*(factor_words(end, case.scale) for end in (entry.low, entry.high))),
             )
             for entry in entries
         ]
-        headings = ("Value", "Changed over", "Factor most for H2", "Factor most for H1")
+        headings = ("Value", "Changed over", "Range of the factor")
         yield Sheet([Column("Number", "left"), *map(Column, headings)], rows)
     yield from (Paragraph(note, "note") for note in wording.for_reader(found.notes))
+
+
+def _from_to(low: str, high: str) -> str:
+    """Join two factors, and name only once a proposition that both favour."""
+    _, link, side = high.partition(" for ")
+    return f"{low.removesuffix(link + side)} to {high}"
 
 
 def decision(further: Further) -> Iterator[Block]:

@@ -9,6 +9,7 @@ from bayesnet_odds.analyses.compare.changes import Change
 from bayesnet_odds.analyses.compare.comparison import Comparison
 from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.inference.logarithms import nan_to_none
+from bayesnet_odds.model.constants import is_described
 from bayesnet_odds.model.numbers import direction
 from bayesnet_odds.views import formatting, wording
 from bayesnet_odds.views.tables.sheet import (
@@ -120,7 +121,7 @@ def differences(result: Comparison) -> Sheet:
         share = factor_cell(each.share)
         if each.standard_error:
             share = share._replace(words=f"{share.words} {formatting.error(each.standard_error)}")
-        name = Text(change.label or change.name, values_words(change))
+        name = Text(change.label or change.name, [*values_words(change), *_sources(change)])
         rows.append(cells(name, factor_cell(each.alone), share, bar(each.share, scale)))
     columns = [Column("Difference", "left"), Column("Alone"), Column("Share"), BAR_COLUMN]
     notes = not_shown(len(result.differences) - len(rows))
@@ -138,6 +139,13 @@ def values_words(change: Change) -> list[str]:
         return ["its numbers differ" if change.kind == "constant" else "its table differs"]
     together = f"{first} in A, {second} in B"
     return [together] if len(together) <= 36 else [f"A: {first}", f"B: {second}"]
+
+
+def _sources(change: Change) -> list[str]:
+    """Say where each side took a constant from."""
+    sides = ("A", change.before), ("B", change.after)
+    notes = [(side, written.get("note")) for side, written in sides if is_described(written)]
+    return [f"Source in {side}: {note}" for side, note in notes if note]
 
 
 def _without_wording(written: Any) -> Any:

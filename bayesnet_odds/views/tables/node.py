@@ -15,9 +15,9 @@ from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.rows.conditions import Condition, is_word
 from bayesnet_odds.model.rows.values import RowValues
+from bayesnet_odds.model.templates.constant_names import ConstantWords, in_words
 from bayesnet_odds.model.variables import Variable
 from bayesnet_odds.views import formatting, wording
-from bayesnet_odds.views.constant_names import ConstantWords, in_words
 from bayesnet_odds.views.full_wording import states_in_full
 from bayesnet_odds.views.tables.sheet import Cell, Column, Sheet, Text, cells, sheet_of
 
@@ -151,14 +151,16 @@ class _Words:
 
         return in_words(text, words_for)
 
-    def sources(self, row: RowValues) -> dict[int, list[str]]:
-        """Name the constant or formula behind each number of a row that has one."""
-        found = {state: self.constant(name) for state, name in (row.constants or {}).items()}
+    def sources(self, row: RowValues) -> dict[int | None, list[str]]:
+        """Name the constant or formula behind each number, or under ``None`` the whole row."""
+        found: dict[int | None, str | None] = {
+            state: self.constant(name) for state, name in (row.constants or {}).items()
+        }
         for state, formula in (row.formulas or {}).items():
             if state is not None:
                 found[state] = self.formula(formula.text)
             elif any(map(self.constant, formula.names)):
-                found[0] = f"all from {self.formula(formula.text)}"
+                found[None] = f"all from {self.formula(formula.text)}"
         return {state: [words] for state, words in found.items() if words}
 
     def condition(self, condition: Condition) -> str:
@@ -179,6 +181,10 @@ def _rows(node: Node, words: _Words) -> Iterator[list[Cell]]:
                 row.append(Text(words.formula(str(rows[line].value))))
             else:
                 sources = words.sources(rows[line].value) if line < len(rows) else {}
+                if any(parent.states for parent in node.above):
+                    row = cells(Text(condition, sources.get(None, ())))
+                elif None in sources:  # there is no column of conditions
+                    sources[0] = sources[None]
                 numbers = list(enumerate(lines[line].tolist()))[1 if kind.is_ratio else 0 :]
                 row += [
                     Text(formatting.exact(number), sources.get(state, ()))

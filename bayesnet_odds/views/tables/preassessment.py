@@ -51,6 +51,8 @@ def sentences(result: Preassessment) -> list[str]:
     """Give the rates of misleading evidence, and the chance of an exclusion."""
     h1, h2 = map(_chance, result.log10_misleading, result.misleading_errors)
     lines = [f"The chance of a misleading result is {h1} if H1 is true, and {h2} if H2 is true."]
+    if any(band.favours is None and band.p_h1 for band in result.bands):
+        lines.append("That includes factors in the middle band that lie on the wrong side of 1.")
     for side, weight in enumerate((math.inf, -math.inf)):
         part = slice(
             result.weights.searchsorted(weight), result.weights.searchsorted(weight, "right")

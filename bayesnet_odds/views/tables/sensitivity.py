@@ -11,8 +11,9 @@ from bayesnet_odds.analyses.sensitivity.entry import ERROR_RATE, ROW_CONSTANT, E
 from bayesnet_odds.inference.notes import nodes_words, subject_words
 from bayesnet_odds.model.names import listing
 from bayesnet_odds.model.network import Network
+from bayesnet_odds.model.templates.constant_names import ConstantNames
+from bayesnet_odds.model.templates.origins import origin_of, template_nodes
 from bayesnet_odds.views import formatting, wording
-from bayesnet_odds.views.constant_names import ConstantNames
 from bayesnet_odds.views.tables.intervals import interval_table
 from bayesnet_odds.views.tables.sheet import (
     Column,
@@ -43,7 +44,7 @@ def entry_words(network: Network, entry: Entry) -> str:
     if _is_constant(entry):
         return _constant_words(network, entry)
     node = network[entry.node]
-    condition = listing(wording.findings_words(network, entry.condition), most=3)
+    condition = listing(_condition_words(network, entry), most=3)
     is_else = entry.row in ("else", "leak") and (len(entry.condition) > 1 or not condition)
     if not node.definition.is_continuous:
         subject = wording.finding_words(node, entry.state or "")
@@ -53,6 +54,17 @@ def entry_words(network: Network, entry: Entry) -> str:
     subject = f"the {_ARGUMENTS.get(entry.state, entry.state)} of {owner}"
     words = node.definition.entry_words(owner, subject, condition or entry.row or "", is_else)
     return words + _IN_EACH if node.name in network.instances else words
+
+
+def _condition_words(network: Network, entry: Entry) -> list[str]:
+    """Word an entry's row. A parent in the node's own instance need not name that again."""
+    home, words = network.instances.get(entry.node), []
+    for name, states in entry.condition.items():
+        subject = parent = network[name]
+        if (origin := origin_of(network, name)) and network.instances[name] == home:
+            subject = template_nodes(network).get(origin, parent)
+        words.append(wording.joined(subject, wording.value_words(parent, states)))
+    return words
 
 
 def _is_constant(entry: Entry) -> bool:
@@ -65,7 +77,7 @@ def _constant_words(network: Network, entry: Entry) -> str:
     if words is None and (use := next(_uses(network, entry), None)):
         return entry_words(network, use) + _IN_EACH
     words = f"the constant {entry.node}" if words in (None, entry.node) else str(words)
-    return words if entry.state is None else f"{entry.state} in {words}"
+    return words if entry.state is None else f"{words}: {entry.state}"
 
 
 def _uses(network: Network, entry: Entry) -> Iterator[Entry]:

@@ -117,7 +117,8 @@ def cells(*contents: str | Cell) -> list[Cell]:
 
 def not_shown(count: int) -> list[str]:
     """Return the note on rows that were left out, if any were."""
-    note = Advised(f"{count:,} more are not shown.", "JSON and CSV have them all.")
+    verb = "is" if count == 1 else "are"
+    note = Advised(f"{count:,} more {verb} not shown.", "JSON and CSV have them all.")
     return [note] if count else []
 
 
