@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from bayesnet_odds.engine.batch import Batch, Key, Prefixes
 from bayesnet_odds.engine.contraction.potential import LOGARITHMS, MOST_DYNAMIC_RANGE, Potential
-from bayesnet_odds.engine.integrals.linked import LinkedSet, linked_sets
+from bayesnet_odds.engine.integrals.linked import LinkedSet, VariedRow, linked_sets
 from bayesnet_odds.engine.noisy.arrangement import arranged
 from bayesnet_odds.engine.noisy.cause_order import CauseOrder
 from bayesnet_odds.model.events import Event
@@ -61,6 +61,7 @@ class Problem:
         self.conditions: list[int] = []  # variables that are in state 0 in every row
         self.readings: dict[int, Array] = {}  # of measurements, until a parameter is integrated
         self.linked_readings: dict[int, Array] = {}  # of measurements that depend on each other
+        self.varied_rows: dict[int, VariedRow] = {}  # of those measurements
         self.measured: dict[int, Array] = {}  # the readings of all measurements
         # The Dirichlet parameters of the constants from counts, until those are integrated.
         self.unknowns: dict[str, Any] = {n: u.parameters for n, u in network.unknowns.items()}
@@ -222,7 +223,9 @@ class Subproblem:
         if readings := problem.linked_readings:
             switched = zip(problem.observations, batch.switches(), strict=True)
             switches = {observation.variable: switch for observation, switch in switched}
-            self.linked = linked_sets(problem.network, batch, readings, switches)
+            self.linked = linked_sets(
+                problem.network, batch, readings, switches, problem.varied_rows
+            )
             findings = [pair for pair in findings if pair[0].variable not in readings]
             families = list(families)
             for variable, linked in self.linked.items():

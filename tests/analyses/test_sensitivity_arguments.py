@@ -147,3 +147,34 @@ def test_a_report_that_has_no_time_for_the_arguments_says_so(monkeypatch):
     page = bo.report(bo.read_case(EXAMPLES / "coin.yaml")).html
     assert "the numbers in the distributions of Bias and Heads were not varied" in page
     assert "No number that was varied moves" in page
+
+
+@pytest.mark.parametrize("memory", [None, 10_000])
+@pytest.mark.parametrize("findings", [{"Y": 2.5}, {"X": 1.0, "Y": 2.5}])
+def test_linked_measurements_are_varied_on_one_network(findings, memory, monkeypatch):
+    def weight(mean=3, sd=1, own_sd=2):
+        def density(mean, sd):
+            if "X" in findings:
+                return stats.norm.pdf(1, mean, sd) * stats.norm.pdf(2.5, 0.5, own_sd)
+            return stats.norm.pdf(2.5, mean / 2, math.hypot(sd / 2, own_sd))
+
+        return math.log10(density(mean, sd) / density(2, 1))
+
+    nodes = [
+        bo.Node("H", table=0.2),
+        bo.Node("X", parents="H", measurement={"H=yes": "normal(3, 1)", "else": "normal(2, 1)"}),
+        bo.Node("Y", parents="X", measurement="normal(0.5 * X, 2)"),
+    ]
+    case = bo.Case(bo.Network(nodes), "H=yes", evidence=findings)
+    if memory is None:  # with less, the values go one at a time
+        monkeypatch.setattr(bo.Network, "__init__", None)
+    entries = bo.sensitivity(case, memory=memory).entries
+    mean, sd, own_sd = (
+        next(e for e in entries if (e.node, e.state, e.condition.get("H", ("yes",))) == key)
+        for key in [("X", "mean", ("yes",)), ("X", "sd", ("yes",)), ("Y", "sd", ("yes",))]
+    )
+    assert mean.weight_at(-4) == pytest.approx(weight(mean=-4))
+    assert sd.weight_at(0.3) == pytest.approx(weight(sd=0.3))
+    assert own_sd.weight_at(7) == pytest.approx(weight(own_sd=7))
+    assert weight(mean=mean.tipping) == pytest.approx(0, abs=1e-7)
+    assert np.isnan(sd.weights(np.array([-1.0, 1.0]))).tolist() == [True, False]

@@ -59,9 +59,11 @@ class Ranker(Rows):
 
     def naive_likelihoods(self) -> Array:
         """Return what those would be if the findings were independent."""
-        variants, first_rows, places = self.alone()
-        alone = _gain(self._joints(variants, first_rows))
-        return np.asarray(sum(alone[place] for place in places))
+        total = np.zeros((len(self.data), len(self.hypotheses)))
+        for variants, first_rows, places in self.alone():
+            alone = _gain(self._joints(variants, first_rows))
+            total += sum(alone[place] for place in places)
+        return total
 
     @functools.cached_property
     def _sides(self) -> Mixture:

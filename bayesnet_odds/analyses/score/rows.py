@@ -25,6 +25,7 @@ from bayesnet_odds.model.node import Node
 if TYPE_CHECKING:
     import pandas as pd
 
+_ENOUGH_ALONE = 4096  # distinct findings, for a run of their own
 _MEMORY = 2**28  # a small budget suits a stream, unless one case needs more
 
 
@@ -182,19 +183,24 @@ class Rows(ABC):
     def variants(self) -> Any:
         return np.array([column.variants for column in (*self.given, *self.evidence)])
 
-    def alone(self) -> tuple[Any, list[int], Any]:
-        """Return what `run` needs to weigh each distinct finding alone, with its background.
+    def alone(self) -> Iterator[tuple[Any, list[int], Any]]:
+        """Yield what `run` needs to weigh each distinct finding alone, with its background.
 
-        Also returns where, among the rows of that run, each column of each of our rows is.
+        Also yields where, among the rows of that run, each of its columns of each of our rows is.
+        A run costs its rows times its columns, so columns of many readings are run apart.
         """
         given, sets, places = len(self.given), list[Any](), []
+        first_rows = [0] * given + [1] * len(self.evidence)
         for column in range(given, len(self.variants)):
             kept = [*range(given), column]
-            distinct, place = np.unique(self.variants[kept], axis=1, return_inverse=True)
+            chosen = self.variants[kept] if given else self.variants[column]  # which sorts faster
+            distinct, place = np.unique(chosen, axis=-1, return_inverse=True)
             places.append(place.ravel() + sum(part.shape[1] for part in sets))
-            sets.append(np.zeros((len(self.variants), distinct.shape[1]), dtype=np.intp))
+            sets.append(np.zeros((len(self.variants), distinct.shape[-1]), dtype=np.intp))
             sets[-1][kept] = distinct
-        return np.concatenate(sets, axis=1), [0] * given + [1] * len(self.evidence), places
+            if places[-1].max(initial=0) >= _ENOUGH_ALONE or column == len(self.variants) - 1:
+                yield np.concatenate(sets, axis=1), first_rows, places
+                sets, places = [], []
 
     def frame(self) -> "pd.DataFrame":
         """Return the data with its results. A row with a problem has none."""

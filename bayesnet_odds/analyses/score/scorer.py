@@ -62,10 +62,12 @@ class Scorer(Rows):
 
     def naive_weights(self) -> Array:
         """Return what each row would weigh if its findings were independent."""
-        variants, first_rows, places = self.alone()
-        rows = self._joint(variants, first_rows)
-        with np.errstate(invalid="ignore"):
-            return np.asarray(rows.weights(rows)[1][places].sum(axis=0))
+        total = np.zeros(len(self.data))
+        for variants, first_rows, places in self.alone():
+            rows = self._joint(variants, first_rows)
+            with np.errstate(invalid="ignore"):
+                total += rows.weights(rows)[1][places].sum(axis=0)
+        return total
 
     def prior_logits(self) -> Array:
         """Return log10 of each row's odds of h1 to h2 before its evidence; NaN if unknown."""

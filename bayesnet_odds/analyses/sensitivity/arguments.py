@@ -119,13 +119,13 @@ def argument_entries(result: Decomposition, spread: float, threshold: float) -> 
         part, rest = parts.around({case.network.names[node.name] for node in argument.nodes})
         names, row = [node.name for node in argument.nodes], argument.row
         edit = ArgumentEdit(part, names, row.number, argument.numbers_at, result.memory, rest)
-        search, value = Search(edit, edit.is_rebuilt), argument.value
+        search, value = Search(edit, edit.is_costly), argument.value
         span = argument.span(spread)
         if row.family == "uniform":  # an end may have no room to move one way
             low, high = np.where(np.isnan(edit(np.array(span))), value, span).tolist()
             span = low, high
         swing = search.swing(*span, result.weight)
-        steps = _FEW_STEPS if edit.is_rebuilt else _FINE_STEPS
+        steps = _FEW_STEPS if edit.is_costly else _FINE_STEPS
         tipping = search.tipping(value, argument.moved(steps), math.log10(threshold))
         condition, word = _condition(case.network, argument)
         entries.append(

@@ -12,6 +12,8 @@ import numpy as np
 from bayesnet_odds.analyses.sensitivity.reweighing import SECONDS_PER_NODE, in_chunks
 from bayesnet_odds.engine import Problem, cost, log_joint
 from bayesnet_odds.engine.contraction.potential import LOGARITHMS
+from bayesnet_odds.engine.integrals.linked import MOST_DISTRIBUTIONS, VariedRow
+from bayesnet_odds.engine.problem import Subproblem
 from bayesnet_odds.engine.resources.allowance import spend
 from bayesnet_odds.engine.resources.memory import budget
 from bayesnet_odds.errors import CaseError, ModelError
@@ -29,6 +31,7 @@ from bayesnet_odds.model.node import Node
 from bayesnet_odds.model.numbers import is_number_text, parse_number
 
 _CHUNK_BYTES, _COPIES = 2**26, 8  # of what one version needs
+_FEWEST_AT_ONCE = 32  # versions of linked measurements, below which fine grids do not pay
 _SECONDS_PER_DENSITY = 1e-4  # one call of scipy.stats
 
 
@@ -106,50 +109,84 @@ class ArgumentEdit:
     def is_rebuilt(self) -> bool:
         """Whether each value needs a network of its own, as it changes more than one density."""
         network = self.case.network
-        return any(
-            node.definition.is_parameter
-            or any(not network[parent].is_discrete for parent in node.parents)
-            or network.names[node.name] in network.linked_measurements
-            or network.variables[network.names[node.name]].recipe
-            for node in map(network.__getitem__, self.nodes)
-        )
+
+        def needs_network(node: Node) -> bool:
+            if network.names[node.name] in network.linked_measurements:
+                return bool(network.unknowns) or len(node.rows) != len(_texts(node))
+            return bool(
+                node.definition.is_parameter
+                or any(not network[parent].is_discrete for parent in node.parents)
+                or network.variables[network.names[node.name]].recipe
+            )
+
+        return any(needs_network(network[name]) for name in self.nodes)
+
+    @property
+    def is_costly(self) -> bool:
+        """Whether a grid of values costs far more than one value."""
+        return self.is_rebuilt or (bool(self._linked) and self._at_once < _FEWEST_AT_ONCE)
 
     def __call__(self, x: Array) -> Array:
-        if self.is_rebuilt:
-            return self.rest + in_chunks(self._rebuilt, x, 1)
-        return self.rest + in_chunks(self._together, x, self._at_once)
+        if not self.is_costly:
+            # One extreme value, past what linked readings can be weighed at, spoils a whole run.
+            with contextlib.suppress(*[CaseError] if self._linked else []):
+                return self.rest + in_chunks(self._together, x, self._at_once)
+        return self.rest + in_chunks(self._rebuilt, x, 1)
+
+    @cached_property
+    def _linked(self) -> list[int]:
+        network = self._small.network
+        positions = [network.names[name] for name in self.nodes if name in network]
+        return [position for position in positions if position in network.linked_measurements]
 
     @cached_property
     def _small(self) -> Case:
         """The case, on only the nodes that it depends on, with no template."""
         case, network = self.case, self.case.network
         needed = relevant_nodes(case)
-        small = Network([network.nodes[i] for i in sorted(needed)], network.constants)
-        return Case(small, case.h1, case.h2, evidence=case.evidence, given=case.given)
+        if len(needed) < len(network) or network.instances:
+            network = Network([network.nodes[i] for i in sorted(needed)], network.constants)
+        return Case(network, case.h1, case.h2, evidence=case.evidence, given=case.given)
 
     @cached_property
     def _at_once(self) -> int:
         case = self._small
         _, need = cost(problem_of(case), ends(case), budget(self.memory))
-        return max(1, int(min(budget(self.memory), _CHUNK_BYTES) // (_COPIES * max(1, need))))
+        most = int(min(budget(self.memory), _CHUNK_BYTES) // (_COPIES * max(1, need)))
+        if self._linked:
+            for linked in Subproblem(problem_of(case), ends(case)).linked.values():
+                most = min(most, MOST_DISTRIBUTIONS // linked.size(linked.parents))
+        return max(1, most)
 
     def _together(self, x: Array) -> Array:
         """Weigh all the values in one run, as versions of the densities of plain measurements."""
         case, numbers = self._small, self.numbers_at(x)
         network, is_valid = case.network, np.ones(len(x), dtype=bool)
-        densities = {}
+        densities, pairs = {}, {}
+
+        def edited(name: str) -> Distribution:
+            row: Distribution = network[name].rows[self.row]
+            arguments: Any = [numbers.get(place, old) for place, old in enumerate(row.arguments)]
+            return row._replace(arguments=arguments)
+
+        for position in self._linked:
+            means, sds, _ = np.broadcast_arrays(*edited(network.nodes[position].name).arguments, x)
+            is_valid &= np.isfinite(means) & np.isfinite(sds) & (sds > 0)
+            pairs[position] = np.where(is_valid, means, 0), np.where(is_valid, sds, 1)
         for name, reading in case.findings.items():
             spend(_SECONDS_PER_DENSITY * len(network[name].rows))
-            if name in self.nodes:
-                row = network[name].rows[self.row]
-                arguments = [numbers.get(place, old) for place, old in enumerate(row.arguments)]
-                row = row._replace(arguments=arguments)
+            if name in self.nodes and network.names[name] not in pairs:
+                row = edited(name)
                 densities[network.names[name]] = row.log_density(reading)
-                is_valid &= ~np.isnan(row.scipy("support")[0])
+                if row.name == "normal":  # which needs no SciPy
+                    is_valid &= np.greater(row.arguments[1], 0)
+                else:
+                    is_valid &= ~np.isnan(row.scipy("support")[0])
 
         def solve(problem: Problem) -> Array:
             version = problem.add((), np.ones(len(x)))
             problem.outputs.insert(0, version)
+            problem.varied_rows = {v: VariedRow(version, self.row, *pairs[v]) for v in pairs}
             for position, logs in densities.items():
                 tables = np.repeat(problem.tables[position][None], len(x), axis=0)
                 cells = tables.reshape(len(x), -1, 2)  # by version, parents, and off or on

@@ -30,6 +30,15 @@ class Measured(NamedTuple):
     switch: bool | Key
 
 
+class VariedRow(NamedTuple):
+    """Other numbers for one `row` of a measurement: a pair for each state of a `variable`."""
+
+    variable: int
+    row: int
+    intercepts: Array
+    sds: Array
+
+
 class LinkedSet:
     """Measurements that a batch must weigh together.
 
@@ -49,16 +58,23 @@ class LinkedSet:
         batch: Batch,
         members: dict[int, list[int]],
         measured: Mapping[int, Measured],
+        varied: Mapping[int, VariedRow],
     ) -> None:
         self.network, self.batch, self.members, self.measured = network, batch, members, measured
         families = [network.variables[member].family[:-1] for member in members]
-        self.parents = sorted(set[int]().union(*families))
+        self.varied = {member: varied[member] for member in members if member in varied}
+        self.versions = {row.variable: len(row.sds) for row in self.varied.values()}
+        self.parents = sorted(set(self.versions).union(*families))
         self.read = [member for member in members if member in measured]
         self.switching = [member for member in self.read if measured[member].switch is not True]
 
+    def size(self, scope: Sequence[int]) -> int:
+        """Count the members' distributions, over the states of some discrete parents."""
+        return math.prod(self._shape(scope)) * len(self.members)
+
     def check_size(self, scope: Sequence[int]) -> None:
         """Refuse a set whose unobserved discrete parents, in `scope`, have too many states."""
-        if math.prod(self._shape(scope)) * len(self.members) > MOST_DISTRIBUTIONS:
+        if self.size(scope) > MOST_DISTRIBUTIONS:
             most = MOST_DISTRIBUTIONS // len(self.members)
             raise TooLargeError(
                 f"the measurements {self._names(list(self.members))} must be weighed together, "
@@ -84,10 +100,11 @@ class LinkedSet:
         return Potential(list(scope), logs.reshape(-1, *shape), LOGARITHMS, key)
 
     def _shape(self, scope: Sequence[int]) -> list[int]:
-        return [len(self.network.nodes[parent].states) for parent in scope]
+        return [self.versions.get(v) or len(self.network.nodes[v].states) for v in scope]
 
     def _names(self, positions: Sequence[int]) -> str:
-        return listing([self.network.nodes[position].name for position in positions], most=4)
+        names = [self.network.nodes[v].name for v in positions if v not in self.versions]
+        return listing(names, most=4)
 
     def _variants(self) -> tuple[Key | None, Key]:
         """Return the potential's key, and for each variant a row of the batch that uses it."""
@@ -152,6 +169,10 @@ class LinkedSet:
             owners = np.asarray(variable.owners)[tuple([states[v] for v in variable.family[:-1]])]
             owners = np.broadcast_to(owners, count)
             intercept, sd = np.array([row.arguments for row in rows])[owners].T
+            if varied := self.varied.get(member):
+                is_varied, version = owners == varied.row, states[varied.variable]
+                intercept = np.where(is_varied, varied.intercepts[version], intercept)
+                sd = np.where(is_varied, varied.sds[version], sd)
             slopes, by_row = {}, [{s.parent: s.coefficient for s in row.slopes} for row in rows]
             for parent in network.linked_measurements[member]:
                 name = network.nodes[parent].name
@@ -169,6 +190,7 @@ def linked_sets(
     batch: Batch,
     readings: Mapping[int, Array],
     switches: Mapping[int, bool | Key],
+    varied: Mapping[int, VariedRow],
 ) -> dict[int, LinkedSet]:
     """Return the sets that some findings need, each under the position of one of its members."""
     from networkx.utils import UnionFind
@@ -191,4 +213,4 @@ def linked_sets(
     sets: dict[int, dict[int, list[int]]] = {}
     for member in reversed(links):
         sets.setdefault(joined[member], {})[member] = links[member]
-    return {v: LinkedSet(network, batch, members, measured) for v, members in sets.items()}
+    return {v: LinkedSet(network, batch, members, measured, varied) for v, members in sets.items()}
