@@ -66,10 +66,10 @@ from .model.pgmpy_bridge import from_pgmpy as from_pgmpy
 from .model.pgmpy_bridge import to_pgmpy as to_pgmpy
 from .model.templates.template import Instance as Instance
 from .model.templates.template import Template as Template
-from .presentation import draw as draw
-from .presentation import report as report
-from .presentation import waterfall as waterfall
-from .statements import statement as statement
+from .presentation.pictures import draw as draw
+from .presentation.pictures import waterfall as waterfall
+from .presentation.report import report as report
+from .presentation.statement import statement as statement
 from .views.picture import Picture as Picture
 from .views.report import Report as Report
 from .views.statement import Statement as Statement

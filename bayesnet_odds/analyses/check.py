@@ -38,7 +38,7 @@ def find_doubts(case: Case, memory: float | None = None) -> list[Doubt]:
         n for n in dict.fromkeys([*case.evidence, *_likely_findings(case)]) if n not in case.given
     ]
     found = list(_idle_edges(case.network))
-    if case.h1 or any(node.role == "hypothesis" for node in case.network.nodes):
+    if case.h1 or case.network.with_role("hypothesis"):
         events, usual = default_hypotheses(case, memory)
         # The usual state of a two-state node is already the rival of the other.
         events += [e for e in usual if len(case.network.states(next(iter(e.conditions)))) > 2]

@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from bayesnet_odds.cli.options import CaseOptions, bundle, case_options, output_options, row_options
+from bayesnet_odds.cli.case_options import CaseOptions
+from bayesnet_odds.cli.options import bundle, case_options, output_options, row_options
 from bayesnet_odds.cli.output import Output
 
 _document_options: Callable[[Any], Any] = bundle(
@@ -36,12 +37,12 @@ def case_command(*own_options: Callable[[Any], Any]) -> Callable[[Callable[..., 
                 output_format, outputs, whole, options.pop("styles"), not options.pop("no_model")
             )
             shared = {f.name: options.pop(f.name) for f in fields(CaseOptions) if f.name in options}
-            given = CaseOptions(**shared)
-            if not given.row and (given.missing or given.decimal or given.sheet):
+            request = CaseOptions(**shared)
+            if not request.row and (request.missing or request.decimal or request.sheet):
                 raise click.UsageError(
                     "--missing, --decimal and --sheet are for a table; add --row"
                 )
-            with given.case() as case:
+            with request.case() as case:
                 function(case, output, shared["memory"], **options)
 
         return command

@@ -176,6 +176,26 @@ class Network(Frozen, Displayed):
     def __repr__(self) -> str:
         return f"<Network of {counted(len(self), 'node')}: {listing(list(self), most=5)}>"
 
+    def with_role(self, role: str) -> list[str]:
+        """Return the names of the nodes that have a role.
+
+        Parameters
+        ----------
+        role : {"hypothesis", "evidence"}
+            The `role` of a `Node`.
+
+        Returns
+        -------
+        list of str
+
+        Examples
+        --------
+        >>> import bayesnet_odds as bo
+        >>> bo.Network([bo.Node("Ill", role="hypothesis"), bo.Node("Age")]).with_role("hypothesis")
+        ['Ill']
+        """
+        return [node.name for node in self.nodes if node.role == role]
+
     def states(self, name: str) -> tuple[str, ...]:
         """Return the states of a node.
 

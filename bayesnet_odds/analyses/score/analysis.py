@@ -100,7 +100,7 @@ def reader_of(case: Case, among: object, memory: float | None, truth: str | None
     require_case(case)
     if among is None and case.h1:
         return functools.partial(Scorer, case, case.hypotheses, memory=memory, truth=truth)
-    if among is None and not any(node.role == "hypothesis" for node in case.network.nodes):
+    if among is None and not case.network.with_role("hypothesis"):
         raise CaseError(
             "there is no hypothesis; set h1 (--h1), or name a node with among (--among)"
         )

@@ -7,7 +7,8 @@ import click
 
 import bayesnet_odds as bo
 from bayesnet_odds.analyses.consultation import Consultation, Question
-from bayesnet_odds.cli.options import CaseOptions, among_events, among_option, case_options
+from bayesnet_odds.cli.case_options import CaseOptions, among_events
+from bayesnet_odds.cli.options import among_option, case_options
 from bayesnet_odds.cli.output import say, show
 from bayesnet_odds.model.findings import finding_text
 from bayesnet_odds.model.names import candidates, fold, listing, shown
@@ -33,11 +34,11 @@ def ask(among: tuple[str, ...], output: str | None, **options: Any) -> None:
       bayesnet-odds ask car.yaml
       bayesnet-odds ask car.yaml -o monday.yaml
     """
-    given = CaseOptions(**options)
-    with given.case() as case:
+    request = CaseOptions(**options)
+    with request.case() as case:
         events = among_events(case, among)
-        source = "" if given.settings else given.file  # which keeps its own constants
-        consultation = Consultation(case, events, given.memory, source, given.encoding)
+        source = "" if request.settings else request.file  # which keeps its own constants
+        consultation = Consultation(case, events, request.memory, source, request.encoding)
         if output:
             _save(consultation, output)
         try:
@@ -49,7 +50,7 @@ def ask(among: tuple[str, ...], output: str | None, **options: Any) -> None:
         except _Stop:
             pass
         finally:
-            _print("", "To see the whole case:", f"  {_command_to_go_on(consultation, given)}")
+            _print("", "To see the whole case:", f"  {_command_to_go_on(consultation, request)}")
 
 
 class _Stop(Exception):
@@ -118,7 +119,7 @@ def _command_to_go_on(consultation: Consultation, options: CaseOptions) -> str:
         pairs = [(f"--{key.replace('_', '-')}", getattr(options, key)) for key in kept]
         pairs += [("--set", setting) for setting in options.settings]
         for flag, key in (("--given", "given"), ("-e", "evidence")):
-            findings, old = getattr(case, key).items(), getattr(options.filed, key)
+            findings, old = getattr(case, key).items(), getattr(options.file_case, key)
             pairs += [(flag, finding_text(n, f)) for n, f in findings if old.get(n) != f]
             gone = [n for n in old if n not in case.given and n not in case.evidence]
             pairs += [(flag, f"{node}=?") for node in gone]

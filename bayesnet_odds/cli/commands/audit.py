@@ -6,8 +6,8 @@ import click
 
 from bayesnet_odds.analyses.audit.analysis import audited, read_rows
 from bayesnet_odds.analyses.audit.mending import mended
+from bayesnet_odds.cli.case_options import CaseOptions
 from bayesnet_odds.cli.options import (
-    CaseOptions,
     case_options,
     data_options,
     format_option,
@@ -57,18 +57,17 @@ def audit(
       bayesnet-odds audit burglary.yaml nights.csv
       bayesnet-odds audit burglary.yaml nights.csv -o pairs.svg -o mended.yaml
     """
-    if options["evidence"]:
-        raise click.UsageError("each row is the evidence; for a finding common to all, use --given")
+    request = CaseOptions(**options)
+    request.refuse_evidence()
     for path in outputs:
-        refuse_overwriting(path, options["file"], options["encoding"], data)
+        refuse_overwriting(path, request.file, request.encoding, data)
     models = [path for path in outputs if by_extension(path, _IS_MODEL)]
     output = Output(output_format, [path for path in outputs if path not in models], whole)
-    given = CaseOptions(**options)
-    with given.case() as case:
-        background, rows, notes = read_rows(case, data, weights, given.reading)
-        output.send(audited(background, rows, notes, given.memory))
+    with request.case() as case:
+        background, rows, notes = read_rows(case, data, weights, request.data_options)
+        output.send(audited(background, rows, notes, request.memory))
         if models:
-            network, changes = mended(background, rows, given.memory)
+            network, changes = mended(background, rows, request.memory)
             for line in changes:
                 say(line)
             for path in models:

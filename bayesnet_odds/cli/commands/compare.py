@@ -7,8 +7,8 @@ import click
 
 import bayesnet_odds as bo
 from bayesnet_odds.analyses.compare.analysis import completed
+from bayesnet_odds.cli.case_options import CaseOptions
 from bayesnet_odds.cli.options import (
-    CaseOptions,
     case_options,
     order_option,
     output_options,
@@ -54,7 +54,7 @@ def compare(
     b, setting_words = with_settings(bo.read_case(other, encoding=first.encoding), settings)
     with first.case() as a:
         try:
-            b = first.applied_to(completed(b, first.filed))
+            b = first.applied_to(completed(b, first.file_case))
         except bo.Error as error:
             raise error.under(context="with the case of A").at(other) from None
         b = b.reorder(list(a.steps)) if first.order and a.steps.keys() == b.steps.keys() else b

@@ -5,7 +5,7 @@ import click
 import bayesnet_odds as bo
 from bayesnet_odds.analyses.explanations import MOST_TOP, unobserved_nodes
 from bayesnet_odds.cli.case_command import case_command
-from bayesnet_odds.cli.options import blame
+from bayesnet_odds.cli.case_options import errors_at
 from bayesnet_odds.cli.output import Output
 from bayesnet_odds.inference.arguments import discrete_nodes
 
@@ -36,6 +36,6 @@ def explanations(
     """
     if nodes and every:
         raise click.UsageError("name some nodes or use --all, but not both")
-    with blame("the nodes to explain by"):
+    with errors_at("the nodes to explain by"):
         names = unobserved_nodes(case) if every else discrete_nodes(case.network, nodes) or None
     output.send(bo.explanations(case, names, top=top, memory=memory))

@@ -5,7 +5,8 @@ import click
 import bayesnet_odds as bo
 from bayesnet_odds.analyses.next_evidence.analysis import nodes_with_outcomes
 from bayesnet_odds.cli.case_command import case_command
-from bayesnet_odds.cli.options import among_events, among_option, blame
+from bayesnet_odds.cli.case_options import among_events, errors_at
+from bayesnet_odds.cli.options import among_option
 from bayesnet_odds.cli.output import Output
 
 
@@ -28,7 +29,7 @@ def next(
       bayesnet-odds next embolism.yaml
       bayesnet-odds next car.yaml -e Cranks=no --among Battery=yes --among Starter=yes
     """
-    with blame("the candidates"):
+    with errors_at("the candidates"):
         names = nodes_with_outcomes(case.network, candidates)
     events = among_events(case, among)
     output.send(bo.next_evidence(case, names or None, among=events, memory=memory))

@@ -6,7 +6,8 @@ import bayesnet_odds as bo
 from bayesnet_odds.analyses.preassess.analysis import MOST_SAMPLES, planned_tests
 from bayesnet_odds.analyses.preassess.outcomes import FEWEST_SAMPLES
 from bayesnet_odds.cli.case_command import case_command
-from bayesnet_odds.cli.options import blame, scale_option, seed_option
+from bayesnet_odds.cli.case_options import errors_at
+from bayesnet_odds.cli.options import scale_option, seed_option
 from bayesnet_odds.cli.output import Output
 
 
@@ -38,6 +39,6 @@ def preassess(
       bayesnet-odds preassess car.yaml Lights Volts --h1 Battery=yes
       bayesnet-odds preassess activity.yaml '*.Found' -e '*.Found=NA' -o tippett.svg
     """
-    with blame("the tests to assess"):
+    with errors_at("the tests to assess"):
         names = [node.name for node in planned_tests(case, nodes)]
     output.send(bo.preassess(case, names, samples=samples, seed=seed, memory=memory))

@@ -6,7 +6,8 @@ import click
 
 import bayesnet_odds as bo
 from bayesnet_odds.cli.case_command import case_command
-from bayesnet_odds.cli.options import blame, samples_option, seed_option
+from bayesnet_odds.cli.case_options import errors_at
+from bayesnet_odds.cli.options import samples_option, seed_option
 from bayesnet_odds.cli.output import Output, echo
 from bayesnet_odds.inference.arguments import discrete_nodes
 
@@ -42,7 +43,7 @@ def query(
       bayesnet-odds query burglary.yaml
       bayesnet-odds query burglary.yaml Burglary Alarm -e Earthquake=yes
     """
-    with blame("the nodes to query"):
+    with errors_at("the nodes to query"):
         names = discrete_nodes(case.network, nodes)
     result = bo.query(case, names or None, memory=memory, **sampling)
     result = result.under(under) if under else result

@@ -6,7 +6,8 @@ import click
 
 import bayesnet_odds as bo
 from bayesnet_odds.cli.case_command import case_command
-from bayesnet_odds.cli.options import among_events, among_option, order_option
+from bayesnet_odds.cli.case_options import among_events
+from bayesnet_odds.cli.options import among_option, order_option
 from bayesnet_odds.cli.output import Output
 
 

@@ -9,15 +9,9 @@ from bayesnet_odds.analyses.score.analysis import reader_of, stream
 from bayesnet_odds.analyses.score.rows import Rows
 from bayesnet_odds.analyses.validate.analysis import summed
 from bayesnet_odds.analyses.validate.tally import Tally, tallied
+from bayesnet_odds.cli.case_options import CaseOptions, among_events
 from bayesnet_odds.cli.cluster import cluster
-from bayesnet_odds.cli.options import (
-    CaseOptions,
-    among_events,
-    among_option,
-    case_options,
-    data_options,
-    format_option,
-)
+from bayesnet_odds.cli.options import among_option, case_options, data_options, format_option
 from bayesnet_odds.cli.output import Output, refuse_overwriting, say
 from bayesnet_odds.engine.resources.progress import counting
 from bayesnet_odds.formats.paths import by_extension
@@ -62,20 +56,20 @@ def score(
         raise click.UsageError("--plot shows a validation; add --truth")
     if workers and scheduler:
         raise click.UsageError("either start a cluster (--workers) or join one (--scheduler)")
-    if options["evidence"]:
-        raise click.UsageError("each row is the evidence; for a finding common to all, use --given")
+    request = CaseOptions(**options)
+    request.refuse_evidence()
     if output:
-        refuse_overwriting(output, options["file"], options["encoding"], data)
+        refuse_overwriting(output, request.file, request.encoding, data)
     if plot:
         by_extension(plot, dict.fromkeys([".svg", ".png", ".pdf"]))
-    given, tallies, rows, problems = CaseOptions(**options), list[Tally](), 0, 0
-    first_problem = None
-    with given.case() as case, contextlib.ExitStack() as stack:
+    tallies: list[Tally] = []
+    rows, problems, first_problem = 0, 0, None
+    with request.case() as case, contextlib.ExitStack() as stack:
         write = stack.enter_context(writing_chunks(output)) if output else None
         mapper = stack.enter_context(cluster(workers, scheduler))
         advance = stack.enter_context(counting("rows"))
-        reader = reader_of(case, among_events(case, among), given.memory, truth)
-        for frame, tally in stream(case, data, reader, _work, given.reading, mapper):
+        reader = reader_of(case, among_events(case, among), request.memory, truth)
+        for frame, tally in stream(case, data, reader, _work, request.data_options, mapper):
             if write:
                 write(frame)
             if tally:

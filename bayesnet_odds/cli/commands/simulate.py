@@ -5,7 +5,8 @@ from typing import Any
 import click
 
 from bayesnet_odds.analyses.simulate import simulated_chunks
-from bayesnet_odds.cli.options import CaseOptions, case_options, seed_option
+from bayesnet_odds.cli.case_options import CaseOptions
+from bayesnet_odds.cli.options import case_options, seed_option
 from bayesnet_odds.cli.output import refuse_overwriting, say
 from bayesnet_odds.formats.tabular.writing import writing_chunks
 from bayesnet_odds.model.names import counted
@@ -32,10 +33,10 @@ def simulate(rows: int, output: str, no_evidence: bool, seed: int, **options: An
     if no_evidence and options["evidence"]:
         raise click.UsageError("--no-evidence would leave out -e too; use --given for that finding")
     refuse_overwriting(output, options["file"], options["encoding"])
-    given = CaseOptions(**options)
-    with given.case() as filed, writing_chunks(output) as write:
+    request = CaseOptions(**options)
+    with request.case() as filed, writing_chunks(output) as write:
         case = filed.replace(evidence=None, groups=None) if no_evidence else filed
-        for frame in simulated_chunks(case, rows, seed, given.memory):
+        for frame in simulated_chunks(case, rows, seed, request.memory):
             write(frame)
     findings = len(case.findings)
     condition = f", given {counted(findings, 'finding')}," if findings else ""

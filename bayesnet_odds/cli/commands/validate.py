@@ -4,15 +4,9 @@ from typing import Any
 
 import click
 
-from bayesnet_odds.analyses.validate.analysis import validate as validated
-from bayesnet_odds.cli.options import (
-    CaseOptions,
-    among_events,
-    among_option,
-    case_options,
-    data_options,
-    format_option,
-)
+import bayesnet_odds as bo
+from bayesnet_odds.cli.case_options import CaseOptions, among_events
+from bayesnet_odds.cli.options import among_option, case_options, data_options, format_option
 from bayesnet_odds.cli.output import Output, refuse_overwriting
 from bayesnet_odds.formats.paths import by_extension
 from bayesnet_odds.inference.active_paths import hypothesis_nodes
@@ -51,20 +45,22 @@ def validate(
       bayesnet-odds validate burglary.yaml nights.csv -o tippett.svg
       bayesnet-odds validate burglary.yaml nights.csv --truth Verdict
     """
-    if options["evidence"]:
-        raise click.UsageError("each row is the evidence; for a finding common to all, use --given")
+    request = CaseOptions(**options)
+    request.refuse_evidence()
     for path in outputs:
         by_extension(path, dict.fromkeys([".svg", ".png", ".pdf", ".json", ".csv", ".md"]))
-        refuse_overwriting(path, options["file"], options["encoding"], data)
-    given, output = CaseOptions(**options), Output(output_format, outputs, False)
-    with given.case() as case:
+        refuse_overwriting(path, request.file, request.encoding, data)
+    output = Output(output_format, outputs, False)
+    with request.case() as case:
         events = among_events(case, among)
         if truth is None:
-            roles = [node.name for node in case.network.nodes if node.role == "hypothesis"]
+            roles = case.network.with_role("hypothesis")
             named = {name for event in events or () for name in event.conditions}
             if len(nodes := list(named or hypothesis_nodes(case) or roles)) != 1:
                 raise click.UsageError("name the column of known answers with --truth")
             truth = nodes[0]
         output.send(
-            validated(case, data, truth, among=events, memory=given.memory, **given.reading)
+            bo.validate(
+                case, data, truth, among=events, memory=request.memory, **request.data_options
+            )
         )

@@ -17,7 +17,7 @@ from bayesnet_odds.views.theme import INK, MUTED, PALE, WHITE
 
 @picture_of.register
 def _outline(outline: Outline, whole: bool) -> Picture:
-    roles = [node.name for node in outline.nodes if node.role == "hypothesis"]
+    roles = outline.with_role("hypothesis")
     excerpt = excerpt_of_network(outline, roles, whole)
     canvas = Canvas(excerpt)
     for name in excerpt.nodes:

@@ -31,14 +31,14 @@ def _network(network: Network, whole: bool) -> Picture:
         ink, lesser = (WHITE, PALE) if node.role == "hypothesis" else (INK, MUTED)
         return node.role or "node", stack(text(words, 12, ink, True), text(states, 9, lesser))
 
-    roles = [node.name for node in network.nodes if node.role == "hypothesis"]
+    roles = network.with_role("hypothesis")
     return _plain(Case(network), roles, mark, whole)
 
 
 @picture_of.register
 def _posteriors(result: Posteriors, whole: bool) -> Picture:
     case, network = result.case, result.case.network
-    roles = [node.name for node in network.nodes if node.role == "hypothesis"]
+    roles = network.with_role("hypothesis")
     count = sum(node.is_discrete for node in network.nodes)
     centre = list(result) if len(result) < count else hypothesis_nodes(case) or roles
 

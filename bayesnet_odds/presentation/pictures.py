@@ -1,37 +1,30 @@
-"""`draw`, `waterfall` and `report`: run what a view needs, once, and hand it the results."""
+"""`draw` and `waterfall`: run what a picture needs, once, and hand it the results."""
 
 import os
 from typing import Any
 
-from bayesnet_odds.analyses.compare.comparison import Comparison
 from bayesnet_odds.analyses.decide import decision_within
-from bayesnet_odds.analyses.decompose import decompose
 from bayesnet_odds.analyses.decomposition import Decomposition
 from bayesnet_odds.analyses.diagnose import Diagnosis
 from bayesnet_odds.analyses.occam import Occam
 from bayesnet_odds.analyses.report import extras
-from bayesnet_odds.analyses.report.report_analyses import ReportAnalyses
 from bayesnet_odds.analyses.result import Result
 from bayesnet_odds.analyses.sensitivity.entry import Entry
 from bayesnet_odds.analyses.uncertainty.intervals import Uncertainty
 from bayesnet_odds.errors import CaseError, TooLargeError
-from bayesnet_odds.formats.paths import PAGE_FORMATS, PathLike, by_extension
+from bayesnet_odds.formats.paths import PathLike
 from bayesnet_odds.formats.reading import located, read_outline
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.outline import Outline
 from bayesnet_odds.model.pgmpy_bridge import as_network
 from bayesnet_odds.model.templates.template import Template
-from bayesnet_odds.statements import statement_from
-from bayesnet_odds.version import __version__
 from bayesnet_odds.views.charts.chart import Chart
 from bayesnet_odds.views.charts.occam import razor
 from bayesnet_odds.views.charts.waterfall import waterfall_chart
 from bayesnet_odds.views.network.annotated import Annotated, Linked
 from bayesnet_odds.views.network.excerpt import excerpt_of_result
 from bayesnet_odds.views.picture import Picture, picture_of
-from bayesnet_odds.views.report import Report, comparison_page, report_page
-from bayesnet_odds.views.report.network import Live
 
 MOST_DRAWN = 1200
 """Nodes, past which Graphviz takes minutes to lay out a whole network."""
@@ -95,14 +88,15 @@ def draw(
         subject = Outline(subject)
     subject = subject if isinstance(subject, Result | Entry) else as_network(subject)
     network = subject if isinstance(subject, Network) else subject.case.network
-    _check_size(network, whole)
+    check_size(network, whole)
     picture = _picture(subject, whole)
     if path is not None:
         picture.save(path)
     return picture
 
 
-def _check_size(network: Network, whole: bool) -> None:
+def check_size(network: Network, whole: bool) -> None:
+    """Refuse to draw whole a network that would take minutes."""
     if whole and len(network) > MOST_DRAWN:
         raise TooLargeError(f"at most {MOST_DRAWN:,} nodes can be drawn whole; draw the excerpt")
 
@@ -110,15 +104,16 @@ def _check_size(network: Network, whole: bool) -> None:
 def _picture(subject: object, whole: bool) -> Picture:
     """Run what a picture shows beyond its result. Most pictures need nothing more."""
     if isinstance(subject, Decomposition):
-        return _with_posteriors(Annotated(subject, excerpt_of_result(subject, whole)))
+        return with_posteriors(Annotated(subject, excerpt_of_result(subject, whole)))
     if isinstance(subject, Diagnosis):
-        return _with_posteriors(Linked(subject, whole))
+        return with_posteriors(Linked(subject, whole))
     if isinstance(subject, Occam):
         return razor(subject, subject.widths)
     return picture_of(extras.EntryCurve(subject) if isinstance(subject, Entry) else subject, whole)
 
 
-def _with_posteriors(drawing: Annotated) -> Picture:
+def with_posteriors(drawing: Annotated) -> Picture:
+    """Finish a drawing, with the probabilities of its unobserved nodes if they are quick."""
     posteriors = extras.posteriors(drawing.result, drawing.unobserved, _SECONDS_FOR_POSTERIORS)
     return drawing.picture(posteriors)
 
@@ -174,71 +169,3 @@ def waterfall(result: Decomposition | Uncertainty, path: PathLike | None = None)
     if path is not None:
         chart.save(path)
     return chart
-
-
-def report(
-    case: Case | Decomposition | Comparison,
-    path: PathLike | None = None,
-    *,
-    model: bool = True,
-    whole: bool = False,
-    memory: float | None = None,
-) -> Report:
-    """Make one web page on a case, for readers who are not statisticians.
-
-    The page has the conclusion, the waterfall, the network, the ledger and the model. Each further
-    analysis that applies, such as `diagnose` or `sensitivity`, is run once; one that would be slow
-    is left out, and the page says so. The page works offline, and a reader can switch findings
-    off, reorder them and move the prior. It prints as the case's `statement`, unless the reader has
-    changed it.
-
-    By default the page holds the whole model and its notes, so share it only where those may go.
-
-    Parameters
-    ----------
-    case : Case, Decomposition or Comparison
-        What to report on. A comparison gets a shorter page, of its two ledgers side by side.
-    path : str or path, optional
-        Where to save the page: ``.html``.
-    model : bool, default True
-        False leaves out of the file the model's tables, constants and notes, the drawing of its
-        network, and every section that would show them.
-    whole : bool, default False
-        Draw every node. By default a large network is cut to the part that bears on the case.
-    memory : float, optional
-        The memory budget, in bytes. A decomposition keeps the budget that it was made with.
-
-    Returns
-    -------
-    Report
-
-    Examples
-    --------
-    >>> import bayesnet_odds as bo
-    >>> test = bo.Node("Test", parents=["User"], table={"User=yes": 0.99, "else": 0.01})
-    >>> network = bo.Network([bo.Node("User", table=0.005), test])
-    >>> case = bo.Case(network, "User=yes", evidence={"Test": "yes"})
-    >>> "99.0 times more probable" in bo.report(case).html
-    True
-    """
-    if path is not None:
-        by_extension(path, PAGE_FORMATS)
-    if isinstance(case, Comparison):
-        if not model:
-            raise CaseError("a comparison shows the numbers of two models; report on each alone")
-        page = comparison_page(case, __version__)
-    else:
-        result = case if isinstance(case, Decomposition) else decompose(case, memory=memory)
-        page = _report_on(result, model, whole)
-    if path is not None:
-        page.save(path)
-    return page
-
-
-def _report_on(result: Decomposition, model: bool, whole: bool) -> Report:
-    _check_size(result.case.network, whole and model)
-    analyses = ReportAnalyses(result, model)
-    drawing = Live(result, whole) if model else None
-    picture = _with_posteriors(drawing) if drawing else None
-    printed = statement_from(result, analyses.sensitivity, analyses.intervals, model)
-    return report_page(analyses, drawing, picture, printed, __version__)
