@@ -79,7 +79,7 @@ class Definition:
             {name: about.states for name, about in (above | {self.name: node}).items()},
             self.network.constants.names,
             neutral="0" if is_sizes else neutral_row(node.kind, node.states),
-            is_noisy=node.definition.is_factored and not is_sizes,
+            is_noisy=node.definition.is_factored,
             is_one_row=keyword == "table" and not above,
         )
 

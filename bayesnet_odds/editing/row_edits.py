@@ -54,7 +54,15 @@ def split_row(editor: Editor, node: str, row: str, parent: str) -> None:
 
 def delete_row(editor: Editor, node: str, row: str) -> None:
     """Delete a row, where a less specific one can take its place."""
-    _delete_row(_table_with_rows(editor.definition(node)), row)
+    found = editor.definition(node)
+    table = _table_with_rows(found)
+    cause = conditions.condition_of(_row_of(table, row), table.parents)
+    _delete_row(table, row)
+    for sizes in found.tables()[1:]:
+        if sizes.is_noisy and sizes.is_keyed:
+            for key in list(sizes.rows):
+                if conditions.condition_of(key, sizes.parents) == cause:
+                    del sizes.rows[key]
 
 
 def _delete_row(table: Table, row: str) -> None:

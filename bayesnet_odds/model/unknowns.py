@@ -95,7 +95,7 @@ def _sampled(node: Node, variable: Variable, constants: Constants) -> Iterator[t
     """Yield each base constant that a row names outright, with the weight of the row's sample."""
     if node.sample_size is None or not isinstance(variable.recipe, Recipe):
         return
-    sizes = np.broadcast_to(node.sample_size, variable.table.shape[:-1])
+    sizes = np.broadcast_to(node.definition.sizes_of(variable), variable.table.shape[:-1])
     for lines, row, _ in variable.recipe.parts:
         owners = np.asarray(variable.owners)
         own = sizes[(owners >= lines.start) & (owners < lines.stop)]

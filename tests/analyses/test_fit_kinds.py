@@ -172,7 +172,34 @@ def test_noisy_or_gets_its_likeliest_causes_and_stays_noisy():
     best = optimize.minimize(depth, [0.5] * 3, bounds=[(0.01, 0.99)] * 3, tol=1e-12)
     node = bo.fit(fever(0.5, 0, 0.5), data, pseudo_count=0)["Fever"]
     assert list(node.written.values()) == pytest.approx(best.x, abs=1e-4)
-    assert 50 < node.sample_size < cold.sum()
+    assert 50 < node.sample_size["Cold=yes"] < cold.sum()
+
+
+def test_an_update_of_a_noisy_node_weighs_each_cause_by_its_own_sample(tmp_path):
+    def table(leak, seed):
+        rng = np.random.default_rng(seed)
+        flu, cold = rng.random((2, 4000)) < [[0.3], [0.01]]
+        cool = (1 - 0.7 * flu) * (1 - 0.3 * cold) * (1 - leak)
+        return pd.DataFrame({"Flu": flu, "Cold": cold, "Fever": rng.random(4000) > cool})
+
+    old, new, start = table(0.05, 0), table(0.15, 1), fever(0.5, 0.5, 0.5)
+    bo.write_case(bo.Case(first := bo.fit(start, old)), tmp_path / "a.yaml")
+    assert bo.read_case(tmp_path / "a.yaml").network == first
+    updated = bo.fit(tmp_path / "a.yaml", new, update=True)["Fever"]
+    at_once = bo.fit(start, pd.concat([old, new]))["Fever"]
+    assert updated.written["leak"] == pytest.approx(at_once.written["leak"], abs=0.005)
+    assert dict(updated.sample_size) == pytest.approx(dict(at_once.sample_size), rel=0.3)
+    case = bo.Case(first, "Flu=yes", given={"Cold": "no"}, evidence={"Fever": "yes"})
+    interval = bo.uncertainty(case)
+    # The delta method, for 0.7 on 1,200 rows over 0.05 on 2,800, gives 0.037 as the weight's sd.
+    assert interval.high - interval.low == pytest.approx(2 * 1.645 * 0.037, rel=0.3)
+
+
+def test_a_sample_size_must_be_of_a_cause():
+    flu = bo.Node("Flu", table=0.1)
+    hot = bo.Node("Hot", parents="Flu", noisy_or={"Flu=yes": 0.5}, sample_size={"Flu=no": 9})
+    with pytest.raises(bo.ModelError, match="'Flu=no' is not one of the causes"):
+        bo.Network([flu, hot])
 
 
 def test_noisy_max_is_recovered_through_blanks():

@@ -216,3 +216,8 @@ def test_an_audit_says_why_a_learned_model_may_fail():
     assert not any("'learn'" in note for note in bo.audit(network, bo.simulate(network, 300)).notes)
     failing = bo.audit(network, TABLE.assign(oxygen=TABLE["pulse"]))
     assert any("'learn' made this model" in note for note in failing.notes)
+
+
+def test_an_update_never_forgets_the_rows_that_were_learned_from():
+    with pytest.raises(bo.CaseError, match="learn again from the old and new rows"):
+        bo.fit(bo.learn(TABLE, "pneumonia"), TABLE[:10], update=True)

@@ -313,3 +313,17 @@ def test_threads_that_overlap_each_hear_their_own_warnings():
 
     with listening(), ThreadPoolExecutor(2) as pool:
         assert list(pool.map(warn, "ab")) == [["a"], ["b"]]
+
+
+def test_the_sample_sizes_of_causes_follow_the_causes(opened):
+    causes = "noisy_or: {Rain=yes: 0.9, Wind=yes: 0.2, leak: 0.1}"
+    sizes = "sample_size: {Rain=yes: 30, Wind=yes: 40, leak: 50}"
+    workspace = opened(f"{RAIN}  Wet: {{parents: [Rain, Wind], {causes}, {sizes}}}\n".encode())
+    workspace.edit("delete_row", node="Wet", row="leak")
+    workspace.edit("delete_arrow", parent="Wind", node="Wet")
+    workspace.edit("add_arrow", parent="Wind", node="Wet")
+    workspace.save()
+    assert bo.read_case(workspace.path).network["Wet"].sample_size == {
+        "Rain=yes": 30,
+        "Wind=yes": 0,
+    }

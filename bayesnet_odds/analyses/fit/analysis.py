@@ -9,6 +9,7 @@ from bayesnet_odds.analyses.fit.expectation import needed_in
 from bayesnet_odds.analyses.fit.outline import Outline, outline_of
 from bayesnet_odds.analyses.fit.search import Search
 from bayesnet_odds.analyses.fit.writing import Fitted, thin_rows
+from bayesnet_odds.analyses.learn.mark import is_learned
 from bayesnet_odds.errors import CaseError, FewObservationsWarning, FitWarning
 from bayesnet_odds.formats.tabular.distinct_rows import Reader
 from bayesnet_odds.formats.tabular.table import DataOptions, warn
@@ -117,6 +118,11 @@ def fit(
     seed = whole_number(seed, "seed")
     outline = outline_of(network_or_graph, data, weights, hidden, **options)
     network = outline.network
+    if update and is_learned(network) and all(n.sample_size is None for n in network.nodes):
+        raise CaseError(
+            "a model from learn stores no counts, so an update would forget its rows; "
+            "learn again from the old and new rows together"
+        )
     reader = Reader(data, {node.name: node for node in network.nodes}, weights, **options)
     with reader.table.located():
         seen = [node for v, node in enumerate(network.nodes) if v not in outline.hidden]
@@ -152,8 +158,9 @@ def _kept(outline: Outline, choice: Choice, fitted: Fitted) -> list[str]:
     unseen = {
         m for v, members in zip(kept, lacking, strict=True) if v not in members for m in members
     }
+    frozen = [v for v in kept if choice.goal.update and nodes[v].definition.is_measured]
     remarks = {
-        "Not learned, for lack of data or of a plain table": kept,
+        "Not learned, for lack of data or of a plain table": sorted({*kept} - {*frozen}),
         "To learn through what has no column, name it as hidden": [
             v for v in sorted(unseen) if nodes[v].is_discrete
         ],
@@ -165,9 +172,7 @@ def _kept(outline: Outline, choice: Choice, fitted: Fitted) -> list[str]:
             for v in sorted(nodes.keys() - outline.unwritten - has_counts)
             if nodes[v].name in fitted.changed and nodes[v].sample_size is None
         ]
-        remarks["A measurement stores no counts, so it is not updated"] = [
-            v for v in kept if nodes[v].definition.is_measured
-        ]
+        remarks["A measurement stores no counts, so it is not updated"] = frozen
     return [
         f"{words}: {listing([nodes[v].name for v in some], most=30)}"
         for words, some in remarks.items()

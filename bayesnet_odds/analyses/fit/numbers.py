@@ -114,7 +114,7 @@ class Numbers:
         node, named = self.network.nodes[variable.node], goal.constants.get(position, {})
         table, owners = variable.table, np.asarray(variable.owners)
         is_free = np.full(table.shape[:-1], variable.node in goal.pools)
-        sizes = np.zeros(()) if node.sample_size is None else np.asarray(node.sample_size)
+        sizes = np.asarray(0.0 if node.sample_size is None else node.definition.sizes_of(variable))
         if node.definition.is_factored:
             if not variable.rows:
                 return  # a gate

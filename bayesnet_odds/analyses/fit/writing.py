@@ -88,22 +88,24 @@ class Fitted:
         return {"table": table, "sample_size": size, "pseudo_count": pseudo or None}
 
     def _causes(self, position: int) -> dict[str, Any] | None:
-        """A noisy node has one sample size, so it gets that of its least certain cause."""
+        """Write a row and a sample size for each cause."""
         numbers, node = self.numbers, self.outline.network.nodes[position]
         draws = [v for v in numbers.variables_of[position] if v in numbers.places]
         own, pseudo = self.outline.pools.as_written(node.name), self._pseudo_count(position)
-        rows, sizes = {}, []
+        rows, sizes, is_changed = {}, {}, False
         for (key, row), draw in zip(own.written.items(), draws, strict=True):
             line = numbers.places[draw][self.outline.network.variables[draw].owners == 0][0]
             group, values = numbers.groups[line[0]], self._vector[line].tolist()
             rows[key] = row
+            sizes[key] = node.definition.sizes_of(self.outline.network.variables[draw]) or 0.0
             if self._is_seen[group]:
-                sizes.append(float(self._sample(group, len(node.states), pseudo)))
+                size = float(self._sample(group, len(node.states), pseudo))
+                sizes[key], is_changed = round(size, 6), True
             if self._is_seen[group] and not self._named(draw):
                 rows[key] = values[node.states.index(node.yes)] if node.yes else values
-        if not sizes:
+        if not is_changed:
             return None
-        return {node.kind: rows, "sample_size": min(sizes) or None, "pseudo_count": pseudo or None}
+        return {node.kind: rows, "sample_size": sizes, "pseudo_count": pseudo or None}
 
     def _lines(self, position: int) -> dict[str, Any] | None:
         numbers, search = self.numbers, self.search
@@ -197,7 +199,10 @@ def thin_rows(network: Network, others: Thin | None = None) -> str:
     """Name the rows that rest on few observations, fewest first; or return nothing."""
     thin = list(others or ())
     for node in network.nodes:
-        if node.sample_size is not None:
+        if isinstance(node.sample_size, Mapping):  # by cause
+            few = [(size, key) for key, size in node.sample_size.items() if size < FEW]
+            thin += [(size, f"{node.name} from {key}", Parents({}), ()) for size, key in few]
+        elif node.sample_size is not None:
             counts = np.asarray(node.sample_size)
             above = node.parents if counts.ndim else ()
             parents = Parents({parent: network.states(parent) for parent in above})

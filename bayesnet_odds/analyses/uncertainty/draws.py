@@ -179,7 +179,7 @@ def _sample(network: Network, position: int) -> Sample:
     variable = network.variables[position]
     node, lines = network.nodes[variable.node], variable.lines()
     sizes = np.full(len(lines), np.inf)
-    cells = np.broadcast_to(node.sample_size, variable.table.shape[:-1]).ravel()
+    cells = np.broadcast_to(node.definition.sizes_of(variable), variable.table.shape[:-1]).ravel()
     np.minimum.at(
         sizes, np.arange(len(cells)) if variable.owners is None else variable.owners.ravel(), cells
     )

@@ -102,7 +102,7 @@ class Kind(ABC):
     def check_in_network(self, builder: VariableBuilder) -> None:  # noqa: B027
         """Make the checks that need every other node to have been expanded."""
 
-    def sample_size(self, parents: Parents) -> float | Array:
+    def sample_size(self, parents: Parents) -> Any:
         """Read the number of observations on which the rows rest."""
         if not self.is_discrete or self.node.written is None:
             raise ModelError("only a table or a noisy node rests on observations; remove this")
@@ -110,6 +110,10 @@ class Kind(ABC):
         if not size and not self.node.pseudo_count:
             raise ModelError("a table cannot rest on 0 observations; give a number above 0")
         return size
+
+    def sizes_of(self, variable: Variable) -> Any:
+        """Return the sample size of one of the node's variables: a number, or one for each row."""
+        return self.node.sample_size
 
     def placeholder(self) -> dict[str, Any]:
         """Return the arguments of a valid root that takes the same findings as this node."""

@@ -3,14 +3,16 @@
 import functools
 import math
 from collections.abc import Mapping, Sequence
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from bayesnet_odds.errors import ModelError, TooLargeError
 from bayesnet_odds.model.events import EventParser
-from bayesnet_odds.model.frozen import Array
+from bayesnet_odds.model.frozen import Array, FrozenDict
 from bayesnet_odds.model.kinds.base import Cause, Expansion, Kind
+from bayesnet_odds.model.names import shown
+from bayesnet_odds.model.numbers import parse_number
 from bayesnet_odds.model.rows.causes import plain_causes
 from bayesnet_odds.model.rows.conditions import Parents, cells, read_rows
 from bayesnet_odds.model.rows.tables import MOST_ENTRIES, MOST_PARENTS, checked_row
@@ -102,6 +104,28 @@ class NoisyMax(Kind):
         values, places = tuple([row.value for row in rows]), [row.condition for row in rows]
         factors = _Factors(parents.shape, causes, draws, gate, variables)
         return Expansion(None, values, places, factors)
+
+    def sample_size(self, parents: Parents) -> Any:
+        """Read one number, or one for each cause. A cause that has none is not from data."""
+        node = self.node
+        if not isinstance(node.sample_size, Mapping):
+            return super().sample_size(parents)
+        parser = EventParser(parents, f"a parent of {node.name}", ModelError)
+        keys: dict[object, list[Any]] = {}
+        for key, _, condition in read_rows(node.written, parser, str, "leak"):
+            keys.setdefault(frozenset((condition or {}).items()), []).append(key)
+        read, sizes = functools.partial(parse_number, error=ModelError), {}
+        for key, size, condition in read_rows(node.sample_size, parser, read, "leak"):
+            causes = keys.get(frozenset((condition or {}).items()), [])
+            if size and not causes:
+                raise ModelError(f"{shown(key)} is not one of the causes; remove it", key)
+            sizes |= dict.fromkeys(causes, float(size))
+        return FrozenDict({key: sizes.get(key, 0.0) for key in node.written})
+
+    def sizes_of(self, variable: Variable) -> Any:
+        if not isinstance(sizes := self.node.sample_size, Mapping):
+            return sizes
+        return sizes[variable.rows[0].key] if variable.rows else 0.0
 
     def gates(self) -> Gates:
         """Return the variables that stand for the node in its network."""

@@ -66,7 +66,7 @@ class Table(Kind):
             return np.array([row.value for row in rows])[owners]
         if parents.names and np.shape(np.array(sizes, dtype=object)) == parents.shape:
             return np.reshape(list(map(read, np.ravel(sizes).tolist())), parents.shape)
-        return super().sample_size(parents)
+        return float(super().sample_size(parents))
 
     def to_document(self, parents: Parents) -> object:
         written = self.node.written

@@ -114,7 +114,10 @@ def node_notes(node: Node, constant_words: ConstantWords) -> list[str]:
     if node.cuts:
         cuts = listing([f"{cut:,.12g}" for cut in node.cuts], most=len(node.cuts))
         notes.append(f"The states are divided at {cuts}; a boundary belongs to the state above it.")
-    if node.sample_size is not None and not np.ndim(node.sample_size):
+    if isinstance(node.sample_size, Mapping):
+        sizes = [f"{size:,.12g}" for size in node.sample_size.values()]
+        notes.append(f"In turn, the causes rest on {listing(sizes, most=len(sizes))} observations.")
+    elif node.sample_size is not None and not np.ndim(node.sample_size):
         subject = "Each row" if node.parents else "It"
         notes.append(f"{subject} rests on {float(node.sample_size):,.12g} observations.")
     if node.pseudo_count:
