@@ -53,8 +53,15 @@ CASES = {
     "a parameter, too wide": lambda: wide_readings(13),
     "sixteen echoes": lambda: echoes(16),
 }
+
+
+def widest_curve(case, memory):
+    entry = bo.sensitivity(case, memory=memory).entries[0]
+    return entry.weight_at(entry.span[0])
+
+
 ANALYSES = {
-    "sensitivity": lambda case, memory: bo.sensitivity(case, memory=memory).entries[0].weight_at(0),
+    "sensitivity": widest_curve,
     "JSON": lambda case, memory: json.dumps(bo.sensitivity(case, memory=memory).to_dict()),
     "uncertainty": lambda case, memory: bo.uncertainty(case, draws=40, memory=memory),
     **{

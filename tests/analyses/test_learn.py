@@ -145,7 +145,10 @@ def test_a_large_table_is_tested_on_some_rows_of_every_class(monkeypatch):
     monkeypatch.setattr(cross_validation, "MOST_ROWS_TESTED", 50)
     table = patients(400)[["Heat", "Ill"]]
     table.loc[:1, "Ill"] = "perhaps"
+    learned, learn = [], cross_validation.network_of
+    monkeypatch.setattr(cross_validation, "network_of", lambda *a: learned.append(1) or learn(*a))
     result = bo.cross_validate(table, "Ill")
+    assert len(learned) <= 3  # the whole, one fold, and perhaps another for the rare class
     assert 50 <= result.tested <= 53
     assert f"Tested on {result.tested} of the rows" in str(result)
     assert result.case.h1 is None

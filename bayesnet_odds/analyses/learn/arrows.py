@@ -1,6 +1,5 @@
 """The arrows among findings. Every finding also has the target as a parent."""
 
-import itertools
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -75,7 +74,7 @@ def _can_be_quoted(name: str) -> bool:
     return "`" not in name and len(name) <= _LONGEST_NAME
 
 
-def _worth(gain: Array | float, numbers: float, rows: Array | int, rivals: int) -> Array:
+def _worth(gain: Array | float, numbers: Array | float, rows: Array | int, rivals: int) -> Array:
     """Return an arrow's gain in ln likelihood, less its price.
 
     That is BIC's for so many more `numbers`, and more for having been the best of its `rivals`.
@@ -87,28 +86,45 @@ def _worth(gain: Array | float, numbers: float, rows: Array | int, rivals: int) 
 def _forest(target: Column, columns: list[Column]) -> list[Family]:
     """Join the findings with states that depend most on each other, given the class."""
     import networkx as nx
-    from scipy.special import xlogy
-
-    def information(counts: Array) -> float:
-        return float(xlogy(counts, counts).sum())
 
     graph: nx.Graph[int] = nx.empty_graph(len(columns))
     classes = target.codes, len(target.states)
     coded = [(column.codes + 1, len(column.states) + 1) for column in columns]
-    for a, b in track(list(itertools.combinations(graph, 2)), "Choosing arrows"):
-        counts = counts_of(classes, coded[a], coded[b])[:, 1:, 1:]
-        of_a, of_b, sizes = counts.sum(axis=2), counts.sum(axis=1), counts.sum(axis=(1, 2))
-        gain = information(counts) + information(sizes) - information(of_a) - information(of_b)
-        free = ((of_a > 0).sum(axis=1) - 1).clip(0) * ((of_b > 0).sum(axis=1) - 1)
-        # The classes share most of a table's numbers, so only one class's are priced in full.
-        gain -= (free.sum() - free.mean()) / 2
-        if (worth := float(_worth(gain, free.mean(), int(sizes.sum()), len(columns)))) > 0:
-            graph.add_edge(a, b, weight=worth)
+    for a in track(range(len(columns) - 1), "Choosing arrows"):
+        (codes, size), shape = coded[a], (classes[1], coded[a][1], -1)
+        first = classes[0] * size + codes, classes[1] * size
+        tables = [counts_of(first, later).reshape(shape)[:, 1:, 1:] for later in coded[a + 1 :]]
+        for b, worth in enumerate(_worth_of_links(tables, len(columns)).tolist(), a + 1):
+            if worth > 0:
+                graph.add_edge(a, b, weight=worth)
     forest, parents = nx.maximum_spanning_tree(graph), dict[int, Column]()
     for tree in nx.connected_components(forest):
         root = max(sorted(tree), key=lambda place: int(columns[place].is_seen.sum()))
         parents |= {child: columns[above].whole for above, child in nx.bfs_edges(forest, root)}
     return [Family(column, parents.get(place)) for place, column in enumerate(columns)]
+
+
+def _worth_of_links(tables: list[Array], rivals: int) -> Array:
+    """Judge links from one finding to others, each from its counts by (class, state, state)."""
+    from scipy.special import xlogy
+
+    starts = np.cumsum([0, *[table.shape[2] for table in tables[:-1]]])
+
+    def by_table(cells: Array) -> Array:
+        return np.asarray(np.add.reduceat(cells, starts, axis=-1))
+
+    def information(counts: Array) -> Array:
+        return np.asarray(xlogy(counts, counts).reshape(-1, counts.shape[-1]).sum(axis=0))
+
+    counts = np.concatenate(tables, axis=2)
+    of_a, of_b = by_table(counts), counts.sum(axis=1)
+    sizes = of_a.sum(axis=1)
+    gain = by_table(information(counts) - information(of_b))
+    gain += information(sizes) - information(of_a)
+    free = ((of_a > 0).sum(axis=1) - 1).clip(0) * (by_table(np.sign(of_b)) - 1)
+    # The classes share most of a table's numbers, so only one class's are priced in full.
+    gain -= (free.sum(axis=0) - free.mean(axis=0)) / 2
+    return _worth(gain, free.mean(axis=0), sizes.sum(axis=0), rivals)
 
 
 def _regressions(target: Column, columns: list[Column], discrete: list[Column]) -> list[Family]:

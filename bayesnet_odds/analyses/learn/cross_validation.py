@@ -1,6 +1,5 @@
 """How well a learned network predicts rows that it has not seen."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
@@ -9,7 +8,7 @@ import numpy as np
 
 from bayesnet_odds.analyses.learn.analysis import network_of
 from bayesnet_odds.analyses.learn.columns import read_sample
-from bayesnet_odds.analyses.learn.sample import Sample, folds_of
+from bayesnet_odds.analyses.learn.sample import Codes, Sample, folds_of
 from bayesnet_odds.analyses.result import Result
 from bayesnet_odds.analyses.score.ranker import Ranker
 from bayesnet_odds.analyses.validate.metrics import Metrics, metrics
@@ -82,7 +81,7 @@ def cross_validate(
 
     Each fifth of the rows is predicted by a network that was learned from the rest, from the
     choice of each column's kind to the rounding of its numbers. Inference is exact, as in `score`.
-    Of a table with over 10,000 rows, about that many are predicted.
+    Of a table with over 10,000 rows, about that many are predicted, from as few folds as hold them.
 
     Parameters
     ----------
@@ -120,8 +119,7 @@ def cross_validate(
     sample, notes = read_sample(data, target, options)
     classes, rng = sample.target.codes, np.random.default_rng(seed)
     folds = folds_of(classes, FOLDS, rng)
-    is_tested = folds_of(classes, math.ceil(len(sample) / MOST_ROWS_TESTED), rng) == 0
-    is_tested[np.unique(classes, return_index=True)[1]] = True  # so that no class is left out
+    is_tested = _tested(classes, folds, rng)
     logs = np.empty((2, len(sample), len(sample.target.states)))
     for fold in track([*np.unique(folds[is_tested]), None], "Learning"):
         network = network_of(sample.rows(np.flatnonzero(folds != fold)), seed)
@@ -134,6 +132,16 @@ def cross_validate(
     case = Case(network, _first_hypothesis(network, name))
     notes = [f"{note}." for note in notes]
     return CrossValidation(case, name, len(sample), len(truth), exact, naive, prior, tuple(notes))
+
+
+def _tested(classes: Codes, folds: Codes, rng: np.random.Generator) -> Any:
+    """Mark the rows to predict. Each fold costs a network, so they fill as few as they can."""
+    share, is_tested = MOST_ROWS_TESTED / len(classes), np.zeros(len(classes), bool)
+    by_fold = np.lexsort((rng.random(len(folds)), folds))
+    for label in np.unique(classes):
+        rows = by_fold[classes[by_fold] == label]
+        is_tested[rows[: math.ceil(share * len(rows))]] = True
+    return is_tested
 
 
 def _first_hypothesis(network: Network, target: str) -> dict[str, str] | None:
