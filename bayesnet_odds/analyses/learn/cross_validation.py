@@ -1,5 +1,6 @@
 """How well a learned network predicts rows that it has not seen."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
