@@ -12,6 +12,7 @@ from click.testing import CliRunner
 import bayesnet_odds as bo
 from bayesnet_odds.cli import main
 from tests.models import EXAMPLES, ROOT, sampled
+from tests.serving import Served
 
 BROWSER = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
@@ -80,6 +81,20 @@ def photograph_the_report(path):
         page.screenshot(path=path, clip=clip, full_page=True)
 
 
+def photograph_the_workbench(path):
+    from playwright.sync_api import sync_playwright
+
+    with (
+        sync_playwright() as playwright,
+        Served(Path("examples/chest_pain.yaml").resolve()) as server,
+    ):
+        browser = playwright.chromium.launch(executable_path=BROWSER)
+        page = browser.new_page(viewport={"width": 1366, "height": 768}, reduced_motion="reduce")
+        page.goto(server.address)
+        page.wait_for_selector("#page[aria-busy=false]")
+        page.screenshot(path=path)
+
+
 if __name__ == "__main__":
     with readers_folder():
         for page in PAGES:
@@ -87,3 +102,4 @@ if __name__ == "__main__":
         for name, picture in pictures().items():
             picture.save(ROOT / "docs" / "pictures" / f"{name}.svg")
         photograph_the_report(ROOT / "docs" / "pictures" / "report.png")
+        photograph_the_workbench(ROOT / "docs" / "pictures" / "workbench.png")

@@ -120,6 +120,11 @@ class Workspace:
         return self._origin != self._file_digest
 
     @property
+    def draft(self) -> Path | None:
+        """The hidden file that holds the unsaved work, if there is one."""
+        return self._draft.path if self._has_draft else None
+
+    @property
     def can_undo(self) -> bool:
         return bool(self._past)
 
@@ -156,6 +161,11 @@ class Workspace:
     def redo(self) -> None:
         """Take back the last `undo`, if there is one."""
         self._move(self._future, self._past)
+
+    def discard(self) -> None:
+        """Go back to the file as it is saved, which removes the draft. Undo takes that back."""
+        if self.text != self._file.text:
+            self._go_on(self._loaded(self._file.text))
 
     def save(self) -> None:
         """Write the text to `target`, in one step, unless that would overwrite another's change."""

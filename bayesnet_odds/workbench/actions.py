@@ -53,6 +53,8 @@ def _change(action: str, sent: Sent, workspace: Workspace) -> str | None:
             workspace.redo()
         case "save":
             workspace.save()
+        case "discard":
+            workspace.discard()
         case "resolve":
             workspace.resolve(sent.text("side"))
         case "toggle" if case:
@@ -71,6 +73,7 @@ def _change(action: str, sent: Sent, workspace: Workspace) -> str | None:
         case "add_arrow" if case:
             parent = _found(sent.text("parent"), case)
             workspace.edit(action, parent=parent, node=sent.text("node"))
+            sent.view.node = sent.text("node")  # whose table is now to be filled in
         case _:
             workspace.edit(action, **sent.values)
     return None

@@ -34,7 +34,6 @@ _PANELS: dict[str, Callable[..., Any]] = {
     "next": bo.next_evidence,
     "trust": bo.sensitivity,
 }
-_NEEDS_HYPOTHESES = ("ledger", "pairs", "trust")
 _SECONDS_FOR_THE_LEDGER, _SECONDS_FOR_THE_REST = 0.5, 0.1  # before a click is answered without
 _SECONDS_FOR_OUTLINES = 0.03
 _MOST_HYPOTHESES_OFFERED, _MOST_SWINGS = 500, 5000
@@ -53,7 +52,8 @@ class Snapshot:
     can_redo: bool
     has_conflict: bool
     was_recovered: bool
-    problems: list[str]
+    problem: bo.Error | None
+    draft_problem: bo.Error | None
     warnings: list[str]
     unfilled: tuple[str, ...]
     node_form: NodeForm | None
@@ -66,14 +66,15 @@ class Snapshot:
         return cls(
             case=case,
             revision=workspace.revision,
-            name=workspace.target.name,
+            name=(workspace.path if workspace.is_saved else workspace.target).name,
             is_editable=not workspace.read_only,
             is_saved=workspace.is_saved,
             can_undo=workspace.can_undo,
             can_redo=workspace.can_redo,
             has_conflict=workspace.has_conflict,
             was_recovered=workspace.was_recovered,
-            problems=[str(e) for e in (workspace.problem, workspace.draft_problem) if e],
+            problem=workspace.problem,
+            draft_problem=workspace.draft_problem,
             warnings=workspace.warnings,
             unfilled=workspace.unfilled,
             node_form=workspace.form(view.node) if has_node and is_sound else None,
@@ -113,7 +114,8 @@ class Page:
         self.leader = None
         if not case.h1 and has_roles(case):
             self.leader = self._ask(bo.rank, _SECONDS_FOR_THE_REST)
-        self.needs_hypotheses = not case.h1 and view.tab in _NEEDS_HYPOTHESES
+        can_do_without = {"ranking": has_roles(case), "next": has_roles(case) or case.actions}
+        self.needs_hypotheses = not (case.h1 or can_do_without.get(view.tab))
         self.panel = None
         if view.tab in _PANELS and not self.needs_hypotheses:
             self.panel = self._sheet(_PANELS[view.tab])
@@ -174,7 +176,7 @@ class Page:
     @property
     def claims(self) -> list[str]:
         """The hypotheses within a sentence: in words, where those are short."""
-        names = [wording.event_words(self.case.network, event) for event in self.case.hypotheses]
+        names = wording.hypotheses_words(self.case)
         return [f"“{name}”" if len(name) <= 45 else f"H{i}" for i, name in enumerate(names, 1)]
 
     @property

@@ -72,6 +72,11 @@ class Bench:
         interviews, revision = self._interviews()
         values: dict[str, Any] = {"case": interviews.case, "view": sent.view, "fault": None}
         try:
+            if not (interviews.case.h1 or has_roles(interviews.case)):
+                raise CaseError(
+                    "this model does not say what to find out; in the workbench, choose H1, "
+                    "or give some nodes the role “hypothesis”"
+                )
             consultation, answer = interviews.take(action, sent)
             values |= {
                 "consultation": consultation,

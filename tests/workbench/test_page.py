@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import signal
 import zipfile
 
 import pytest
@@ -126,7 +127,6 @@ def test_a_model_is_built_from_nothing_by_mouse_and_found_again(serve, visit, ru
     for name, chances in (("Fever", ("90%", "10%")), ("Cough", ("60%", "30%"))):
         tab.drag(tab.card("Flu").locator(".heading"), tab.card(name))
         assert "not filled in" in tab.card(name).inner_text()
-        tab.click(name)
         tab.type("yes if Flu=yes", chances[0])
         tab.type("yes if Flu=no", chances[1])
     tab.choose("H1", "Flu=yes")
@@ -397,3 +397,41 @@ def test_quick_hands_lose_nothing_while_the_server_is_slow(serve, visit, file):
     tab.field("yes if leak").fill("7")
     tab.click("Influenza")
     assert "was not entered" in tab.text("#messages .refusal")
+
+
+def test_unsaved_work_is_named_on_leaving_and_can_be_discarded(serve, visit, tmp_path, capfd):
+    server = serve("burglary.yaml")
+    server.act("clear_all")
+    server.process.send_signal(signal.SIGINT)
+    server.process.wait(30)
+    (draft,) = tmp_path.glob(".*")
+    assert f"Unsaved work is kept in {draft}" in capfd.readouterr().err
+    tab = visit(serve("burglary.yaml"))
+    tab.click(tab.page.get_by_text("Discard"))
+    assert (tab.factors(), list(tmp_path.glob(".*"))) == (["×16.5", "×24.0"], [])
+    tab.click("Undo")
+    assert tab.factors() == []
+
+
+def test_the_likeliest_fault_is_offered_and_a_broken_file_keeps_the_page(serve, visit):
+    tab = visit(server := serve("car.yaml"))
+    tab.click("Ledger")
+    tab.click(tab.page.locator("#panel .offers button").first)
+    tab.click("Save")
+    case, text = bo.read_case(server.path), server.path.read_text()
+    assert case.h1 == bo.rank(case).hypotheses[0].event
+    server.path.write_text(f"{text}evidence: [\n")
+    assert "line" in tab.page.wait_for_selector("text=the last model that loaded").inner_text()
+    assert tab.page.locator(".card").count() == len(case.network)
+    server.path.write_text(text)
+    tab.page.wait_for_selector("#alerts p", state="detached")
+
+
+def test_with_no_hypothesis_the_page_speaks_of_its_own_controls(serve, file):
+    file("nodes: {Flu: {}, Fever: {parents: [Flu]}}\n")
+    server = serve("case.yaml")
+    pages = [server.act("tab", name=name)[1] for name in ("ranking", "next")]
+    pages.append(json.loads(server.send("/consult/look", {}).data))
+    for page in pages:
+        assert "give some nodes the role “hypothesis”" in page["html"]
+        assert "--among" not in page["html"]

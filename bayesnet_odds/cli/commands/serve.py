@@ -60,4 +60,8 @@ def serve(
         if not no_browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
-    server.serve(workspace, host, port, memory, announce)
+    try:
+        server.serve(workspace, host, port, memory, announce)
+    finally:
+        if workspace.draft:
+            say(f"Unsaved work is kept in {workspace.draft}; serve again to save or discard it.")

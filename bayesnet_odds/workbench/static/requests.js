@@ -31,10 +31,15 @@ export function act(action, values = {}, source = null) {
   const typed = fieldsOf(source).map((field) => [field, field.value]);
   // A box for new things is emptied at once, so that the next can be typed while this one goes.
   if (source?.matches(".adder")) for (const [field] of typed) field.value = "";
+  const button = source?.closest("button");
+  if (button) button.ariaBusy = "true";
   queue = queue
     .then(() => send(action, values, source, typed))
     .catch(goOffline)
-    .finally(() => --queued || waitForTheRest());
+    .finally(() => {
+      if (button) button.ariaBusy = null;
+      if (!--queued) waitForTheRest();
+    });
 }
 
 async function send(action, values, source, typed) {
