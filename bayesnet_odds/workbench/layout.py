@@ -82,10 +82,10 @@ def _lay_out_joined(cards: tuple[tuple[int, int], ...], arrows: tuple[Arrow, ...
     """Have Graphviz lay out cards, each a place and a height, with the arrows pointing right."""
     out = _columns_outwards(arrows)
     dot = [
-        "digraph { rankdir=LR; nodesep=0.14; ranksep=0.55; mclimit=4;",
+        "digraph { rankdir=LR; nodesep=0.14; ranksep=0.7; mclimit=4;",
         'ratio=compress; size="1000,8";',  # take out the slack, down to the height of a screen
         f'node [shape=box, fixedsize=true, label="", width={WIDTH / _PER_INCH}];',
-        "edge [dir=none];",
+        "edge [dir=none, headport=w];",
         *[f"{place} [height={height / _PER_INCH}];" for place, height in cards],
         *[f"{a.tail} -> {a.head} [minlen={1 + out[a.tail] + out[a.head]}];" for a in arrows],
         "}",
@@ -94,8 +94,7 @@ def _lay_out_joined(cards: tuple[tuple[int, int], ...], arrows: tuple[Arrow, ...
     width, height = (float(inches) * _PER_INCH + 2 * _MARGIN for inches in lines[0][2:4])
 
     def point(x: str, y: str) -> tuple[float, float]:
-        """Graphviz counts upwards, and starts at the bottom: so the first card is at our top."""
-        return float(x) * _PER_INCH + _MARGIN, float(y) * _PER_INCH + _MARGIN
+        return float(x) * _PER_INCH + _MARGIN, height - float(y) * _PER_INCH - _MARGIN
 
     centres = {int(line[1]): point(*line[2:4]) for line in lines if line[0] == "node"}
     corners = [
