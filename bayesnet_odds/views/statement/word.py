@@ -2,12 +2,14 @@
 
 import html
 import io
+import os
 import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from bayesnet_odds.errors import Error
 from bayesnet_odds.formats.paths import PathLike
 from bayesnet_odds.model.statement import StatementDetails
 from bayesnet_odds.views import theme
@@ -47,7 +49,17 @@ _CHARACTER, _PADDING, _FIRST_OF_A_PAIR, _TO_SIGN_IN = 105, 300, 1900, 640
 def statement_docx(
     blocks: Sequence[Block], details: StatementDetails, styles: PathLike | None
 ) -> bytes:
-    document = empty_document(styles)
+    try:
+        return _filled(empty_document(styles), blocks, details)
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        if styles is None or isinstance(error, Error):
+            raise
+        # python-docx checks each part of a file only when that is used.
+        message = "its styles or its page are damaged; in Word, check them and save it again"
+        raise Error(message).at(os.fspath(styles)) from error
+
+
+def _filled(document: Any, blocks: Sequence[Block], details: StatementDetails) -> bytes:
     writer = _Writer(document)
     for block, following in zip(blocks, [*blocks[1:], None], strict=True):
         writer.add(block, following)
@@ -99,12 +111,10 @@ class _Writer:
         if isinstance(block, Sheet | Signature) and isinstance(following, Sheet | None):
             self.append(self.paragraph("", "Statement Cell"))
 
-    def append(self, xml: str) -> None:
+    def append(self, xml: str) -> Any:
         """Add an element. python-docx's own calls take time in proportion to the document."""
-        from docx.oxml import parse_xml
-
-        (element,) = parse_xml(f"<w:body {NAMESPACE}>{xml}</w:body>")
-        self.document.element.body[-1].addprevious(element)
+        self.document.element.body[-1].addprevious(element := _element(xml))
+        return element
 
     def id_of(self, style: str) -> str:
         return html.escape(self.styles[style.lower()].style_id)
@@ -156,12 +166,19 @@ class _Writer:
             ]
             rows.append(f"<w:tr><w:trPr>{''.join(marks)}</w:trPr>{''.join(cells)}</w:tr>")
         grid = "".join(f'<w:gridCol w:w="{width}"/>' for width in widths)
-        self.append(
+        table = self.append(
             f'<w:tbl><w:tblPr><w:tblStyle w:val="{self.id_of(TABLE_STYLE)}"/>'
             f'<w:tblW w:w="{sum(widths)}" w:type="dxa"/><w:tblLayout w:type="fixed"/>'
             f'<w:tblLook w:val="{"0620" if is_headed else "0680"}"/></w:tblPr>'
-            f"<w:tblGrid>{grid}</w:tblGrid>{''.join(rows)}</w:tbl>"
+            f"<w:tblGrid>{grid}</w:tblGrid></w:tbl>"
         )
+        table.extend(map(_element, rows))  # lxml moves an element in time quadratic in its size
+
+
+def _element(xml: str) -> Any:
+    from docx.oxml import parse_xml
+
+    return parse_xml(f"<w:body {NAMESPACE}>{xml}</w:body>")[0]
 
 
 def _texts(row: Sequence[Cell]) -> list[Text]:
