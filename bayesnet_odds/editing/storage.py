@@ -81,14 +81,14 @@ class Draft:
 
     def recover(self) -> tuple[str, str] | None:
         """Take over the user's latest draft, and return its digest and text."""
-        with contextlib.suppress(OSError, UnicodeError):
+        with contextlib.suppress(Error, OSError, UnicodeError):
             found = self.folder.glob(f"{glob.escape(self.prefix)}{'?' * 8}.draft")
             if own := [path for path in found if _is_own(path)]:
                 latest = max(own, key=lambda path: path.stat().st_mtime_ns)
-                digest, _, text = latest.read_bytes().decode().partition("\n")
+                digest, line_end, text = read_bytes(latest).decode().partition("\n")
                 with contextlib.suppress(OSError):
                     latest.replace(self.path)
-                if len(digest) == len(digest_of("")):  # and so not emptied by a power cut
+                if line_end and len(digest) == len(digest_of("")):  # not cut short by a power cut
                     return digest, text
         return None
 

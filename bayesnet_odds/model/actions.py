@@ -23,6 +23,9 @@ from bayesnet_odds.model.rows.conditions import Parents, assign, read_rows
 MOST_CELLS = 2**20
 """Combinations of the states of the nodes that one action names."""
 
+MOST_CELLS_IN_ALL = 2**24
+"""The same, added up over all the actions."""
+
 MOST_UTILITY = 1e300
 """The size of a utility, so that sums and differences are still doubles."""
 
@@ -58,7 +61,7 @@ def parse_actions(written: object, network: Network) -> Actions:
         return written
     if not isinstance(written, Mapping | None):
         raise CaseError(f"{shown(written)} is not a mapping; write each action as in {_EXAMPLE}")
-    rows, utilities, faults = {}, {}, Faults()
+    rows, utilities, faults, cells = {}, {}, Faults(), 0
     names = [as_name(key, "the name of an action", CaseError) for key in written or ()]
     if (twice := repeated(names)) is not None:
         raise CaseError(f"the action {shown(twice)} comes twice; keep one", twice)
@@ -69,6 +72,13 @@ def parse_actions(written: object, network: Network) -> Actions:
             except Error as error:
                 raise _as_case_error(error).under(name, context=f"for {shown(name)}") from None
             rows[name] = _as_written(value)
+            cells += utilities[name].table.size
+        if cells > MOST_CELLS_IN_ALL:
+            raise TooLargeError(
+                f"there are more than {MOST_CELLS_IN_ALL:,} utilities in all; "
+                "sum some nodes up in one with 'equals', and name that",
+                name,
+            )
     faults.raise_any()
     actions = Actions(rows)
     actions.network, actions.utilities = network, FrozenDict(utilities)

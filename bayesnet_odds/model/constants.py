@@ -17,7 +17,7 @@ from bayesnet_odds.model.formulas.evaluation import Evaluation, RowValue, is_tex
 from bayesnet_odds.model.formulas.parsing import Formula, looks_like_formula
 from bayesnet_odds.model.frozen import Array, FrozenDict, freeze
 from bayesnet_odds.model.names import Names, as_name, candidates, fold, match, repeated, shown
-from bayesnet_odds.model.numbers import parse_number
+from bayesnet_odds.model.numbers import parse_count, parse_number
 
 NAME = re.compile(r"\s*[^\W\d][\w .-]*")
 """What can name a constant."""
@@ -258,10 +258,10 @@ def _from_value(value: object, names: Collection[str]) -> Constant:
 def _from_counts(counts: object, pseudo_count: object) -> Constant:
     if not isinstance(counts, Mapping) or len(counts) < 2:
         raise ModelError("counts needs two states or more; write them as in {yes: 3, no: 17}")
-    added = parse_number(pseudo_count, ModelError)
-    parameters = [parse_number(count, ModelError) + added for count in counts.values()]
-    if not (total := sum(parameters)):
-        raise ModelError("every count is 0; give a pseudo_count above 0")
+    added = parse_count(pseudo_count, ModelError)
+    parameters = [parse_count(count, ModelError) + added for count in counts.values()]
+    if float(total := sum(parameters)) < 1e-30:
+        raise ModelError("every count is 0, or nearly; give a pseudo_count above 0")
     row = _row(_states(counts), tuple([str(parameter / total) for parameter in parameters]))
     by_state = dict(zip(_states(counts), map(float, parameters), strict=True))
     return replace(row, parameters=tuple([by_state[state] for state in row.states]))

@@ -48,6 +48,13 @@ def parse_number(value: object, error: type[Error], signed: bool = False) -> Dec
     return number if number else number.copy_abs()
 
 
+def parse_count(value: object, error: type[Error]) -> Decimal:
+    """Read a number of observations, which need not be whole. Its square must be a double."""
+    if float(count := parse_number(value, error)) > 1e100:
+        raise error(f"{shown(value)} is past the limit of 1e100 for a count; check it")
+    return count
+
+
 def is_number_text(text: str) -> bool:
     return bool(_NUMBER.fullmatch(text))
 

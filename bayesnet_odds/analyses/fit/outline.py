@@ -26,7 +26,7 @@ from bayesnet_odds.model.rows.tables import count_entries
 from bayesnet_odds.model.templates.template import Instance, Template
 from bayesnet_odds.model.wildcards import is_wildcard, nodes_matching
 
-_ARROW = re.compile("->|→")
+_ARROW = re.compile("-{1,3}>|→")
 
 
 class Outline(NamedTuple):
@@ -99,7 +99,7 @@ def _pairs(arrows: object) -> Iterator[tuple[str, str]]:
         for piece in sentence.split(","):
             names = [name.strip() for name in _ARROW.split(piece)]
             chain = names if names[1:] else [*chain[-2:-1], *names]
-            if len(chain) < 2 or not all(chain):
+            if len(chain) < 2 or not all(chain) or "<-" in piece:
                 raise ModelError(f"{shown(sentence.strip())} is not a list of arrows; {advice}")
             yield from itertools.pairwise(chain)
 

@@ -9,6 +9,8 @@ import numpy as np
 
 from bayesnet_odds.model.frozen import Array
 
+_LEAST = np.finfo(float).tiny
+
 
 def beta_rule(a: Array, b: Array, count: int) -> tuple[Array, Array, Array]:
     """Return `count` points x for each Beta(a, b), their complements 1 - x, and ln of the weights.
@@ -18,6 +20,7 @@ def beta_rule(a: Array, b: Array, count: int) -> tuple[Array, Array, Array]:
     x, rest = _points(a, b, count), _points(b, a, count)[..., ::-1]
     nearer_zero = np.where((a <= b)[..., None], x, rest)
     gaps = np.abs(nearer_zero[..., None] - nearer_zero[..., None, :]) + np.eye(count)
+    gaps = np.maximum(gaps, _LEAST)  # past 1e30 observations, doubles cannot tell the points apart
     # A weight is in proportion to 1 / (x (1 - x) P'(x)^2), where P has the points as its roots.
     logs = -np.log(x) - np.log(rest) - 2 * np.log(gaps).sum(axis=-1)
     return x, rest, logs - np.logaddexp.reduce(logs, axis=-1, keepdims=True)
@@ -45,4 +48,5 @@ def _points(a: Array, b: Array, count: int) -> Array:
     factor[..., :1, 0] = a / (a + b)
     factor[..., k, k] = (a + k) / (size + 1) * (a + b + (k - 1)) / (size + 2)
     factor[..., k - 1, k] = k / size * (b + (k - 1)) / (size + 1)
-    return np.asarray(np.linalg.svd(np.sqrt(factor), compute_uv=False)[..., ::-1] ** 2)
+    values = np.linalg.svd(np.sqrt(factor), compute_uv=False)[..., ::-1]
+    return np.asarray(np.maximum(values**2, _LEAST))

@@ -73,7 +73,8 @@ def _obstacle(
         kinds = {builder[parent].kind == "utility" for parent in _parents(draft)}
         if not words or words & _NO_NUMBER or kinds - {draft.is_weighted_sum}:
             return f"{draft.name} is not a table of finite numbers, or a weighted sum of such"
-    if math.prod(_axes(builder, utilities, decisions[0]).shape) > MOST_UTILITIES:
+    shape = _axes(builder, utilities, decisions[0]).shape
+    if math.prod(max(2, size) for size in shape) > MOST_UTILITIES:  # an array has few axes
         return f"the utilities have more than {MOST_UTILITIES:,} combinations of states"
     return None
 

@@ -17,7 +17,7 @@ from bayesnet_odds.model.inputs import is_list, text_of
 from bayesnet_odds.model.names import counted, listing, match, matching_nodes
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
-from bayesnet_odds.model.numbers import parse_number
+from bayesnet_odds.model.numbers import parse_count
 
 Mask = NDArray[np.bool_]
 _LARGEST = 1e100
@@ -191,7 +191,7 @@ class Reader:
     def _weights(self, chunk: Chunk, rows: Rows, name: str) -> Array:
         def read(cell: object) -> float:
             try:
-                return float(parse_number(cell, CaseError))
+                return float(parse_count(cell, CaseError))
             except Error as error:
                 raise error.under(context=f"in the weights {name}") from None
 

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import warnings
 import zipfile
+import zlib
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -30,6 +31,14 @@ if TYPE_CHECKING:
 MOST_UNPACKED = 2**30
 """Bytes in a workbook, once unzipped."""
 
+MOST_ROWS = 2**20
+"""In a sheet, as in Excel. A row is numbered by the file, so a few bytes could claim billions."""
+
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError),
+    *(LookupError, OverflowError, SyntaxError, TypeError, ValueError),
+)
+
 
 def read_excel(
     path: PathLike, nodes: Nodes, sheet: str | None, notes: list[str]
@@ -40,7 +49,7 @@ def read_excel(
             if sum(part.file_size for part in zipfile.ZipFile(file).infolist()) > MOST_UNPACKED:
                 raise TooLargeError("the workbook unzips to over 1 GiB; save it as CSV or Parquet")
             yield from _frames(_Workbook(file), nodes, sheet, notes)
-        except (zipfile.BadZipFile, KeyError, SyntaxError, ValueError):
+        except _DAMAGE:
             raise CaseError(
                 "the file is not a whole .xlsx workbook; save it again, with no password"
             ) from None
@@ -112,11 +121,13 @@ class _Workbook:
 def _cells(sheet: Any) -> Iterator[Any]:
     sheet.reset_dimensions()  # which some programs write too small
     rows = sheet.iter_rows()
-    while True:
+    for passed in itertools.count(0, ROWS_EXAMINED):
         with _quietly():
             some = list(itertools.islice(rows, ROWS_EXAMINED))
         if not some:
             return
+        if passed + len(some) > MOST_ROWS:
+            raise TooLargeError(f"a sheet has over {MOST_ROWS:,} rows; save it as CSV or Parquet")
         yield from some
 
 
