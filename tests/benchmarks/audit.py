@@ -1,4 +1,4 @@
-"""How often an audit raises a false alarm, how often it finds a copied finding, and its speed."""
+"""Auditing a model."""
 
 import argparse
 import time
@@ -8,7 +8,7 @@ import pandas as pd
 
 import bayesnet_odds as bo
 from tests.audited import SETTINGS, findings_to_copy, heart, naive_bayes, table
-from tests.benchmarks.harness import print_row
+from tests.benchmarks.harness import print_row, record
 from tests.shared import SHARED
 
 
@@ -31,7 +31,10 @@ def seconds(case, data):
     return f"{time.process_time() - start:.1f}"
 
 
-def main(tables):
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tables", type=int, default=200)
+    tables = parser.parse_args().tables
     names = ("alarm", "hepar2") if SHARED else ()
     suite = {name: bo.read_case(SHARED / "cases" / "suite" / f"{name}.yaml") for name in names}
     headings = "A pair fails", "A pair or a table fails", "The copy is first", "And it fails"
@@ -52,6 +55,4 @@ def main(tables):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tables", type=int, default=200)
-    main(parser.parse_args().tables)
+    record(main)

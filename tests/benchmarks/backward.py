@@ -1,7 +1,4 @@
-"""Time what rests on the backward pass against one `decompose`.
-
-Run ``python -m tests.benchmarks.backward``.
-"""
+"""The backward pass."""
 
 import math
 import sys
@@ -10,10 +7,10 @@ import bayesnet_odds as bo
 from tests.benchmarks.cases import suite
 from tests.benchmarks.harness import (
     arguments,
-    machine,
     milliseconds,
     print_row,
     race,
+    record,
     summary,
     times,
 )
@@ -39,7 +36,6 @@ def entries(case):
 
 def main():
     options = arguments(__doc__).parse_args()
-    print(machine(), end="\n\n")
     columns = ["Candidates", "`next_evidence`, ms", "Cost", "Entries", "`sensitivity`, ms", "Cost"]
     print_row("Case", *columns, header=True)
     costs = {"next_evidence": [], "sensitivity": []}
@@ -60,4 +56,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    record(main)

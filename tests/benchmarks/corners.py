@@ -1,4 +1,4 @@
-"""Time the slow corners: ``python -m tests.benchmarks.corners``."""
+"""Intervals and large exports."""
 
 import argparse
 import os
@@ -11,7 +11,7 @@ from pathlib import Path
 
 import bayesnet_odds as bo
 from tests.benchmarks.cases import suite
-from tests.benchmarks.harness import machine, milliseconds, print_row
+from tests.benchmarks.harness import milliseconds, print_row, record
 
 
 def timed(work, rounds):
@@ -58,7 +58,6 @@ def main():
     parser.add_argument("--seeds", type=int, nargs="*", default=[41, 42, 43], help="draw the cases")
     seeds = parser.parse_args().seeds
     warnings.simplefilter("ignore")
-    print(machine(), end="\n\n")
     # These come first, as a child's peak memory starts at its parent's.
     mildew = Path(os.environ["BAYESNET_ODDS_SHARED"]) / "cases/suite/mildew.yaml"
     columns = "Seconds", "Processor seconds", "Written, MiB", "Peak memory, MiB"
@@ -78,4 +77,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    record(main)

@@ -1,11 +1,12 @@
-"""How often an estimate is within 1.96 standard errors of the exact weight, on hostile cases."""
+"""Coverage of estimates."""
 
 import argparse
 
-from tests.benchmarks.harness import print_row
+from tests.benchmarks.harness import print_row, record
 from tests.rare import CASES, coverage
 
-if __name__ == "__main__":
+
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=100)
     parser.add_argument("--samples", type=int, default=2000)
@@ -20,3 +21,7 @@ if __name__ == "__main__":
             shares = [f"{(errors <= 1.96).mean():.0%}" for errors in (totals, steps)]
             figures = [*shares, f"{max(*totals, *steps):.1f}"]
         print_row(name, f"{len(totals) / options.seeds:.0%}", *figures)
+
+
+if __name__ == "__main__":
+    record(main)

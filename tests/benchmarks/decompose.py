@@ -1,4 +1,4 @@
-"""Time `decompose` against pyAgrum and pgmpy: ``python -m tests.benchmarks.decompose``."""
+"""A decomposition."""
 
 import sys
 
@@ -10,10 +10,10 @@ from tests.benchmarks import peers
 from tests.benchmarks.cases import suite
 from tests.benchmarks.harness import (
     arguments,
-    machine,
     milliseconds,
     print_row,
     race,
+    record,
     summary,
     times,
 )
@@ -52,7 +52,6 @@ def main():
     parser.add_argument("--no-pgmpy", action="store_true", help="leave out the slowest peer")
     options = parser.parse_args()
 
-    print(machine(), end="\n\n")
     columns = ["Case", "Findings", "Ours, ms", "pyAgrum usual, ms", "Ratio"]
     print_row(*columns, "pyAgrum compiled once, ms", "pgmpy, ms", "Our repeat, ms", header=True)
     ratios, disagreements = {"usual": [], "compiled": [], "pgmpy": []}, []
@@ -93,4 +92,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    record(main)

@@ -1,8 +1,4 @@
-"""The most probable explanation of all unobserved nodes, against pyAgrum's; and noisy causes.
-
-Run as ``python -m tests.benchmarks.explanations``. Both sides start from a loaded network, and find
-the states and their posterior. Our kept plans are cleared before each run.
-"""
+"""The most probable explanations."""
 
 import functools
 import math
@@ -15,10 +11,10 @@ from bayesnet_odds.engine.planning.cache import PLANS
 from tests.benchmarks.cases import suite
 from tests.benchmarks.harness import (
     arguments,
-    machine,
     milliseconds,
     print_row,
     race,
+    record,
     summary,
     times,
 )
@@ -104,9 +100,12 @@ def noisy_causes():
         print_row(present, milliseconds(seconds), ", ".join(best.present), f"{best.posterior:.4g}")
 
 
-if __name__ == "__main__":
+def main():
     chosen = arguments(__doc__).parse_args()
-    print(machine(), end="\n\n")
     against_agrum(chosen)
     if not chosen.names:
         noisy_causes()
+
+
+if __name__ == "__main__":
+    record(main)

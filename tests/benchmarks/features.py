@@ -1,8 +1,4 @@
-"""Time every feature, small and large: ``python -m tests.benchmarks.features``.
-
-The cases are drawn fresh, so that nothing was tuned to them. Each Python call runs after a warm-up
-on the small case, and each command is a whole process.
-"""
+"""Each analysis, view and format."""
 
 import argparse
 import functools
@@ -16,7 +12,7 @@ from pathlib import Path
 import bayesnet_odds as bo
 from bayesnet_odds.views.tables.export import export
 from tests.benchmarks.cases import suite
-from tests.benchmarks.harness import machine, milliseconds, print_row
+from tests.benchmarks.harness import milliseconds, print_row, record
 from tests.models import sampled
 
 SMALL, LARGE = "child", "andes"
@@ -29,14 +25,9 @@ def prepare(name, seed, folder):
     counted = [node.replace(sample_size=100) for node in case.network.nodes]
     case = case.replace(network=bo.Network(counted))
     ((truth, _),) = case.h1.conditions.items()
-    path, data, table = (
-        folder / "case.yaml",
-        sampled(case.network, ROWS[name], 0.2),
-        folder / "all.csv",
-    )
+    path, data = folder / "case.yaml", sampled(case.network, ROWS[name], 0.2)
     rows, result = data[[truth, *list(case.evidence)[:20]]], bo.decompose(case)
     bo.write_case(case, path)
-    data.to_csv(table, index=False)
     rows.to_csv(folder / "rows.csv", index=False)
     features = {}
     for kind in ("yaml", "json", "bif", "net", "xdsl"):
@@ -68,9 +59,11 @@ def prepare(name, seed, folder):
             lambda: bo.decompose(case, order="strongest"),
             ("explain", path, "--order", "strongest"),
         ),
-        "`fit`": (lambda: bo.fit(case.network, data), ("fit", path, table, "-o", "fitted.yaml")),
         "`score`": (lambda: bo.score(case, rows), (*score, "-o", "scored.csv")),
-        "`validate`": (lambda: bo.validate(case, rows, truth), (*score, "--truth", truth)),
+        "`validate`": (
+            lambda: bo.validate(case, rows, truth),
+            ("validate", *score[1:], "--truth", truth),
+        ),
         "Markdown": (lambda: export(result, "markdown"), ("explain", path, "-o", "a.md")),
         "`draw`": (lambda: bo.draw(result).render("png"), ("explain", path, "-o", "a.png")),
         "`waterfall`": (
@@ -93,7 +86,6 @@ def main():
     parser.add_argument("--seed", type=int, default=41, help="draws the cases")
     seed = parser.parse_args().seed
     warnings.simplefilter("ignore")
-    print(machine(), end="\n\n")
     columns = [f"{name}: {way}, ms" for name in ROWS for way in ("Python", "command")]
     print_row("Feature", *columns, header=True)
     with tempfile.TemporaryDirectory() as small, tempfile.TemporaryDirectory() as large:
@@ -116,4 +108,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    record(main)

@@ -1,10 +1,4 @@
-"""EM beside pyAgrum's, its growth with the rows, and published latent classes.
-
-    python -m tests.benchmarks.fit [--peer-iterations N]
-
-Times are processor seconds on one thread. Ours is the whole call of `fit`, with reading and
-planning, over its iterations: each of those is one E step over all the rows.
-"""
+"""Fitting with blanks and hidden nodes."""
 
 import argparse
 import re
@@ -16,7 +10,7 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 import bayesnet_odds as bo
-from tests.benchmarks.harness import machine, milliseconds, print_row, times
+from tests.benchmarks.harness import milliseconds, print_row, record, times
 from tests.benchmarks.peers import agrum_network
 from tests.models import sampled
 from tests.shared import SHARED
@@ -75,7 +69,7 @@ def main():
     outline = [node.replace(table=None) for node in truth.nodes]
     data = sampled(truth, 2000, blanks=0.2)
     ours(outline, data[:50])  # imports
-    print(machine(), "\n\nEM on 2,000 rows of alarm with 20% blanks, and a pseudo-count of 1:\n")
+    print("EM on 2,000 rows of alarm with 20% blanks, and a pseudo-count of 1:\n")
     print_row("", "Iterations", "Seconds", "ms each", "Log-likelihood", header=True)
     runs = {"bayesnet-odds": ours(outline, data), "pyAgrum": agrum(truth, data, most)}
     for name, (network, seconds, count) in runs.items():
@@ -102,4 +96,4 @@ def main():
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        main()
+        record(main)

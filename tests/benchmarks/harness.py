@@ -1,25 +1,34 @@
-"""Time contestants in turn, each in a process of its own with caps on time and memory."""
+"""Time contestants in turn, each in a capped process of its own, and record the tables."""
 
 import argparse
+import compileall
+import contextlib
+import io
 import math
 import multiprocessing
 import os
 import platform
 import statistics
+import sys
 import time
 from importlib.metadata import version
 from pathlib import Path
 
+import bayesnet_odds as bo
+from bayesnet_odds.formats.safe_io import write_file
+from tests.shared import SHARED, WHY
+
+PAGES = Path(__file__).parents[2] / "docs" / "benchmarks"
 MEMORY_CAP = 8 * 2**30
 ROUNDS = 5
 ROUND_SECONDS = 0.05
 
 
-def arguments(description):
+def arguments(description, cap=30):
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("names", nargs="*", help="only these networks")
     parser.add_argument("--seed", type=int, help="draw fresh cases in place of the suite's")
-    parser.add_argument("--cap", type=float, default=30, help="seconds allowed for one run")
+    parser.add_argument("--cap", type=float, default=cap, help="seconds allowed for one run")
     return parser
 
 
@@ -121,3 +130,30 @@ def machine():
     packages = ", ".join(f"{name} {version(name)}" for name in ("numpy", "pyagrum", "pgmpy"))
     processor = names[0] if names else platform.machine()
     return f"{processor}, {os.cpu_count()} cores; Python {platform.python_version()}, {packages}"
+
+
+class _Copying(io.StringIO):
+    """Keeps what is printed, and still shows it at once."""
+
+    def write(self, text):
+        print(text, end="", file=sys.__stdout__, flush=True)
+        return super().write(text)
+
+
+def record(main):
+    """Run a benchmark, and make what it prints its page of the manual, under its title.
+
+    Only a whole run is kept: with any argument, such as a fresh seed, the page stays as it is.
+    """
+    module = sys.modules[main.__module__]
+    is_whole = not sys.argv[1:]
+    if is_whole and SHARED is None:
+        sys.exit(WHY)
+    compileall.compile_dir(Path(bo.__file__).parent, quiet=1)  # as an install has it
+    title, name = module.__doc__.splitlines()[0].rstrip("."), Path(module.__file__).stem
+    with contextlib.redirect_stdout(_Copying()) as page:
+        print(f"# {title}\n\nWritten by `python -m tests.benchmarks.{name}` on {machine()}.")
+        print("[Performance](../performance.md) has the method.\n")
+        main()
+    if is_whole:
+        write_file(PAGES / f"{name}.md", page.getvalue().rstrip() + "\n")

@@ -1,7 +1,4 @@
-"""`learn` beside logistic regression on real tables, and on a large simulated one.
-
-Run ``python -m tests.benchmarks.learn``.
-"""
+"""Learning from a table."""
 
 import argparse
 import multiprocessing
@@ -22,7 +19,7 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import StandardScaler
 
 import bayesnet_odds as bo
-from tests.benchmarks.harness import machine, print_row
+from tests.benchmarks.harness import print_row, record
 
 TARGETS = {
     "heart": "disease",
@@ -101,15 +98,18 @@ def scale(sizes):
             print_row(f"{rows:,}", f"{seconds:.1f}", f"{memory:,.0f}")
 
 
-if __name__ == "__main__":
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", metavar="CSV:TARGET", help="only these tables")
     named = [text.rsplit(":", 1) for text in parser.parse_args().tables]
     warnings.simplefilter("ignore", bo.DataWarning)
-    print(machine(), end="\n\n")
     if named:
         compare({Path(path).stem: (pd.read_csv(path), target) for path, target in named})
     else:
         compare({name: shared_table(name) for name in TARGETS})
         compare({"digits": (datasets.load_digits(as_frame=True).frame, "target")})
         scale([25_000, 50_000, 100_000])
+
+
+if __name__ == "__main__":
+    record(main)

@@ -1,7 +1,4 @@
-"""Noisy causes: `rank`, `decompose` and `next_evidence` against one plain sum in NumPy.
-
-Run as ``python -m tests.benchmarks.noisy``. Each answer is checked against plain sums.
-"""
+"""Noisy causes."""
 
 import argparse
 import functools
@@ -10,7 +7,7 @@ import time
 from pathlib import Path
 
 import bayesnet_odds as bo
-from tests.benchmarks.harness import machine, milliseconds, print_row, times
+from tests.benchmarks.harness import milliseconds, print_row, record, times
 from tests.clinic import Clinic
 
 CASES = Path(__file__).parents[1] / "cases" / "noisy"
@@ -72,11 +69,8 @@ def many_nodes(count):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cpu", action="store_true", help="count processor time, not the clock's")
-    clock = time.process_time if parser.parse_args().cpu else time.perf_counter
-    measure = functools.partial(timed, clock=clock)
-    print(machine(), end="\n\n")
+    argparse.ArgumentParser(description=__doc__).parse_args()
+    measure = functools.partial(timed, clock=time.process_time)
     print_row("Hypotheses", *(f"{size:,}, ms" for size in SIZES), "Growth", header=True)
     for name, make in (("States of one node", many_states), ("Nodes", many_nodes)):
         seconds = [measure(functools.partial(bo.rank, make(size)))[1] for size in SIZES]
@@ -89,4 +83,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    record(main)

@@ -1,7 +1,4 @@
-"""Time the readers against pyAgrum and pgmpy: ``python -m tests.benchmarks.reading``.
-
-BIF is each network as published, and the other formats are as we write them.
-"""
+"""Reading files."""
 
 import gzip
 import math
@@ -11,7 +8,7 @@ import warnings
 from pathlib import Path
 
 import bayesnet_odds as bo
-from tests.benchmarks.harness import arguments, machine, milliseconds, print_row, race, summary
+from tests.benchmarks.harness import arguments, milliseconds, print_row, race, record, summary
 from tests.shared import SHARED, WHY
 
 
@@ -33,11 +30,10 @@ def pgmpy(path):
 
 
 def main():
-    options = arguments(__doc__).parse_args()
+    options = arguments(__doc__, cap=4).parse_args()
     if SHARED is None:
         sys.exit(WHY)
     warnings.simplefilter("ignore")
-    print(machine(), end="\n\n")
     columns = [
         f"{kind}{who}" for kind in ("BIF", "NET") for who in (", ms", ": pyAgrum", ": pgmpy")
     ]
@@ -73,4 +69,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    record(main)

@@ -1,7 +1,4 @@
-"""Many rows and long cases: ``python -m tests.benchmarks.scale``.
-
-pyAgrum works out the same columns for the first 150 rows, and its time is scaled up to all.
-"""
+"""Many rows and long cases."""
 
 import argparse
 import subprocess
@@ -16,7 +13,7 @@ import pandas as pd
 import bayesnet_odds as bo
 from tests.benchmarks import peers
 from tests.benchmarks.cases import suite
-from tests.benchmarks.harness import machine, milliseconds, print_row, race, times
+from tests.benchmarks.harness import milliseconds, print_row, race, record, times
 from tests.models import hidden_chain, sampled, star
 
 ROWS, SAMPLE = 100_000, 150
@@ -121,7 +118,6 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=10**6, help="to take from file to file")
     rows = parser.parse_args().rows
-    print(machine(), end="\n\n")
     against_agrum()
     with tempfile.TemporaryDirectory() as folder:
         print()
@@ -131,4 +127,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    record(main)

@@ -1,19 +1,19 @@
-"""Time whole commands against ``import numpy``: ``python -m tests.benchmarks.startup``."""
+"""Whole commands."""
 
+import argparse
 import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
 
-from tests.benchmarks.harness import machine, milliseconds, print_row, times
-from tests.shared import SHARED, WHY
+from tests.benchmarks.harness import milliseconds, print_row, record, times
+from tests.shared import SHARED
 
 ROUNDS = 7
 
 
 def commands():
-    program = Path(sys.executable).with_name("bayesnet-odds")
+    program = [sys.executable, "-m", "bayesnet_odds"]
     yield 'python -c "import numpy"', [sys.executable, "-c", "import numpy"]
     yield 'python -c "import pgmpy.inference"', [sys.executable, "-c", "import pgmpy.inference"]
     for words in (
@@ -26,12 +26,11 @@ def commands():
         "query munin",
     ):
         command, name, *rest = words.split()
-        yield words, [program, command, SHARED.resolve() / "cases/suite" / f"{name}.yaml", *rest]
+        yield words, [*program, command, SHARED.resolve() / "cases/suite" / f"{name}.yaml", *rest]
 
 
 def main():
-    if SHARED is None:
-        sys.exit(WHY)
+    argparse.ArgumentParser(description=__doc__).parse_args()
     best = {}
     with tempfile.TemporaryDirectory() as folder:
         for _ in range(ROUNDS):
@@ -39,11 +38,10 @@ def main():
                 start = time.perf_counter()
                 subprocess.run(command, check=True, capture_output=True, cwd=folder)
                 best[name] = min(time.perf_counter() - start, best.get(name, float("inf")))
-    print(machine(), end="\n\n")
     print_row("Command", "ms", "Against importing NumPy", header=True)
     for name, seconds in best.items():
         print_row(f"`{name}`", milliseconds(seconds), times(seconds / next(iter(best.values()))))
 
 
 if __name__ == "__main__":
-    main()
+    record(main)

@@ -1,7 +1,4 @@
-"""Time `diagnose` and exact `shapley` against pyAgrum: ``python -m tests.benchmarks.subsets``.
-
-pyAgrum answers a seeded sample of the subsets, and its time is scaled up to all of them.
-"""
+"""Many subsets."""
 
 import itertools
 import math
@@ -15,10 +12,10 @@ from tests.benchmarks import peers
 from tests.benchmarks.cases import suite
 from tests.benchmarks.harness import (
     arguments,
-    machine,
     milliseconds,
     print_row,
     race,
+    record,
     summary,
     times,
 )
@@ -73,7 +70,6 @@ def compare(analysis, cases, subsets_of, cap):
 def main():
     options = arguments(__doc__).parse_args()
     cases = list(suite(options.names, options.seed))
-    print(machine(), end="\n\n")
     compare("diagnose", cases, diagnosis_subsets, options.cap)
     shorter = [
         (name, case.replace(evidence=dict(list(case.evidence.items())[:PLAYERS])))
@@ -84,4 +80,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    record(main)

@@ -1,7 +1,4 @@
-"""Wide networks: the total against cotengra, two cores against one, a chain against its total.
-
-Run as ``python -m tests.benchmarks.wide``. It needs Linux, to choose the cores, and two of them.
-"""
+"""Wide networks."""
 
 import argparse
 import math
@@ -20,7 +17,7 @@ from bayesnet_odds.engine.planning import pruning
 from bayesnet_odds.engine.planning.cache import PLANS
 from bayesnet_odds.engine.problem import Subproblem
 from bayesnet_odds.inference.joint import problem_of
-from tests.benchmarks.harness import machine, milliseconds, print_row, summary, times
+from tests.benchmarks.harness import milliseconds, print_row, record, summary, times
 from tests.shared import SHARED, WHY, expected
 
 ROUNDS = 3
@@ -129,10 +126,10 @@ def main():
     answers = expected("uai")
     names = only or [name for name in answers if name.startswith(("grid", "pedigree", "speech"))]
     cases = {name: bo.read_case(SHARED / "uai" / f"{name}.yaml") for name in names}
-    print(f"{machine()}, cotengra {cotengra.__version__}\n")
+    print(f"The peer is cotengra {cotengra.__version__}.\n")
     totals({name: case for name, case in cases.items() if "speech" not in name}, answers)
     chains(cases, answers)
 
 
 if __name__ == "__main__":
-    main()
+    record(main)

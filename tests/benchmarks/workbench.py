@@ -1,5 +1,6 @@
-"""Time clicks in a browser, and load the API: ``python -m tests.benchmarks.workbench``."""
+"""The workbench."""
 
+import argparse
 import json
 import os
 import shutil
@@ -11,19 +12,25 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+
 import bayesnet_odds as bo
-from tests.benchmarks.harness import machine, milliseconds, print_row, times
+from bayesnet_odds.editing.workspace import Workspace
+from tests.benchmarks.growth import clinic
+from tests.benchmarks.harness import milliseconds, print_row, record, times
 from tests.serving import Served
-from tests.shared import SHARED, WHY
+from tests.shared import SHARED
 
 CASES = ("cases/suite/alarm", "cases/suite/hepar2", "noisy/positives_10", "cases/suite/munin")
+EDITED = ("alarm", "hepar2", "munin")
 CLICKS, REQUESTS, CLIENTS = 12, 10_000, 16
 
 # From the click until the factors and every bar are new, and the browser has laid them out.
 CLICK = """button => new Promise(done => {
   const page = document.getElementById("page"), start = performance.now();
   page.addEventListener("shown", function check() {
-    if (page.querySelector(":is(#board, #conclusion, #panel) [data-pending], #conclusion[data-pending]")) return;
+    if (page.querySelector(":is(#board, #conclusion, #panel) [data-pending]")) return;
+    if (page.querySelector("#conclusion[data-pending]")) return;
     page.removeEventListener("shown", check);
     page.offsetHeight;
     done((performance.now() - start) / 1000);
@@ -90,6 +97,45 @@ def click_table(folder):
             print_row(path.stem, milliseconds(usual), milliseconds(max(seconds)), f"{ratio:.2f}x")
 
 
+def edits(path):
+    """Time the server's answer to some edits, with the node's form open, and to whole tabs."""
+    node = next(node for node in bo.read_network(path).nodes if len(node.states) == 2)
+    field = Workspace(path).form(node.name).grid.rows[0].fields[0].id
+    steps = [
+        ("set_fields", {"ids": [field], "texts": ["0.37"]}),
+        ("add_node", {"name": "Added"}),
+        ("add_arrow", {"parent": node.name, "node": "Added"}),
+        ("undo", {}),
+    ]
+    with Served(path) as server:
+
+        def seconds(action, view, values):
+            start = time.perf_counter()
+            status, reply = server.act(action, view, **values)
+            assert status == 200, reply
+            return time.perf_counter() - start
+
+        seconds("wait", {}, {})
+        found = [seconds(action, {"node": node.name}, values) for action, values in steps]
+        return found + [seconds("wait", {"tab": tab}, {}) for tab in ("next", "trust")]
+
+
+def edit_table(folder):
+    cases = {f"{count} findings": clinic_case(count) for count in (15, 150)}
+    cases |= {name: bo.read_case(SHARED / f"cases/suite/{name}.yaml") for name in EDITED}
+    columns = "Set a number", "Add a node", "Add an arrow", "Undo", "Next tab", "Trust tab"
+    print_row("The server's answer, ms", *columns, header=True)
+    for name, case in cases.items():
+        bo.write_case(case, path := Path(folder, f"edited {name}.yaml"))
+        print_row(name, *map(milliseconds, edits(path)))
+
+
+def clinic_case(findings):
+    network = clinic(findings, np.random.default_rng(7))
+    tests = [name for name in network if name[0] in "ABCML"][::2]
+    return bo.Case(network, "Ill=flu", evidence=bo.simulate(network, 1)[tests].iloc[0].to_dict())
+
+
 def resident_mebibytes(process):
     pages = int(Path(f"/proc/{process.pid}/statm").read_text().split()[1])
     return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
@@ -132,20 +178,20 @@ def api_table(folder):
         wrong = load(server, bodies, REQUESTS)
         seconds, after = time.perf_counter() - start, resident_mebibytes(server.process)
     print(
-        f"\n{REQUESTS:,} requests from {CLIENTS} clients took {seconds:.0f} s, with {wrong} errors. "
-        f"The server's memory went from {before:.1f} to {after:.1f} MiB."
+        f"\n{REQUESTS:,} requests from {CLIENTS} clients took {seconds:.0f} s, "
+        f"with {wrong} errors. The server's memory went from {before:.1f} to {after:.1f} MiB."
     )
 
 
 def main():
-    if SHARED is None:
-        sys.exit(WHY)
-    print(machine(), end="\n\n")
+    argparse.ArgumentParser(description=__doc__).parse_args()
     with TemporaryDirectory() as folder:
         click_table(folder)
+        print()
+        edit_table(folder)
         print()
         api_table(folder)
 
 
 if __name__ == "__main__":
-    main()
+    record(main)
