@@ -6,6 +6,7 @@ smooth. The probabilities of all the readings must come to 1, so a peak cannot b
 """
 
 import contextlib
+import functools
 import math
 from collections.abc import Callable, Iterator
 from statistics import NormalDist
@@ -131,9 +132,7 @@ class _Panels:
 
     def _add_pending(self) -> None:
         low, high = self.pending.T[..., None]
-        nodes = chebyshev.chebpts2(_POINTS)
-        to_coefficients = np.linalg.inv(chebyshev.chebvander(nodes, _POINTS - 1))
-        weights = chebyshev.chebval(1, chebyshev.chebint(to_coefficients, lbnd=-1))
+        nodes, weights, to_coefficients = _rule()
         # The outer points lie just inside, as a density may jump or be infinite at a cut.
         points = low + (high - low) * ((nodes + 1) / 2).clip(1e-9, 1 - 1e-9)
         points = points.clip(np.nextafter(low, np.inf), np.nextafter(high, -np.inf))
@@ -145,6 +144,15 @@ class _Panels:
         self.sums = np.concatenate([self.sums.reshape(-1, sums.shape[1]), sums])
         self.errors = np.concatenate([self.errors.reshape(-1, sums.shape[1]), errors])
         self.readings_left -= points.size
+
+
+@functools.cache
+def _rule() -> tuple[Array, Array, Array]:
+    """Return a panel's points and weights, and what turns values there into coefficients."""
+    nodes = chebyshev.chebpts2(_POINTS)
+    to_coefficients = np.linalg.inv(chebyshev.chebvander(nodes, _POINTS - 1))
+    weights = chebyshev.chebval(1, chebyshev.chebint(to_coefficients, lbnd=-1))
+    return nodes, weights, to_coefficients
 
 
 def _quantiles(distribution: Distribution, tails: Array, parameter: object = math.nan) -> Array:

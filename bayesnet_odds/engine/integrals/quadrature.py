@@ -10,6 +10,7 @@ The constants that come from counts are integrated here too: by an exact rule if
 `unknowns`), and otherwise by panels.
 """
 
+import functools
 import itertools
 import math
 from collections.abc import Collection, Iterator, Sequence
@@ -109,6 +110,13 @@ def refined_grids(
     return grids[: len(parameters)]
 
 
+@functools.cache
+def _rule() -> tuple[Array, Array, Array]:
+    """Return a panel's points and weights, and the two highest Legendre polynomials there."""
+    nodes, weights = np.polynomial.legendre.leggauss(_ORDER)
+    return nodes, weights, np.polynomial.legendre.legvander(nodes, _ORDER - 1)[:, -2:]
+
+
 class Grid:
     """The panels of one parameter. Its points are theirs, and then those of fixed priors."""
 
@@ -153,7 +161,7 @@ class Grid:
             if len(lengths) and np.isinf(lengths[tail]):
                 lengths[tail] = lengths[beside]
         self.lengths, span = lengths, lengths[:, None]
-        nodes, weights = np.polynomial.legendre.leggauss(_ORDER)
+        nodes, weights, _ = _rule()
         outward, inward = span * 4.0 ** np.arange(_ORDER), span / 4.0 ** np.arange(_ORDER)
         with np.errstate(invalid="ignore"):  # in the branches not taken
             in_lumps = [high + span - outward, low - span + outward, low + inward, high - inward]
@@ -234,8 +242,7 @@ class Grid:
         terms /= np.maximum(terms.sum(axis=1, keepdims=True), 1)
         terms = terms.reshape(-1, count, _ORDER)
         # In a smooth panel, the two highest Legendre coefficients vanish.
-        nodes, _ = np.polynomial.legendre.leggauss(_ORDER)
-        highest = np.polynomial.legendre.legvander(nodes, _ORDER - 1)[:, -2:]
+        *_, highest = _rule()
         errors = np.abs(terms @ highest).sum(axis=2) + self._hidden_bends(terms)
         errors[:, self.is_lump] = _ORDER * np.ptp(terms[:, self.is_lump], axis=2)
         is_too_short = self.lengths < 256 * np.spacing(
