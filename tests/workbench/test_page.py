@@ -415,6 +415,8 @@ def test_unsaved_work_is_named_on_leaving_and_can_be_discarded(serve, visit, tmp
 
 def test_the_likeliest_fault_is_offered_and_a_broken_file_keeps_the_page(serve, visit):
     tab = visit(server := serve("car.yaml"))
+    assert "Left out" in tab.text("#panel")
+    assert "--among" not in tab.text("#panel")
     tab.click("Ledger")
     tab.click(tab.page.locator("#panel .offers button").first)
     tab.click("Save")

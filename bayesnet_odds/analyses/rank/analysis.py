@@ -21,7 +21,7 @@ from bayesnet_odds.inference.arguments import require_case
 from bayesnet_odds.inference.impossible import impossible_outright
 from bayesnet_odds.inference.joint import overlap_and_gap
 from bayesnet_odds.inference.logarithms import logits_of, nan_to_none
-from bayesnet_odds.inference.notes import finding_notes
+from bayesnet_odds.inference.notes import Advised, finding_notes
 from bayesnet_odds.inference.posteriors import Mixture
 from bayesnet_odds.inference.priors import (
     missing_priors,
@@ -128,11 +128,9 @@ def rank(
         if ways := list(compress(("several can be true", "all can be false"), holds)):
             notes.append(f"Of these {listing(ways)}, so their probabilities need not sum to 1.")
     if left_out:
-        notes.append(
-            "Left out, as the most probable state of each node beforehand: "
-            f"{listing(list(map(str, left_out)), most=5)}. To rank all of a node's states, "
-            "name it with among (--among)."
-        )
+        names = listing(list(map(str, left_out)), most=5)
+        fact = f"Left out, as the most probable state of each node beforehand: {names}."
+        notes.append(Advised(fact, "To rank all of a node's states, name it with among (--among)."))
     notes += [*raised, *moved, *_notes(hypotheses, logits is not None), *finding_notes(case)]
     return Ranking(case, tuple(hypotheses), tuple(notes), tuple(map(str, left_out)))
 
