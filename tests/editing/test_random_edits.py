@@ -84,6 +84,12 @@ def test_random_edits(workspace, seed):
             assert "fitted into" not in str(error)  # noqa: PT017
             assert (workspace.text, workspace.case) == (texts[-1], before)
             continue
+        if any("nothing uses it" in warning for warning in workspace.warnings):
+            with pytest.raises(bo.ModelError, match="nothing uses it"):
+                read_back(workspace)
+            with pytest.raises(bo.ModelError, match="use or delete it"):
+                workspace.save()  # what would not load is never written
+            workspace.undo()
         if workspace.text != texts[-1]:
             texts.append(workspace.text)
         if workspace.case:
