@@ -9,7 +9,7 @@ templates:
       First: {label: First allele, states: alleles, table: alleles}
       Second: {label: Second allele, states: alleles, table: alleles}
       Typed:
-        label: Typed
+        label: Has the reported alleles
         parents: [First, Second]
         equals: "{First, Second} == {one, two}"
       Passed:

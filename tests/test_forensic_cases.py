@@ -94,6 +94,8 @@ def test_the_total_is_the_closed_form(model, sizes, counted, tmp_path):
 def test_what_is_given_in_every_instance_is_said_once(tmp_path):
     (tmp_path / "case.yaml").write_text(yaml.safe_dump(paternity([5] * 4)[0], sort_keys=False))
     case = bo.read_case(tmp_path / "case.yaml")
-    assert "Given Typed: yes in all 8 instances of Adult\n" in str(bo.decompose(case))
+    assert "Given Has the reported alleles: yes in all 8 instances of Adult\n" in str(
+        bo.decompose(case)
+    )
     for given in ({**case.given, "M0.Man.Typed": "no"}, dict(list(case.given.items())[1:])):
         assert "in all" not in str(bo.decompose(case.replace(given=given)))

@@ -216,6 +216,14 @@ def test_the_authors_case_prints_as_the_statement(visit, has_script):
     assert "Theledger" not in text
 
 
+def test_each_printed_page_has_the_reference_as_text(visit):
+    reference = '24/7 "</style>\\'
+    page = visit(case_of("burglary").replace(statement={"reference": reference}))
+    sheets = printed(page)
+    assert "Propositions" in sheets[0]
+    assert all(reference in text for text in sheets)
+
+
 def test_a_changed_case_prints_its_changes_first_and_nothing_to_sign(visit):
     page = visit(case := sourced(14))
     type_prior(page, "10%")

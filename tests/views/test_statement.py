@@ -7,6 +7,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 import lxml.html
+import numpy as np
 import pytest
 
 import bayesnet_odds as bo
@@ -241,3 +242,13 @@ def test_a_prior_that_could_reverse_the_conclusion_is_named():
     said = text(without_network(bo.read_case(EXAMPLES / "coin.yaml")))
     assert "But the prior on Bias can tip it the other way" in said
     assert "the concentration of the prior on Bias" in said
+
+
+def test_a_long_table_is_named_on_each_page_and_its_numbers_in_full():
+    causes = [bo.Node(name, table=0.5) for name in "HABCD"]
+    table = np.linspace(0.1, 0.9, 32).reshape([2] * 5)
+    sign = bo.Node("Sign", parents=list("HABCD"), table=np.stack([table, 1 - table], axis=-1))
+    case = bo.Case(bo.Network([*causes, sign]), "H=yes", evidence={"Sign": "yes"})
+    said = lines(without_network(case))
+    assert "Sign, if | yes | no" in said
+    assert not [line for line in said if " more |" in line]

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from bayesnet_odds.inference.active_paths import shared_unknowns
 from bayesnet_odds.model.names import counted
 from bayesnet_odds.model.network import Network
 from bayesnet_odds.model.node import Node
@@ -251,6 +252,7 @@ def _orientation(excerpt: Excerpt) -> tuple[str, float]:
     graph.add_nodes_from(excerpt.nodes)
     acyclic: Any = nx.condensation(graph) if excerpt.folds else graph  # folds can make cycles
     layers = Counter({i: len(nodes) for i, nodes in enumerate(nx.topological_generations(acyclic))})
+    layers[0] += len(shared_unknowns(excerpt.network, set(excerpt.nodes)))  # they get cards too
     depth, breadth = len(layers), max(layers.values())
     sizes = {"TB": (165 * breadth, 130 * depth), "LR": (200 * depth, 110 * breadth)}
     fit = {way: max(width, 0.9 * height, 900) for way, (width, height) in sizes.items()}

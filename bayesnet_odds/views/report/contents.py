@@ -53,6 +53,7 @@ def contents(analyses: ReportAnalyses, drawing: Live | None) -> dict[str, Any]:
         "analyses": analyses,
         "result": result,
         "case": case,
+        "reference": list(map(ord, wording.printable(case.statement.reference or ""))),
         "names": names,
         "claims": claims,
         "total": formatting.spelled(formatting.factor(result.weight, case.scale)),

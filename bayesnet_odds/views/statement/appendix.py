@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from bayesnet_odds.inference.active_paths import bearing_tables
 from bayesnet_odds.inference.d_separation import relevant_nodes
@@ -29,7 +30,8 @@ MOST_NUMBERS = 6_000
 MOST_TABLES = 600
 """That are printed, and again that are listed as left out."""
 
-_MOST_WORKED_OUT = 40  # numbers that are shown beside the formula which gives them all
+_SHORT = 12  # rows of a table that is kept on one page
+_MOST_WORKED_OUT = 24  # numbers that are shown beside the formula which gives them all
 _CELLS_PER_NUMBER = 100_000  # finding when each row applies reads every cell of its table
 
 
@@ -132,13 +134,22 @@ def _node(
         notes = node_notes(node, names)
     else:
         sheet = node_table(node, names)
-        yield from (sheet, *sheet.parts)
+        yield from (_with_name(part, node) for part in (sheet, *sheet.parts))
         notes = list(sheet.notes)
     if others:
         notes.append(
             f"The same holds, in its own part of the model, for {names_of(network, others)}."
         )
     yield from (Paragraph(note, "note") for note in notes)
+
+
+def _with_name(sheet: Sheet, node: Node) -> Sheet:
+    """Name the node in a long table's headings, which are repeated on each of its pages."""
+    first, *others = sheet.columns
+    if len(sheet.rows) <= _SHORT:
+        return sheet
+    heading = f"{wording.node_words(node)}, {first.heading.lower()}"
+    return replace(sheet, columns=[Column(heading, first.align), *others])
 
 
 def _constants(network: Network, names: ConstantNames) -> Iterator[Block]:
@@ -155,7 +166,8 @@ def _constants(network: Network, names: ConstantNames) -> Iterator[Block]:
         rows.append(cells(words, _value(network.constants[name]), Text(first, others)))
     if rows:
         yield Heading("Numbers that have names", 2)
-        yield Sheet([Column(heading, "left") for heading in ("Number", "Value", "Source")], rows)
+        sheet = Sheet([Column(heading, "left") for heading in ("Number", "Value", "Source")], rows)
+        yield sheet if any(row[2] != Text("", []) for row in rows) else sheet.with_columns([0, 1])
     if left_out:
         yield Paragraph(f"For lack of room, {left_out:,} more are left out.", "note")
     if network.unknowns:
@@ -168,7 +180,7 @@ def _constants(network: Network, names: ConstantNames) -> Iterator[Block]:
 
 def _value(value: object) -> str:
     if isinstance(value, Mapping):
-        return "; ".join(f"{state}: {_value(number)}" for state, number in value.items())
+        return "; ".join(f"{state}:\u00a0{_value(number)}" for state, number in value.items())
     if isinstance(value, tuple):
         return "; ".join(map(_value, value))
     return (

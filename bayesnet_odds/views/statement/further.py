@@ -62,15 +62,17 @@ def _one_at_a_time(result: Decomposition, found: Sensitivity) -> Iterator[Block]
         )
         rows = [
             cells(
-                entry_words(case.network, entry),
+                entry_words(case.network, entry, is_full=True),
                 formatting.with_powers(formatting.plain(entry.value)),
                 " to ".join(formatting.with_powers(formatting.plain(end)) for end in entry.span),
                 _from_to(*(factor_words(end, case.scale) for end in (entry.low, entry.high))),
             )
             for entry in entries
         ]
-        headings = ("Value", "Changed over", "Range of the factor")
-        yield Sheet([Column("Number", "left"), *map(Column, headings)], rows)
+        columns = [Column("Number", "left"), Column("Value"), Column("Changed over")]
+        # A range that names both propositions is long, and only a column on the left may wrap.
+        ranges = Column("Range of the factor", "left" if low < 0 < high else "right")
+        yield Sheet([*columns, ranges], rows)
     yield from (Paragraph(note, "note") for note in wording.for_reader(found.notes))
 
 

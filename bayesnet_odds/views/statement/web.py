@@ -35,6 +35,7 @@ _RULES = {
     ":is(td,th)": f"border-bottom:1px solid {theme.FAINT};padding:.25em .5em;vertical-align:top",
     "thead": f"background:{theme.GRID};break-after:avoid",
     ":is(tr,figure,.signature)": "break-inside:avoid",
+    "table:not(:has(tr:nth-child(13)))": "break-inside:avoid",
     ".pairs": "font-size:inherit",
     ".pairs th": "text-align:left;width:8em",
     ".signature td": "height:2.6em",

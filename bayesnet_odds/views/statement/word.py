@@ -107,9 +107,11 @@ class _Writer:
                 self.table(sheet, _TO_SIGN_IN)
             case Sheet():
                 self.table(block)
-        # Word joins tables that touch, and must not end a document with one.
+        # Word joins tables that touch, and must not end a document with one. The last paragraph
+        # is flat, so that it cannot start a blank page.
         if isinstance(block, Sheet | Signature) and isinstance(following, Sheet | None):
-            self.append(self.paragraph("", "Statement Cell"))
+            flat = '<w:spacing w:before="0" w:after="0" w:line="1" w:lineRule="exact"/>'
+            self.append(self.paragraph("", "Statement Cell", "" if following else flat))
 
     def append(self, xml: str) -> Any:
         """Add an element. python-docx's own calls take time in proportion to the document."""

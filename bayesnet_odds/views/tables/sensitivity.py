@@ -39,12 +39,14 @@ _ARGUMENTS: dict[str | None, str] = {
 }
 
 
-def entry_words(network: Network, entry: Entry) -> str:
-    """Say which number an entry is."""
+def entry_words(network: Network, entry: Entry, is_full: bool = False) -> str:
+    """Say which number an entry is. Unless that `is_full`, a long condition is cut."""
     if _is_constant(entry):
-        return _constant_words(network, entry)
+        return _constant_words(network, entry, is_full)
     node = network[entry.node]
-    condition = listing(_condition_words(network, entry), most=3)
+    condition = listing(
+        _condition_words(network, entry), most=len(entry.condition) if is_full else 3
+    )
     is_else = entry.row in ("else", "leak") and (len(entry.condition) > 1 or not condition)
     if not node.definition.is_continuous:
         subject = wording.finding_words(node, entry.state or "")
@@ -71,11 +73,11 @@ def _is_constant(entry: Entry) -> bool:
     return entry.state is None or entry.row == ROW_CONSTANT
 
 
-def _constant_words(network: Network, entry: Entry) -> str:
+def _constant_words(network: Network, entry: Entry, is_full: bool) -> str:
     """Name a constant by its label or, if it only holds a template's number, by its first use."""
     words = ConstantNames(network)(entry.node)
     if words is None and (use := next(_uses(network, entry), None)):
-        return entry_words(network, use) + _IN_EACH
+        return entry_words(network, use, is_full) + _IN_EACH
     words = f"the constant {entry.node}" if words in (None, entry.node) else str(words)
     return words if entry.state is None else f"{words}: {entry.state}"
 
