@@ -125,7 +125,7 @@ class Mixture:
         path = self.folder / "whole.json"
         path.write_text(json.dumps(self.document | {"nodes": nodes}))
         drawn = bo.simulate(bo.read_network(path), count).drop(columns="Bias", errors="ignore")
-        is_blank = np.randoself.default_rng(0).random(drawn.shape) < blanks
+        is_blank = np.random.default_rng(0).random(drawn.shape) < blanks
         return drawn.mask(is_blank).assign(H=drawn["H"])
 
     @property
