@@ -47,8 +47,14 @@ def test_a_command_loads_no_slow_library_and_not_every_view(command):
     assert not inside("analyses", modules) & {"audit", "fit", "learn"}
 
 
-def test_a_normal_measurement_needs_no_scipy():
+def test_normal_measurements_need_no_scipy():
     assert not SLOW_LIBRARIES & loaded_by_command("next examples/car.yaml")
+    linked = """import bayesnet_odds as bo
+x = bo.Node("X", parents="H", measurement={"H=yes": "normal(1, 1)", "else": "normal(0, 1)"})
+y = bo.Node("Y", parents="X", measurement="normal(2 * X, 1)")
+case = bo.Case(bo.Network([bo.Node("H", table=0.5), x, y]), "H=yes", evidence={"Y": 1})
+bo.sensitivity(case), bo.simulate(case, 10)"""
+    assert not {"networkx", "scipy"} & loaded_by(linked)
 
 
 def test_the_package_alone_loads_nothing_and_still_lists_its_names():

@@ -193,8 +193,6 @@ def linked_sets(
     varied: Mapping[int, VariedRow],
 ) -> dict[int, LinkedSet]:
     """Return the sets that some findings need, each under the position of one of its members."""
-    from networkx.utils import UnionFind
-
     measured = {v: Measured(readings[v], switches[v]) for v in readings if switches[v] is not False}
     needed_from, known_from = dict.fromkeys(measured, 0), {}  # rows of the batch
     for variable, (_, switch) in measured.items():
@@ -203,14 +201,31 @@ def linked_sets(
         elif isinstance(batch, Prefixes):
             needed_from[variable] = known_from[variable] = int(switch[1])
     links: dict[int, list[int]] = {}
-    joined: UnionFind[int] = UnionFind()
     for child, parents in reversed(list(network.linked_measurements.items())):
         if (row := needed_from.get(child)) is not None:
             links[child] = [p for p in parents if known_from.get(p, math.inf) > row]
             for parent in links[child]:
                 needed_from[parent] = min(row, needed_from.get(parent, row))
-                joined.union(child, parent)
-    sets: dict[int, dict[int, list[int]]] = {}
-    for member in reversed(links):
-        sets.setdefault(joined[member], {})[member] = links[member]
-    return {v: LinkedSet(network, batch, members, measured, varied) for v, members in sets.items()}
+    return {
+        members[-1]: LinkedSet(network, batch, {m: links[m] for m in members}, measured, varied)
+        for members in connected(dict(reversed(links.items())))
+    }
+
+
+def connected(links: Mapping[int, Sequence[int]]) -> list[list[int]]:
+    """Part measurements, each with its parents, into the sets that those links join, in order."""
+    leaders = {member: member for member in links}
+
+    def leader(member: int) -> int:
+        while (above := leaders[member]) != member:
+            leaders[member] = leaders[above]  # which shortens the next search
+            member = above
+        return member
+
+    for child, parents in links.items():
+        for parent in parents:
+            leaders[leader(child)] = leader(parent)
+    sets: dict[int, list[int]] = {}
+    for member in links:
+        sets.setdefault(leader(member), []).append(member)
+    return list(sets.values())

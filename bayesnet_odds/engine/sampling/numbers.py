@@ -71,6 +71,9 @@ def draw_forwards(
 
 def _random(row: Distribution, arguments: list[Any], size: int, rng: np.random.Generator) -> Array:
     """Draw from a row's family. Where its arguments are out of range, the result is NaN."""
+    if row.name == "normal":  # which needs no SciPy
+        mean, sd = arguments
+        return np.where(sd >= 0, mean + sd * rng.standard_normal(size), np.nan)
     from scipy import stats
 
     family = row.family

@@ -8,6 +8,7 @@ import numpy as np
 from bayesnet_odds.engine.batch import Key
 from bayesnet_odds.engine.contraction.potential import LOGARITHMS
 from bayesnet_odds.engine.integrals.jacobi import dirichlet_draws
+from bayesnet_odds.engine.integrals.linked import connected
 from bayesnet_odds.engine.integrals.quadrature import refined_grids
 from bayesnet_odds.engine.problem import Problem, Subproblem
 from bayesnet_odds.engine.sampling.numbers import (
@@ -47,7 +48,9 @@ class Simulator:
         self._network = network = problem.network
         batch = problem.all_on()
         above = self._ancestors([*problem.conditions, *(o.variable for o in problem.observations)])
-        self._linked = [variable for variable in network.linked_measurements if variable in above]
+        self._linked = connected(
+            {v: p for v, p in network.linked_measurements.items() if v in above}
+        )
         informed = self._informed(above)
         self._free = {n: u for n, u in network.unknowns.items() if n not in informed}
         problem.unknowns = {n: u for n, u in problem.unknowns.items() if n in informed}
@@ -72,8 +75,9 @@ class Simulator:
         states = self._sampler.draw(rows, rng)
         numbers: Numbers = {v: np.full(rows, reading[0]) for v, reading in readings.items()}
         numbers |= {grid.parameter: draw_parameter(grid, states, rng) for grid in self._grids}
-        if not readings.keys() >= set(self._linked):
-            numbers |= draw_linked(network, self._linked, readings, states, rows, rng)
+        for members in self._linked:
+            if not readings.keys() >= set(members):
+                numbers |= draw_linked(network, members, readings, states, rows, rng)
         for variable in self._order:
             uses = network.unknown_degrees.get(variable, ())
             used = {name: constants[name] for name in uses if name in constants}
