@@ -69,7 +69,7 @@ class Consultation:
         self.among, self.memory, self.source, self.encoding = among, memory, source, encoding
         self.case, self.skipped, self.path = case, frozenset[str](), ""
         self.history: list[tuple[Case, frozenset[str]]] = []  # as they were before each change
-        self._outlook: tuple[Case, NextEvidence] | None = None
+        self._next_evidence: tuple[Case, NextEvidence] | None = None
 
     def ranking(self) -> Ranking:
         """Rank the hypotheses on the answers so far."""
@@ -79,19 +79,19 @@ class Consultation:
         """Rank the actions on the answers so far, if there are any and that can be done yet."""
         try:
             return decide(self.case, memory=self.memory) if self.case.actions else None
-        except CaseError:  # for want of a prior or a table, which the outlook's notes say
+        except CaseError:  # for want of a prior or a table, as the notes of `next_evidence` say
             return None
 
-    def outlook(self) -> NextEvidence:
+    def next_evidence(self) -> NextEvidence:
         """Rank all that could be asked next, whether it was skipped or not."""
-        if self._outlook is None or self._outlook[0] is not self.case:
+        if self._next_evidence is None or self._next_evidence[0] is not self.case:
             found = next_evidence(self.case, among=self.among, memory=self.memory)
-            self._outlook = self.case, found
-        return self._outlook[1]
+            self._next_evidence = self.case, found
+        return self._next_evidence[1]
 
     def next_question(self) -> Question | None:
         """Return the best question that was not skipped, if any is worth asking."""
-        reasons, network = self.outlook(), self.case.network
+        reasons, network = self.next_evidence(), self.case.network
         useful = [c.node for c in reasons.candidates if c.is_worth_asking]
         # What has no value cannot be said to be worth a cost.
         useful += [n for n in reasons.unranked if not (reasons.has_values and network[n].cost)]

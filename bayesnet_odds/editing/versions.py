@@ -87,7 +87,7 @@ class Model:
         return names
 
 
-class Step(NamedTuple):
+class UndoPoint(NamedTuple):
     """All that undo must keep of a version."""
 
     text: str
@@ -102,8 +102,8 @@ class Version:
     changes: Document = field(default_factory=dict)
 
     @property
-    def step(self) -> Step:
-        return Step(self.model.text, self.changes)
+    def undo_point(self) -> UndoPoint:
+        return UndoPoint(self.model.text, self.changes)
 
     @cached_property
     def document(self) -> Document:

@@ -16,7 +16,7 @@ from bayesnet_odds.editing.storage import (
     stamp_of,
     unused_yaml_path,
 )
-from bayesnet_odds.editing.versions import Model, Step, Version
+from bayesnet_odds.editing.versions import Model, UndoPoint, Version
 from bayesnet_odds.errors import Error
 from bayesnet_odds.formats.native.document import case_document
 from bayesnet_odds.formats.native.yaml_text import dump_yaml
@@ -76,8 +76,8 @@ class Workspace:
         self.case: Case | None = None
         self.was_recovered = False
         self.draft_problem: Error | None = None
-        self._past: list[Step] = []
-        self._future: list[Step] = []
+        self._past: list[UndoPoint] = []
+        self._future: list[UndoPoint] = []
         self._draft = Draft(self.path)
         self._file, self._file_digest = Contents(""), digest_of("")
         self._stamp: Stamp = None
@@ -88,7 +88,7 @@ class Workspace:
         self.case = self._version.case
         if not read_only and (draft := self._draft.recover()) and draft[1] != self.text:
             self._origin, self.was_recovered = draft[0], True
-            self._past.append(self._version.step)
+            self._past.append(self._version.undo_point)
             self._version = self._loaded(draft[1])
         self._changed()
 
@@ -212,7 +212,7 @@ class Workspace:
         if side == "file":
             self._go_on(self._loaded(self._file.text))
         else:
-            self._past.append(Step(self._file.text, {}))
+            self._past.append(UndoPoint(self._file.text, {}))
             self._changed()
 
     def _sound(self) -> Version:
@@ -228,18 +228,18 @@ class Workspace:
         return Version(Model(text, self.target, self.encoding))
 
     def _go_on(self, version: Version) -> None:
-        self._past.append(self._version.step)
+        self._past.append(self._version.undo_point)
         self._future.clear()
         self._version = version
         self._changed()
 
-    def _move(self, source: list[Step], destination: list[Step]) -> None:
+    def _move(self, source: list[UndoPoint], destination: list[UndoPoint]) -> None:
         if not source:
             return
         (text, changes), model = source[-1], self._version.model
         if text != model.text:
             model = self._loaded(text).model
-        destination.append(self._version.step)
+        destination.append(self._version.undo_point)
         source.pop()
         self._version = Version(model, changes)
         self._changed()

@@ -60,12 +60,12 @@ def standing(ranking: Ranking, decision: Decision | None) -> Sheet:
     return sheet.with_columns([0, 1, 4, 5]) if whole.columns[3:] else sheet  # the posterior
 
 
-def closing(outlook: NextEvidence, skipped: Set[str]) -> list[str]:
+def closing(result: NextEvidence, skipped: Set[str]) -> list[str]:
     """Say why there is no further question."""
-    network = outlook.case.network
-    left = [candidate for candidate in outlook.candidates if candidate.node not in skipped]
-    unranked = [subject_words(network[n]) for n in outlook.unranked if n not in skipped]
-    if not outlook.has_values:
+    network = result.case.network
+    left = [candidate for candidate in result.candidates if candidate.node not in skipped]
+    unranked = [subject_words(network[n]) for n in result.unranked if n not in skipped]
+    if not result.has_values:
         return ["No question that is left would tell much by itself."]
     lines = ["No question that is left is worth its cost by itself."]
     if left and left[0].value:

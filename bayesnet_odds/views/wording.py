@@ -20,6 +20,7 @@ from bayesnet_odds.model.templates.origins import origin_of, template_nodes
 from bayesnet_odds.views import formatting
 
 MOST_GIVEN = 6
+_LONGEST_CLAIM = 60  # characters, past which a sentence says H1 or H2
 _BREAKS = re.compile(r"[\t-\r\x85\u2028\u2029]+")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -110,6 +111,20 @@ def event_words(network: Network, event: Event) -> str:
 def hypotheses_words(case: Case) -> list[str]:
     """Word h1 and h2."""
     return [event_words(case.network, event) for event in case.hypotheses]
+
+
+def propositions(case: Case) -> list[str]:
+    """Word h1 and h2 in the author's sentences, where the case has them."""
+    pairs = zip((case.statement.h1, case.statement.h2), hypotheses_words(case), strict=True)
+    return [printable(sentence or words) for sentence, words in pairs]
+
+
+def claims(case: Case) -> list[str]:
+    """Name h1 and h2 within a sentence: by their `propositions`, if both are short."""
+    both = propositions(case)
+    if max(map(len, both)) > _LONGEST_CLAIM:
+        return ["H1", "H2"]
+    return [f"“{words.removesuffix('.')}”" for words in both]
 
 
 def written_words(written: object) -> str:

@@ -7,12 +7,12 @@ from bayesnet_odds.model.names import candidates, match
 from bayesnet_odds.model.numbers import parse_number
 from bayesnet_odds.workbench.board import MOST_SHOWN
 from bayesnet_odds.workbench.guards import RefusalError
-from bayesnet_odds.workbench.view import Sent
+from bayesnet_odds.workbench.view import PageRequest
 
 _MOST_NEIGHBOURS = 12  # added by one click
 
 
-def perform(action: str, sent: Sent, workspace: Workspace) -> str | None:
+def perform(action: str, sent: PageRequest, workspace: Workspace) -> str | None:
     """Do an action, and return the id of the element that should then have the focus."""
     view, case = sent.view, workspace.case
     match action:
@@ -44,7 +44,7 @@ def perform(action: str, sent: Sent, workspace: Workspace) -> str | None:
     return None
 
 
-def _change(action: str, sent: Sent, workspace: Workspace) -> str | None:
+def _change(action: str, sent: PageRequest, workspace: Workspace) -> str | None:
     case = workspace.case
     match action:
         case "undo":
@@ -59,7 +59,7 @@ def _change(action: str, sent: Sent, workspace: Workspace) -> str | None:
             workspace.resolve(sent.text("side"))
         case "toggle" if case:
             node, state = sent.text("node"), sent.text("state")
-            is_found = {**case.given, **case.evidence}.get(node) == state
+            is_found = case.findings.get(node) == state
             workspace.edit("observe", node=node, value="" if is_found else state)
         case "set_prior":
             workspace.edit("set_prior", odds=_as_odds(sent.text("odds")))

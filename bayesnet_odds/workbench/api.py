@@ -3,7 +3,6 @@
 import functools
 import inspect
 import json
-import os
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -15,6 +14,7 @@ from starlette.routing import Route
 
 import bayesnet_odds as bo
 from bayesnet_odds.analyses.result import Result
+from bayesnet_odds.editing.storage import Stamp, stamp_of
 from bayesnet_odds.formats.native.json_text import load_json
 from bayesnet_odds.formats.native.schema import schema_text
 from bayesnet_odds.formats.reading import linked_files
@@ -22,7 +22,7 @@ from bayesnet_odds.model.case import CASE_KEYS
 from bayesnet_odds.model.findings import parse_findings
 from bayesnet_odds.model.names import match, shown
 from bayesnet_odds.workbench.guards import RefusalError, body_of
-from bayesnet_odds.workbench.work import Lane
+from bayesnet_odds.workbench.work import Workers
 
 QUESTIONS: dict[str, Callable[..., Result]] = {
     question.__name__: question
@@ -74,15 +74,17 @@ class SavedCase:
     def __init__(self, path: Callable[[], Path], encoding: str | None) -> None:
         self.path, self.encoding, self.lock = path, encoding, threading.Lock()
         self.case: bo.Case | None = None
-        self.stamps: dict[Any, tuple[int, int] | None] = {}
+        self.stamps: dict[Path, Stamp] = {}
 
     def read(self) -> bo.Case:
         with self.lock:
-            path, stamps = self.path(), self.stamps
-            if self.case is None or path not in stamps or stamps != _stamps(list(stamps)):
+            path = self.path()
+            is_stale = any(stamp_of(file) != stamp for file, stamp in self.stamps.items())
+            if self.case is None or path not in self.stamps or is_stale:
                 self.case = None
                 try:
-                    self.stamps = _stamps(linked_files(path, self.encoding))
+                    files = map(Path, linked_files(path, self.encoding))
+                    self.stamps = {file: stamp_of(file) for file in files}
                     self.case = bo.read_case(path, encoding=self.encoding)
                 except bo.Error as error:
                     message = f"the served file does not load: {error.message}"
@@ -90,25 +92,14 @@ class SavedCase:
             return self.case
 
 
-def _stamps(paths: list[Any]) -> dict[Any, tuple[int, int] | None]:
-    def stamp(path: Any) -> tuple[int, int] | None:
-        try:
-            status = os.stat(path)  # noqa: PTH116
-        except OSError:
-            return None
-        return status.st_mtime_ns, status.st_size
-
-    return {path: stamp(path) for path in paths}
-
-
 def api_routes(saved: SavedCase, memory: float | None) -> list[Route]:
     """Return the route of each question, and of their description."""
-    lane = Lane(THREADS)
+    workers = Workers(THREADS)
 
     def route(name: str) -> Route:
         async def endpoint(request: Request) -> Response:
             body = await body_of(request)
-            text = await lane.run(request, lambda: _answer(name, saved.read(), body, memory))
+            text = await workers.run(request, lambda: _answer(name, saved.read(), body, memory))
             notes = {"x-notes": json.dumps(request.state.notes[:20])} if request.state.notes else {}
             return Response(text, headers=notes, media_type="application/json")
 

@@ -83,14 +83,14 @@ def opening_nodes(case: Case, result: Decomposition | None) -> list[str]:
     """Choose the part of a large network that bears on the case."""
     if result and result.steps:
         return excerpt_of_result(result, whole=False).nodes[:MOST_SHOWN]
-    roles = [node.name for node in case.network.nodes if node.role == "hypothesis"]
+    roles = case.network.with_role("hypothesis")
     centre = [*(hypothesis_nodes(case) if case.h1 else roles[:1]), *case.evidence, *case.given]
     return excerpt_of_network(case.network, centre, whole=False).nodes[:WHOLE_UP_TO]
 
 
 def uncertain_nodes(case: Case, names: Sequence[str]) -> list[str]:
     """Return the nodes whose bars need working out."""
-    findings = {**case.given, **case.evidence}
+    findings = case.findings
     return [
         name
         for name in names

@@ -7,7 +7,7 @@ from bayesnet_odds.analyses.consultation import Answer, Consultation
 from bayesnet_odds.errors import CaseError, Error
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.findings import CaseParser
-from bayesnet_odds.workbench.view import Sent
+from bayesnet_odds.workbench.view import PageRequest
 
 MOST_REPLIES = 200
 
@@ -15,7 +15,7 @@ Replies = tuple[tuple[str, str], ...]
 """Each node that was asked about, with its answer; or with "", if it was skipped."""
 
 
-class Interviews:
+class Consultations:
     """The consultations on one case. Recent ones are kept, so that a reply costs only itself."""
 
     def __init__(self, case: Case, memory: float | None) -> None:
@@ -34,7 +34,7 @@ class Interviews:
         consultation.skip(name)
         return consultation, None
 
-    def take(self, action: str, sent: Sent) -> tuple[Consultation, Answer | None]:
+    def take(self, action: str, sent: PageRequest) -> tuple[Consultation, Answer | None]:
         """Do an action, and return the consultation with what its last answer did."""
         replies = sent.view.replies
         if action == "reply" and not sent.text("value").strip():

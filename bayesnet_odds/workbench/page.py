@@ -82,9 +82,9 @@ class Snapshot:
         )
 
 
-def has_roles(case: bo.Case) -> bool:
+def has_hypothesis_role(case: bo.Case) -> bool:
     """Tell whether some node is marked as a hypothesis, so that there is something to rank."""
-    return any(node.role == "hypothesis" for node in case.network.nodes)
+    return bool(case.network.with_role("hypothesis"))
 
 
 def _best_question(case: bo.Case, memory: float | None) -> str:
@@ -112,15 +112,18 @@ class Page:
         self.layout = board.layout_of(case, self.cards)
         self.decision = self._ask(bo.decide, _SECONDS_FOR_THE_REST) if case.actions else None
         self.leader = None
-        if not case.h1 and has_roles(case):
+        if not case.h1 and has_hypothesis_role(case):
             self.leader = self._ask(bo.rank, _SECONDS_FOR_THE_REST)
-        can_do_without = {"ranking": has_roles(case), "next": has_roles(case) or case.actions}
+        can_do_without = {
+            "ranking": has_hypothesis_role(case),
+            "next": has_hypothesis_role(case) or case.actions,
+        }
         self.needs_hypotheses = not (case.h1 or can_do_without.get(view.tab))
         self.panel = None
         if view.tab in _PANELS and not self.needs_hypotheses:
             self.panel = self._sheet(_PANELS[view.tab])
         self.explanations = None
-        if view.tab == "ranking" and sum(n.role == "hypothesis" for n in case.network.nodes) > 1:
+        if view.tab == "ranking" and len(case.network.with_role("hypothesis")) > 1:
             self.explanations = self._sheet(bo.explanations)
         self.swings: Answer[dict[Hashable, str]] | None = None
         if has_form and self.result and self.result.steps:
@@ -176,8 +179,7 @@ class Page:
     @property
     def claims(self) -> list[str]:
         """The hypotheses within a sentence: in words, where those are short."""
-        names = wording.hypotheses_words(self.case)
-        return [f"“{name}”" if len(name) <= 45 else f"H{i}" for i, name in enumerate(names, 1)]
+        return wording.claims(self.case)
 
     @property
     def prior(self) -> str:

@@ -16,7 +16,7 @@ from bayesnet_odds.editing.workspace import Workspace
 from bayesnet_odds.errors import Error
 from bayesnet_odds.workbench.api import SavedCase, api_routes
 from bayesnet_odds.workbench.guards import Guards, RefusalError, error_response
-from bayesnet_odds.workbench.routes import SCRIPTS, STYLE, Bench, page_routes
+from bayesnet_odds.workbench.routes import SCRIPTS, STYLE, Workbench, page_routes
 
 MOST_CONNECTIONS = 256
 
@@ -35,7 +35,7 @@ def application(workspace: Workspace, token: str, host: str, memory: float | Non
         return error_response(error)
 
     saved = SavedCase(lambda: workspace.path, workspace.encoding)
-    routes = [*page_routes(Bench(workspace, memory)), *api_routes(saved, memory)]
+    routes = [*page_routes(Workbench(workspace, memory)), *api_routes(saved, memory)]
     handlers = dict.fromkeys((Error, HTTPException, ClientDisconnect, Exception), refuse)
     app = Starlette(routes=routes, exception_handlers=handlers)
     return Guards(app, token, host, public={*SCRIPTS, STYLE})

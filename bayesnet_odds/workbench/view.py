@@ -20,7 +20,7 @@ class View:
 
 
 @dataclass
-class Sent:
+class PageRequest:
     """A request from the page: its `values`, its view, and the `revision` that it was showing."""
 
     values: dict[str, Any]
@@ -28,7 +28,7 @@ class Sent:
     revision: str | None
 
     @classmethod
-    def parse(cls, body: str) -> "Sent":
+    def parse(cls, body: str) -> "PageRequest":
         sent = load_json(body)
         try:
             view = View(**sent.get("view", {}))

@@ -32,7 +32,7 @@ class TooSlowError(Exception):
         )
 
 
-class Lane:
+class Workers:
     """A few threads for one kind of work, so that no kind can hold up another."""
 
     def __init__(self, threads: int) -> None:

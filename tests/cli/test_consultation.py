@@ -53,7 +53,7 @@ def test_a_consultation_stops_when_nothing_left_is_worth_its_cost():
     consultation.reply("CT", "DDimer=negative")
     assert (consultation.next_question(), consultation.decision().best) == (None, ("wait",))
     value = (0.15 * 0.04 * 0.83 * 25_000 - 0.85 * 0.45 * 0.04 * 3000) / (0.15 * 0.04 + 0.85 * 0.45)
-    assert f"is worth {value:.2f} and costs 600" in closing(consultation.outlook(), set())[1]
+    assert f"is worth {value:.2f} and costs 600" in closing(consultation.next_evidence(), set())[1]
 
 
 def test_what_is_free_is_asked_although_it_has_no_value_alone():
@@ -68,4 +68,4 @@ def test_a_ratio_with_a_cost_is_named_and_not_asked():
     network = bo.Network([nodes[0], nodes[3].replace(cost=1)], {"slip": 0.05})
     consultation = Consultation(bo.Case(network, "H=yes", actions={"a": "H", "b": 0.5}))
     assert consultation.next_question() is None
-    assert "no known value: Tip" in closing(consultation.outlook(), set())[-1]
+    assert "no known value: Tip" in closing(consultation.next_evidence(), set())[-1]

@@ -16,8 +16,8 @@ from bayesnet_odds.editing.workspace import Workspace
 from bayesnet_odds.views.tables.export import export
 from bayesnet_odds.workbench import api
 from bayesnet_odds.workbench.page import TABS
-from bayesnet_odds.workbench.routes import Bench
-from bayesnet_odds.workbench.view import Sent, View
+from bayesnet_odds.workbench.routes import Workbench
+from bayesnet_odds.workbench.view import PageRequest, View
 from tests.crossing.questions import near
 
 NOT_A_NUMBER = re.compile(r"\bnan\b|\bNaN\b|np\.float|Undefined|\{\{| at 0x")
@@ -101,10 +101,10 @@ def report(m, case):
 
 
 def workbench(m, case):
-    bench = Bench(Workspace(m.folder / "case.json"), None)
+    bench = Workbench(Workspace(m.folder / "case.json"), None)
     views = [View(tab) for tab in TABS] + [View("ledger", node) for node in case.network]
-    pages = [bench.page("wait", Sent({}, view, None), []) for view in views]
-    pages.append(bench.consult("look", Sent({}, View(), None), []))
+    pages = [bench.page("wait", PageRequest({}, view, None), []) for view in views]
+    pages.append(bench.consult("look", PageRequest({}, View(), None), []))
     for page in pages:
         assert not NOT_A_NUMBER.search(_words(json.loads(page)["html"]))
     keys = {key: part for key, part in m.document.items() if key not in ("nodes", "templates")}

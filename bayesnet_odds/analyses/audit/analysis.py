@@ -4,8 +4,8 @@ import math
 from functools import partial
 from typing import Any, Unpack
 
-from bayesnet_odds.analyses.audit.comparisons import Comparisons, Verdict, failed
 from bayesnet_odds.analyses.audit.corrections import correction, sides_of
+from bayesnet_odds.analyses.audit.model_tests import ModelTests, Verdict, failed
 from bayesnet_odds.analyses.audit.predictions import context_of
 from bayesnet_odds.analyses.audit.result import TABLE_LEVEL, Audit, AuditedPair, AuditedTable
 from bayesnet_odds.analyses.fit.refitting import refitted
@@ -127,7 +127,7 @@ def read_rows(
 def _shared_findings(case: Case, rows: Rows) -> dict[str, Finding]:
     """Return the case's findings that every row has, as when the rows were chosen for them."""
     shared: dict[str, Finding] = {}
-    for name, finding in {**case.given, **case.evidence}.items():
+    for name, finding in case.findings.items():
         node, column = case.network[name], rows.columns.get(case.network.names[name])
         if column is None or not isinstance(finding, str | float):
             continue
@@ -137,7 +137,7 @@ def _shared_findings(case: Case, rows: Rows) -> dict[str, Finding]:
     return shared
 
 
-def compared(case: Case, rows: Rows, memory: float | None) -> tuple[Comparisons, list[str]]:
+def tested(case: Case, rows: Rows, memory: float | None) -> tuple[ModelTests, list[str]]:
     """Run the tests, and return them with notes on any numbers that were taken from the data."""
     tests, notes = _with_priors(case, rows, memory)
     rivals, worst = {}, tests.pairs[0]
@@ -150,7 +150,7 @@ def compared(case: Case, rows: Rows, memory: float | None) -> tuple[Comparisons,
         if network is None:
             notes.append("It would take too long to check if one wrong table explains the pairs.")
             break
-        again = Comparisons(tests.case.replace(network=network), rows, memory)
+        again = ModelTests(tests.case.replace(network=network), rows, memory)
         left = failed(again.pairs)
         if all(pair.nodes != worst.nodes and pair.p_value > worst.p_value for pair in left):
             rivals[suspect] = again
@@ -168,7 +168,7 @@ def compared(case: Case, rows: Rows, memory: float | None) -> tuple[Comparisons,
     return again, [*notes, note]
 
 
-def _with_priors(case: Case, rows: Rows, memory: float | None) -> tuple[Comparisons, list[str]]:
+def _with_priors(case: Case, rows: Rows, memory: float | None) -> tuple[ModelTests, list[str]]:
     """A table seldom has the prior's share of each hypothesis, so fit that where it may matter."""
     network = case.network
     roots = [
@@ -177,7 +177,7 @@ def _with_priors(case: Case, rows: Rows, memory: float | None) -> tuple[Comparis
         if not (network[name].parents or name in case.given or rows.has(network.names[name]).all())
     ]
     if set(roots).isdisjoint(network.without_prior):
-        tests = Comparisons(case, rows, memory)
+        tests = ModelTests(case, rows, memory)
         if not roots or not failed([*tests.pairs, *tests.tables]):
             return tests, []
     try:
@@ -187,10 +187,10 @@ def _with_priors(case: Case, rows: Rows, memory: float | None) -> tuple[Comparis
             raise
         return tests, []
     note = f"The prior of {nodes_words(network, roots)} is the one that fits this table best."
-    return Comparisons(case, rows, memory), [note]
+    return ModelTests(case, rows, memory), [note]
 
 
-def _suspects(tests: Comparisons) -> list[int]:
+def _suspects(tests: ModelTests) -> list[int]:
     """Where a parent is inferred, one wrong table can upset many pairs. Return those that may."""
     if not tests.pairs[0].p_value < TABLE_LEVEL:
         return []
@@ -205,7 +205,7 @@ def _suspects(tests: Comparisons) -> list[int]:
 
 def audited(case: Case, rows: Rows, notes: list[str], memory: float | None) -> Audit:
     """Audit some rows that have been read, and add to the notes on them."""
-    tests, more = compared(case, rows, memory)
+    tests, more = tested(case, rows, memory)
     network, pairs = case.network, []
     names, corrected = list(network), len(failed(tests.pairs[:MOST_CORRECTIONS]))
     for place, (p_value, _, (a, b)) in enumerate(tests.pairs):
@@ -236,7 +236,7 @@ def audited(case: Case, rows: Rows, notes: list[str], memory: float | None) -> A
     )
 
 
-def _notes(tests: Comparisons) -> list[str]:
+def _notes(tests: ModelTests) -> list[str]:
     rows, network, notes = tests.rows, tests.network, []
     lost = {
         network.nodes[position].name: rows.weights[rows.has(position) & ~prediction.usable].sum()

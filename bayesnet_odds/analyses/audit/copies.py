@@ -13,7 +13,7 @@ from bayesnet_odds.analyses.audit.statistics import calibrated
 from bayesnet_odds.model.frozen import Array
 
 if TYPE_CHECKING:
-    from bayesnet_odds.analyses.audit.comparisons import Comparisons
+    from bayesnet_odds.analyses.audit.model_tests import ModelTests
 
 _SHARES = np.array([0.05, 0.15, 0.3, 0.6, 0.9])[:, None]  # of the rows that may have been copied
 _LEAST_CHANCE = 1e-6
@@ -33,7 +33,7 @@ class Copy(NamedTuple):
     source: int
 
 
-def copies(tests: "Comparisons", copier: int) -> Iterator[Copy]:
+def copies(tests: "ModelTests", copier: int) -> Iterator[Copy]:
     """Weigh the idea that a node copies another, for each finding that has the same states."""
     network, columns, predictor = tests.network, tests.rows.columns, tests.predictor
     states = network.nodes[copier].states
@@ -68,7 +68,7 @@ def _log_ratio(surprises: Array, weights: Array) -> float:
     return float(np.logaddexp.reduce(logs) - np.log(len(logs)))
 
 
-def _gain_from_refitting(tests: "Comparisons", position: int) -> float:
+def _gain_from_refitting(tests: "ModelTests", position: int) -> float:
     """Return the ln likelihood that a node would gain from the data's own frequencies.
 
     Each number that is fitted costs 1, as in Akaike's criterion.

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesnet_odds.analyses.audit.comparisons import Comparisons
+from bayesnet_odds.analyses.audit.model_tests import ModelTests
 from bayesnet_odds.analyses.audit.statistics import calibrated
 from bayesnet_odds.formats.tabular.distinct_rows import Mask
 from bayesnet_odds.model.case import Case
@@ -26,7 +26,7 @@ def sides_of(case: Case, context: list[str]) -> Case:
     return case.replace(h1={node.name: node.yes or node.states[0]})
 
 
-def correction(tests: Comparisons, a: int, b: int) -> Correction | None:
+def correction(tests: ModelTests, a: int, b: int) -> Correction | None:
     """Return the correction to the weight of b, given a, for the states where it matters most.
 
     Under each hypothesis, the model's probability of a combination is out by the ratio of the rows
@@ -64,7 +64,7 @@ class _States(NamedTuple):
     cut: float | None = None
 
 
-def _states(tests: Comparisons, position: int, sides: Array) -> _States:
+def _states(tests: ModelTests, position: int, sides: Array) -> _States:
     """Cut a measurement at the median that it would have if both hypotheses were as common."""
     states, column = tests.network.nodes[position].states, tests.rows.columns[position]
     if states:
@@ -76,7 +76,7 @@ def _states(tests: Comparisons, position: int, sides: Array) -> _States:
     return _States((f"up to {cut:.6g}", f"above {cut:.6g}"), seen, cut)
 
 
-def _holds(tests: Comparisons, event: Event) -> Mask:
+def _holds(tests: ModelTests, event: Event) -> Mask:
     """Tell in which rows an event is known to hold."""
     network, rows = tests.network, tests.rows
     holds, is_known = np.ones((2, len(rows)), dtype=bool)

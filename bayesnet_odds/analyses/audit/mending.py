@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from bayesnet_odds.analyses.audit.analysis import compared, read_rows
-from bayesnet_odds.analyses.audit.comparisons import Comparisons, failed
+from bayesnet_odds.analyses.audit.analysis import read_rows, tested
+from bayesnet_odds.analyses.audit.model_tests import ModelTests, failed
 from bayesnet_odds.analyses.fit.measurements import gaussian_family
 from bayesnet_odds.analyses.fit.refitting import refitted
 from bayesnet_odds.engine.resources.progress import counting
@@ -85,7 +85,7 @@ def mended(case: Case, rows: Rows, memory: float | None) -> Mending:
     reasons: dict[frozenset[int], str] = {}  # for each pair that was tried, should it fail again
     with counting("rounds of mending") as advance:
         while True:
-            tests, _ = compared(case.replace(network=network), rows, memory)
+            tests, _ = tested(case.replace(network=network), rows, memory)
             pairs = [v.nodes for v in failed(tests.pairs) if frozenset(v.nodes) not in reasons]
             if not pairs:
                 break
@@ -111,7 +111,7 @@ def mended(case: Case, rows: Rows, memory: float | None) -> Mending:
 
 
 def _round(
-    tests: Comparisons, pairs: list[tuple[int, ...]], reasons: dict[frozenset[int], str]
+    tests: ModelTests, pairs: list[tuple[int, ...]], reasons: dict[frozenset[int], str]
 ) -> list[Node]:
     """Mend the worst pairs that have no node in common, and return the nodes that changed."""
     network, rows, touched, chosen = tests.network, tests.rows, set[int](), list[Node]()

@@ -11,14 +11,13 @@ from bayesnet_odds.analyses.fit.measurements import gaussian_family
 from bayesnet_odds.engine import Cases, Problem, log_joint
 from bayesnet_odds.formats.tabular.distinct_rows import Mask, Rows
 from bayesnet_odds.inference.active_paths import hypothesis_nodes, unknowns_by_node
-from bayesnet_odds.inference.arguments import has_parameters
 from bayesnet_odds.inference.d_separation import ancestors
+from bayesnet_odds.inference.joint import cases_at_once
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array
 
 _MOST_COMBINATIONS = 64  # of the inferred parents, for a node's own rows to be mixed
 _MOST_ENTRIES = 2**16  # in the whole table of a noisy node, for it to be worked out
-_CHUNK_CELLS, _MOST_READINGS = 2**17, 256  # as for `score`
 _CANDIDATES, _SPARE = 24, 2  # readings weighed in place of one, and how many lie past each end
 
 
@@ -41,7 +40,7 @@ class Prediction(NamedTuple):
 
 def context_of(case: Case) -> list[str]:
     """Return the nodes given which findings are compared: the case's, or the one with the role."""
-    roles = [node.name for node in case.network.nodes if node.role == "hypothesis"]
+    roles = case.network.with_role("hypothesis")
     return hypothesis_nodes(case) or ([] if roles[1:] else roles)
 
 
@@ -229,20 +228,13 @@ class Predictor:
     ) -> Array:
         """Return ln P(a row's findings in a prefix, outputs), by (prefix, row, combination)."""
         network, parts = self.network, []
-        size = _MOST_READINGS if has_parameters(network) else 1 + _CHUNK_CELLS // prefixes
+        size = cases_at_once(network, prefixes)
         for start in range(0, rows, size):
             problem, count = Problem(network), min(size, rows - start)
             problem.observe(self.case.given)
             problem.outputs, variants = list(outputs), np.zeros((len(columns), count), np.intp)
             for line, (position, column) in zip(variants, columns.items(), strict=True):
-                node, part = network.nodes[position], column[start : start + size]
-                if node.is_discrete:
-                    line[:] = part + 1
-                    problem.observe_any(position, node.states)
-                else:
-                    distinct, places = np.unique(part[~np.isnan(part)], return_inverse=True)
-                    line[~np.isnan(part)] = places + 1
-                    problem.observe_any(position, distinct.tolist())
+                line[:] = problem.observe_column(position, column[start : start + size])
             batch = Cases(len(self.case.given), variants, first_rows, 0, prefixes)
             parts.append(log_joint(problem, batch, self.memory).reshape(prefixes, count, -1))
         return np.concatenate(parts, axis=1)

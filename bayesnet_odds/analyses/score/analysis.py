@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
 from bayesnet_odds.analyses.rank.hypotheses import hypotheses_to_rank
+from bayesnet_odds.analyses.score.case_chunk import CaseChunk
 from bayesnet_odds.analyses.score.ranker import Ranker
-from bayesnet_odds.analyses.score.rows import Rows
 from bayesnet_odds.analyses.score.scorer import Scorer
 from bayesnet_odds.errors import CaseError
 from bayesnet_odds.formats.tabular.cells import Chunk
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 """The built-in ``map``, or one that runs on a cluster."""
-Reader = Callable[[Chunk], Rows]
+Reader = Callable[[Chunk], CaseChunk]
 
 
 def score(
@@ -91,7 +91,7 @@ def score(
         one = functools.partial(_score_partition, case, reader, options)
         meta = score(case, data._meta, among=among, memory=memory, **options)
         return data.map_partitions(one, meta=meta)
-    frames = list(stream(case, data, reader, Rows.frame, options))
+    frames = list(stream(case, data, reader, CaseChunk.frame, options))
     return frames[0] if is_frame(data) else pd.concat(frames, ignore_index=True)
 
 
@@ -123,7 +123,7 @@ def stream(
     case: Case,
     data: Any,
     reader: Reader,
-    work: Callable[[Rows], T],
+    work: Callable[[CaseChunk], T],
     options: DataOptions,
     mapper: Mapper = map,
 ) -> Iterator[T]:
@@ -144,7 +144,7 @@ def _table(case: Case, data: Any, options: DataOptions) -> Table:
 
 
 def _run(
-    reader: Reader, work: Callable[[Rows], T], chunk: Chunk
+    reader: Reader, work: Callable[[CaseChunk], T], chunk: Chunk
 ) -> tuple[T, list[str], Counter[tuple[str, str]]]:
     rows = reader(chunk)
     return work(rows), rows.notes(), chunk.marked

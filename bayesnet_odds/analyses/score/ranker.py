@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from bayesnet_odds.analyses.rank.likelihoods import Subject, subject_of
-from bayesnet_odds.analyses.score.rows import Rows
+from bayesnet_odds.analyses.score.case_chunk import CaseChunk
 from bayesnet_odds.analyses.validate.metrics import most_probable
 from bayesnet_odds.inference.joint import Solver, overlap_and_gap, problem_of
 from bayesnet_odds.inference.posteriors import Mixture
@@ -17,7 +17,7 @@ from bayesnet_odds.model.events import Event
 from bayesnet_odds.model.frozen import Array
 
 
-class Ranker(Rows):
+class Ranker(CaseChunk):
     """Gives each row the probabilities that `rank` would. With no priors, it ranks by likelihood.
 
     Its arrays hold natural logarithms, with the hypotheses on the last axis.

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from bayesnet_odds.analyses.score.rows import Rows
+from bayesnet_odds.analyses.score.case_chunk import CaseChunk
 from bayesnet_odds.inference.joint import Joint, under_hypotheses
 from bayesnet_odds.model.frozen import Array
 
 
-class Scorer(Rows):
+class Scorer(CaseChunk):
     """Gives each row the weights that `decompose` would."""
 
     def headings(self) -> list[str]:

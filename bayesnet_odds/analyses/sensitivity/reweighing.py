@@ -78,7 +78,7 @@ class Parts:
     @cached_property
     def _parts(self) -> list[tuple[list[str], set[int]]]:
         """The findings of each part, with all the nodes that their likelihoods depend on."""
-        case, findings = self.case, {**self.case.given, **self.case.evidence}
+        case, findings = self.case, self.case.findings
         names = list(findings)
         parts = clusters(case.replace(given=None, evidence=findings, groups=None))
         named = [[names[i] for i in part] for part in parts]

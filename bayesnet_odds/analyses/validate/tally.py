@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bayesnet_odds.analyses.score.case_chunk import CaseChunk
 from bayesnet_odds.analyses.score.ranker import Ranker
-from bayesnet_odds.analyses.score.rows import Rows
 from bayesnet_odds.analyses.score.scorer import Scorer
 from bayesnet_odds.errors import CaseError
 from bayesnet_odds.inference.active_paths import hypothesis_nodes
@@ -52,7 +52,7 @@ class Tally(NamedTuple):
         return cls(sum(rows), names[0], *arrays)
 
 
-def tallied(rows: Rows) -> Tally:
+def tallied(rows: CaseChunk) -> Tally:
     """Score one chunk, and set its numbers beside the truth."""
     names = tuple(map(str, rows.hypotheses)) if isinstance(rows, Ranker) else ()
     if names and overlap_and_gap(rows.background, list(rows.hypotheses), rows.memory)[0]:
@@ -83,7 +83,7 @@ def _as_pair(logits: Array) -> Array:
     return np.asarray(np.minimum(np.stack([logits, -logits], axis=-1), 0) * LN10)
 
 
-def _answers(rows: Rows, read: Callable[[Any], int]) -> NDArray[np.intp]:
+def _answers(rows: CaseChunk, read: Callable[[Any], int]) -> NDArray[np.intp]:
     """Return each row's true hypothesis, or -1."""
     place, nodes = rows.truth or 0, rows.answers
     heading = rows.data.columns[place]
@@ -111,7 +111,7 @@ def _side(case: Case, cell: Any) -> int:
     return sides[0]
 
 
-def _one_of_many(rows: Rows, cell: Any) -> int:
+def _one_of_many(rows: CaseChunk, cell: Any) -> int:
     """Return the hypothesis that a cell names, or -1 for a state under which none holds."""
     names, (node, *others) = list(map(str, rows.hypotheses)), rows.answers
     if found := candidates(cell, names):

@@ -46,7 +46,7 @@ def ask(among: tuple[str, ...], output: str | None, **options: Any) -> None:
             _show_standing(consultation, consultation.ranking())
             while question := consultation.next_question():
                 _ask(consultation, question)
-            _print("", *views.closing(consultation.outlook(), consultation.skipped))
+            _print("", *views.closing(consultation.next_evidence(), consultation.skipped))
         except _Stop:
             pass
         finally:

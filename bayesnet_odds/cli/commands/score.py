@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from bayesnet_odds.analyses.score.analysis import reader_of, stream
-from bayesnet_odds.analyses.score.rows import Rows
+from bayesnet_odds.analyses.score.case_chunk import CaseChunk
 from bayesnet_odds.analyses.validate.analysis import summed
 from bayesnet_odds.analyses.validate.tally import Tally, tallied
 from bayesnet_odds.cli.case_options import CaseOptions, among_events
@@ -85,5 +85,5 @@ def score(
         Output(output_format, [plot] if plot else [], False).send(summed(case, tallies))
 
 
-def _work(rows: Rows) -> tuple[Any, Tally | None]:
+def _work(rows: CaseChunk) -> tuple[Any, Tally | None]:
     return rows.frame(), None if rows.truth is None else tallied(rows)

@@ -10,7 +10,7 @@ from bayesnet_odds.formats.paths import PAGE_FORMATS, PathLike, by_extension
 from bayesnet_odds.formats.safe_io import write_file
 from bayesnet_odds.views import wording
 from bayesnet_odds.views.picture import Picture
-from bayesnet_odds.views.report.contents import claims_of, contents
+from bayesnet_odds.views.report.contents import contents
 from bayesnet_odds.views.report.network import Live, inline_svg
 from bayesnet_odds.views.report.templates import environment
 from bayesnet_odds.views.statement import Statement
@@ -93,7 +93,7 @@ def comparison_page(result: Comparison, version: str) -> Report:
     """Make the page on two models of one case."""
     case = result.case
     is_one_question = case.hypotheses == result.b.case.hypotheses
-    claims, _ = claims_of(case)
+    claims = wording.propositions(case)
     values = {
         "result": result,
         "claims": claims if is_one_question else None,

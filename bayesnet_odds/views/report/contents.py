@@ -29,7 +29,6 @@ from bayesnet_odds.views.theme import COLOURS, WASH
 
 _MOST_IN_HEAT_MAP = 12  # steps
 _COVERED = "The intervals cover the numbers that rest on counts, and take the others as exact."
-_LONGEST_CLAIM = 60  # characters, past which a sentence says H1 or H2
 
 
 def contents(analyses: ReportAnalyses, drawing: Live | None) -> dict[str, Any]:
@@ -38,7 +37,7 @@ def contents(analyses: ReportAnalyses, drawing: Live | None) -> dict[str, Any]:
     is_live = bool(analyses.subsets or analyses.chains)
     priors = replay.prior_range(layout, replay.TYPED_REACH) if is_live else None
     axis = Axis(layout, replay.reachable_totals(analyses), priors)
-    names, claims = claims_of(case)
+    names, claims = wording.propositions(case), wording.claims(case)
     case_file = CaseFile(case) if analyses.has_model else None
     data = None
     if is_live:
@@ -72,18 +71,6 @@ def contents(analyses: ReportAnalyses, drawing: Live | None) -> dict[str, Any]:
         "left_out": listing(list(analyses.left_out)),
         "data": data,
     }
-
-
-def claims_of(case: Case) -> tuple[list[str], list[str]]:
-    """Word the hypotheses in full, in the author's sentences if any, and then for a sentence."""
-    sentences = case.statement.h1, case.statement.h2
-    names = [
-        wording.printable(sentence or wording.event_words(case.network, event))
-        for sentence, event in zip(sentences, case.hypotheses, strict=True)
-    ]
-    if max(map(len, names)) > _LONGEST_CLAIM:
-        return names, ["H1", "H2"]
-    return names, [f"“{name.removesuffix('.')}”" for name in names]
 
 
 def _model(case: Case) -> list[tuple[str, list[Paragraph | Sheet]]]:

@@ -76,7 +76,7 @@ def _opening(case: Case) -> Iterator[Block]:
         yield Sheet(_PAIRS, rows)
     yield Heading("Propositions")
     yield Paragraph("The findings were evaluated under these two propositions.")
-    h1, h2 = sentences.propositions(case)
+    h1, h2 = sentences.propositions_in_full(case)
     yield Sheet(_PAIRS, [cells(Text("H1", sign=1), h1), cells(Text("H2", sign=-1), h2)])
 
 

@@ -32,7 +32,7 @@ SCALE_SOURCES = {
 }
 
 
-def propositions(case: Case) -> list[str]:
+def propositions_in_full(case: Case) -> list[str]:
     """Return H1 and H2 in the author's sentences, or else in the model's labels."""
     written = case.statement.h1, case.statement.h2
     return [
@@ -105,7 +105,7 @@ def conclusion(result: Decomposition) -> list[str]:
     case, sign = result.case, direction(result.weight) or 1
     named = [
         f"the proposition “{' '.join(words.split()).removesuffix('.')}” ({name})"
-        for name, words in zip(("H1", "H2"), propositions(case), strict=True)
+        for name, words in zip(("H1", "H2"), propositions_in_full(case), strict=True)
     ]
     winner, loser = named[::sign]
     favoured, other = SIDES[sign], SIDES[-sign]

@@ -32,7 +32,7 @@ class Verdict(NamedTuple):
     nodes: tuple[int, ...]
 
 
-class Comparison(NamedTuple):
+class PreparedColumn(NamedTuple):
     """A column made ready for testing, in the rows of its `strata`. All `residuals` must fail."""
 
     strata: Strata
@@ -40,7 +40,7 @@ class Comparison(NamedTuple):
     basis: list[Array]
 
 
-class Comparisons:
+class ModelTests:
     """All the tests of a model on some rows.
 
     Attributes
@@ -124,7 +124,7 @@ class Comparisons:
         keys = [groups, *[columns[parent] for parent in parents if parent != without]]
         return Strata(np.flatnonzero(self.predictions[position].usable), keys, self.rows.weights)
 
-    def comparison(self, position: int, source: int | None = None) -> Comparison:
+    def prepared(self, position: int, source: int | None = None) -> PreparedColumn:
         """Prepare to test a node against a `source` that is its parent, or else against any."""
         parents, prediction = self.predictor.parents(position), self.predictions[position]
         node, strata = self.network.nodes[position], self.strata(position, source)
@@ -143,9 +143,9 @@ class Comparisons:
         residuals = [_with_freedom(statistics.state_residuals(seen, expected), strata, 1)]
         if not is_plain:  # where small strata bias that, so the model's own chances must fail too
             residuals.append(statistics.state_residuals(seen, chances))
-        return Comparison(strata, residuals, [])
+        return PreparedColumn(strata, residuals, [])
 
-    def _of_readings(self, position: int, strata: Strata) -> Comparison:
+    def _of_readings(self, position: int, strata: Strata) -> PreparedColumn:
         """Rank the readings. With all parents known, nothing rests on the node's distributions."""
         predictor, linked = self.predictor, self.network.linked_measurements.get(position, ())
         basis = strata.basis([predictor.on_scale(parent)[strata.rows] for parent in linked])
@@ -173,12 +173,12 @@ class Comparisons:
         if not self.predictions[position].usable.any():
             yield from (Verdict(1.0, 0.0, (source, position)) for source in earlier)
             return
-        comparison = self.comparison(position)
+        column = self.prepared(position)
         others, step = [p for p in earlier if p not in parents], 1 + _BLOCK // 4 // len(self.rows)
         for start in range(0, len(others), step):
-            yield from self._against(position, comparison, others[start : start + step])
+            yield from self._against(position, column, others[start : start + step])
         for parent in filter(parents.__contains__, earlier):
-            yield from self._against(position, self.comparison(position, parent), [parent])
+            yield from self._against(position, self.prepared(position, parent), [parent])
 
     def _features_of(self, position: int) -> Array:
         node, column = self.network.nodes[position], self.rows.columns[position]
@@ -193,16 +193,14 @@ class Comparisons:
         return features
 
     def _against(
-        self, position: int, comparison: Comparison, sources: Sequence[int]
+        self, position: int, column: PreparedColumn, sources: Sequence[int]
     ) -> Iterator[Verdict]:
-        strata, parts = comparison.strata, [self._features[source] for source in sources]
+        strata, parts = column.strata, [self._features[source] for source in sources]
         features = np.concatenate(parts).take(strata.rows, axis=1).astype(float)
         starts = np.cumsum([0, *map(len, parts[:-1])]).tolist()
         found = [
-            statistics.verdicts(
-                statistics.related(each, features, strata, comparison.basis), starts
-            )
-            for each in comparison.residuals
+            statistics.verdicts(statistics.related(each, features, strata, column.basis), starts)
+            for each in column.residuals
         ]
         p_values, scores = np.max(found, axis=0)[0].tolist(), np.min(found, axis=0)[1].tolist()
         return map(Verdict, p_values, scores, [(source, position) for source in sources])
@@ -220,9 +218,9 @@ class Comparisons:
         return Verdict(float(p_value), float(score), (position,))
 
 
-def _of_scores(scores: Array, strata: Strata, basis: list[Array]) -> Comparison:
+def _of_scores(scores: Array, strata: Strata, basis: list[Array]) -> PreparedColumn:
     residuals = _with_freedom(statistics.score_residuals(scores, strata), strata, 1 + len(basis))
-    return Comparison(strata, [residuals], basis)
+    return PreparedColumn(strata, [residuals], basis)
 
 
 def _with_freedom(residuals: Residuals, strata: Strata, fitted: int) -> Residuals:

@@ -37,7 +37,7 @@ class Column(NamedTuple):
     variants: Any
 
 
-class Rows(ABC):
+class CaseChunk(ABC):
     """The columns of one frame, read as findings that bear on some hypotheses.
 
     Attributes
@@ -90,7 +90,7 @@ class Rows(ABC):
     def notes(self) -> list[str]:
         """Say what is weighed and what is not, as a misspelt column would pass unnoticed."""
         case, chunk = self.case, self.chunk
-        roles = [node.name for node in case.network.nodes if node.role == "evidence"]
+        roles = case.network.with_role("evidence")
         absent = [n for n in dict.fromkeys([*case.evidence, *roles]) if n not in chunk.columns]
         absent = [name for name in absent if name not in case.given]
         used = {*self.places.values(), self.truth}
