@@ -152,7 +152,7 @@ def _rule() -> tuple[Array, Array, Array]:
     nodes = chebyshev.chebpts2(_POINTS)
     to_coefficients = np.linalg.inv(chebyshev.chebvander(nodes, _POINTS - 1))
     weights = chebyshev.chebval(1, chebyshev.chebint(to_coefficients, lbnd=-1))
-    return nodes, weights, to_coefficients
+    return nodes, np.asarray(weights, float), np.asarray(to_coefficients, float)
 
 
 def _quantiles(distribution: Distribution, tails: Array, parameter: object = math.nan) -> Array:

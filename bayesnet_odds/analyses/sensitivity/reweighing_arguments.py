@@ -176,6 +176,7 @@ class ArgumentEdit:
         for name, reading in case.findings.items():
             spend(_SECONDS_PER_DENSITY * len(network[name].rows))
             if name in self.nodes and network.names[name] not in pairs:
+                assert isinstance(reading, float)  # as the node is a measurement
                 row = edited(name)
                 densities[network.names[name]] = row.log_density(reading)
                 if row.name == "normal":  # which needs no SciPy

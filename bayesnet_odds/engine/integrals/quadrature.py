@@ -114,7 +114,8 @@ def refined_grids(
 def _rule() -> tuple[Array, Array, Array]:
     """Return a panel's points and weights, and the two highest Legendre polynomials there."""
     nodes, weights = np.polynomial.legendre.leggauss(_ORDER)
-    return nodes, weights, np.polynomial.legendre.legvander(nodes, _ORDER - 1)[:, -2:]
+    highest = np.polynomial.legendre.legvander(nodes, _ORDER - 1)[:, -2:]
+    return nodes, weights, np.asarray(highest, float)
 
 
 class Grid:

@@ -111,11 +111,12 @@ def spellings(name: str, counts: Mapping[str, int]) -> tuple[dict[str, str], lis
     truths = {text: matching_states(text, ("yes", "no")) for text in counts}
     is_yes_no = {tuple(found) for found in truths.values()} == {("yes",), ("no",)}
     is_yes_no &= any(fold(text) in TRUTH_WORDS for text in counts)
-    groups: dict[object, list[str]] = {}
+    groups: dict[bool | str, list[str]] = {}
     for text in counts:
         key = truths[text] == ["yes"] if is_yes_no else TRUTH_WORDS.get(fold(text), fold(text))
         groups.setdefault(key, []).append(text)
-    states, joined, notes = {}, [], []
+    states: dict[str, str] = {}
+    joined, notes = [], []
     for key, alike in groups.items():
         if alike[1:] and _GENOTYPE.fullmatch(str(key)):
             states |= {text: text for text in alike}

@@ -114,7 +114,8 @@ class NoisyMax(Kind):
         keys: dict[object, list[Any]] = {}
         for key, _, condition in read_rows(node.written, parser, str, "leak"):
             keys.setdefault(frozenset((condition or {}).items()), []).append(key)
-        read, sizes = functools.partial(parse_number, error=ModelError), {}
+        read = functools.partial(parse_number, error=ModelError)
+        sizes: dict[Any, Any] = {}
         for key, size, condition in read_rows(node.sample_size, parser, read, "leak"):
             causes = keys.get(frozenset((condition or {}).items()), [])
             if size and not causes:
