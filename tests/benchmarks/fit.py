@@ -61,9 +61,7 @@ def agrum(truth, data, most):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--peer-iterations", type=int, default=100, help="the most pyAgrum may take"
-    )
+    parser.add_argument("--peer-iterations", type=int, default=20, help="the most pyAgrum may take")
     most = parser.parse_args().peer_iterations
     truth = bo.read_case(SHARED / "cases/suite/alarm.yaml").network
     outline = [node.replace(table=None) for node in truth.nodes]

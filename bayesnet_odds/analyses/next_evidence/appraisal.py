@@ -206,8 +206,8 @@ class Appraisal:
         with np.errstate(all="ignore"):
             if self.now:
                 chances, weights = np.exp(outcomes.sides), self._weights(outcomes)
-                joint = np.nan_to_num(chances[:, :2]) * self.shares
-                before = np.nan_to_num(np.exp(prior.sides[0, :2])) * self.shares
+                joint = np.fmax(chances[:, :2], 0) * self.shares  # which makes 0 of NaN
+                before = np.fmax(np.exp(prior.sides[0, :2]), 0) * self.shares
                 joint, before = joint / before.sum(), before / before.sum()
                 chance = chances[:, 2] if self.has_own_priors else joint.sum(axis=1)
                 terms = np.where(outcomes.sides[:, :2] == -np.inf, 0, weights[:, None])
