@@ -221,3 +221,16 @@ def test_an_audit_says_why_a_learned_model_may_fail():
 def test_an_update_never_forgets_the_rows_that_were_learned_from():
     with pytest.raises(bo.CaseError, match="learn again from the old and new rows"):
         bo.fit(bo.learn(TABLE, "pneumonia"), TABLE[:10], update=True)
+
+
+def test_readings_that_trail_off_towards_zero_leave_room_for_it():
+    rng = np.random.default_rng(0)
+    ill = rng.integers(0, 2, 2000)
+    debt = rng.lognormal(0.3 * ill, 0.6)
+    assert (
+        bo.learn(pd.DataFrame({"debt": debt, "ill": ill}), "ill")["debt"].rows[0].name
+        == "lognormal"
+    )
+    debt[0] = 0.004
+    network = bo.learn(pd.DataFrame({"debt": debt, "ill": ill}), "ill")
+    assert bo.score(bo.Case(network), pd.DataFrame({"debt": [0]}))["problem"].isna().all()

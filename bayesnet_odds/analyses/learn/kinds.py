@@ -15,6 +15,7 @@ FEWEST_READINGS = 5
 _RANGES = (2, 3, 4, 6, 8)
 _MOST_CODES = 20  # distinct numbers that may each be a state
 _FEWEST_IN_RANGE = 20  # rows, in a table of 1,000 or more
+_LONGEST_LOW_TAIL = 5.0  # of a lognormal, in standard deviations of the logarithm
 _MARGIN = 15.0  # in natural logarithms: how much better than a measurement cuts must predict
 _ROWS_EXAMINED = 10_000
 
@@ -34,7 +35,10 @@ def with_kind(column: Column, classes: Codes, class_count: int) -> Column:
     if column.can_be_log:
         logs = np.log(readings)
         gain = np.log(spread(readings, classes) / spread(logs, classes)) - logs.mean()
-        if gain > max(2 / len(rows), 0.01):  # for each row; where it is close, normal reads better
+        # A lognormal rules out 0, which may yet turn up if some readings trail off towards it.
+        trails_off = logs.mean() - logs.min() > _LONGEST_LOW_TAIL * logs.std()
+        # The gain is for each row. Where it is close, a normal reads better.
+        if gain > max(2 / len(rows), 0.01) and not trails_off:
             measurement = replace(column, values=np.log(column.values), is_log=True)
     to_beat = _line_evidence(measurement.values[rows], classes, class_count)
     to_beat += min(_MARGIN, 4 + len(rows) / 20)  # a small table cannot show as much

@@ -100,7 +100,10 @@ def summed(case: Case, tallies: Iterable[Tally]) -> Validation | RankingValidati
     notes = []
     if left := tally.rows - len(tally.truth):
         none = "none of the hypotheses" if tally.names else "neither hypothesis"
-        notes.append(f"Rows left out, with no answer, a problem, or {none} true: {left:,}.")
+        notes.append(
+            f"Rows left out, with no answer, a problem, or {none} true: {left:,}. "
+            "'score' gives each row's problem."
+        )
     if not tally.names and not cases.all():
         raise CaseError(f"no row is a case of H{cases.argmin() + 1}; validation needs some of each")
     if np.count_nonzero(cases) < 2:
