@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import bayesnet_odds as bo
+from bayesnet_odds.analyses.audit.predictions import Predictor
 from bayesnet_odds.editing.storage import digest_of
 from bayesnet_odds.editing.workspace import Workspace
 from bayesnet_odds.formats.safe_io import MOST_BYTES
@@ -95,6 +96,21 @@ def test_counts_just_within_the_limits(yes, no, square):
     network = bo.Network(nodes, {"p": {"counts": {"yes": yes, "no": no}, "pseudo_count": 0}})
     found = bo.sensitivity(bo.Case(network, "H=yes", evidence={"X": "yes"}))
     assert 10**found.weight == pytest.approx(0.8 / square)
+
+
+def test_an_audit_that_must_refuse_does_so_before_its_easier_work(monkeypatch):
+    asked = []
+
+    def refuse(self, position, usable):
+        asked.append(self.network.nodes[position].name)
+        raise bo.TooLargeError("too wide")
+
+    monkeypatch.setattr(Predictor, "_by_engine", refuse)
+    nodes = [bo.Node(name, table="p") for name in "ABC"]
+    network = bo.Network(nodes, {"p": {"counts": {"yes": 1, "no": 1}}})
+    with pytest.raises(bo.TooLargeError):
+        bo.audit(network, bo.simulate(network, 20))
+    assert asked == ["C"]
 
 
 def test_many_actions_that_are_each_within_the_limit(monkeypatch):

@@ -80,12 +80,15 @@ class Predictor:
     def predictions(self) -> Iterator[tuple[int, Prediction]]:
         """Yield each node's. Those with the same inferred parents share one run of the engine."""
         sharing = defaultdict[tuple[int, ...], dict[int, Mask]](dict)
+        alone = []
         for position in self.order:
             usable, inferred = self._inferred(position)
             if not self._can_mix(position, inferred):
-                yield position, self._by_engine(position, usable)
+                alone.append((position, usable))
             else:
                 sharing[inferred][position] = usable
+        for position, usable in reversed(alone):  # the costliest first, so a refusal comes at once
+            yield position, self._by_engine(position, usable)
         for inferred, members in sharing.items():
             posteriors = self._posteriors(list(members), inferred)
             for (position, usable), posterior in zip(members.items(), posteriors, strict=True):
