@@ -86,7 +86,8 @@ def audit(
     ('A', 'C', True, False)
     """
     case, rows, notes = read_rows(network_or_case, data, weights, options)
-    return audited(case, rows, notes, memory)
+    tests, more = tested(case, rows, memory)
+    return audited(case, tests, [*notes, *more])
 
 
 def read_rows(
@@ -203,9 +204,8 @@ def _suspects(tests: ModelTests) -> list[int]:
     return [s for s in dict.fromkeys(suspects) if s not in tests.predictor.context][:_MOST_SUSPECTS]
 
 
-def audited(case: Case, rows: Rows, notes: list[str], memory: float | None) -> Audit:
-    """Audit some rows that have been read, and add to the notes on them."""
-    tests, more = tested(case, rows, memory)
+def audited(case: Case, tests: ModelTests, notes: list[str]) -> Audit:
+    """Gather the tests of a case's model into a result, and add to the notes on them."""
     network, pairs = case.network, []
     names, corrected = list(network), len(failed(tests.pairs[:MOST_CORRECTIONS]))
     for place, (p_value, _, (a, b)) in enumerate(tests.pairs):
@@ -214,7 +214,7 @@ def audited(case: Case, rows: Rows, notes: list[str], memory: float | None) -> A
         pairs.append(AuditedPair(names[a], names[b], p_value, has_arrow, *found or (None, None)))
     tables = [AuditedTable(names[verdict.nodes[0]], verdict.p_value) for verdict in tests.tables]
     given = [names[position] for position in tests.predictor.context]
-    notes = [*notes, *more, *_notes(tests)]
+    notes = [*notes, *_notes(tests)]
     if corrected and all(pair.correction is None for pair in pairs[:corrected]):
         notes.append(
             "No correction to the factor is given. That takes two hypotheses, rows that are "
@@ -228,7 +228,7 @@ def audited(case: Case, rows: Rows, notes: list[str], memory: float | None) -> A
             "few arrows, and moves its numbers to make up for the rest. So mending it may predict "
             "worse; validate both on other rows."
         )
-    total = float(rows.weights.sum())
+    total = float(tests.rows.weights.sum())
     return Audit(
         case,
         int(total) if total.is_integer() else total,

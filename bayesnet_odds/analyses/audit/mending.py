@@ -69,7 +69,7 @@ def mend(
     ('A',)
     """
     case, rows, notes = read_rows(network_or_case, data, weights, options)
-    mending = mended(case, rows, memory)
+    mending = mended(case, rows, tested(case, rows, memory)[0], memory)
     warn([*notes, *mending.notes])
     return mending.network
 
@@ -79,17 +79,17 @@ class Mending(NamedTuple):
     notes: list[str]
 
 
-def mended(case: Case, rows: Rows, memory: float | None) -> Mending:
-    """Mend a case's network on rows that have been read, and say what was done."""
+def mended(case: Case, rows: Rows, tests: ModelTests, memory: float | None) -> Mending:
+    """Mend a case's network, from its tests on some rows, and say what was done."""
     network, names = case.network, list(case.network)
     reasons: dict[frozenset[int], str] = {}  # for each pair that was tried, should it fail again
     with counting("rounds of mending") as advance:
         while True:
-            tests, _ = tested(case.replace(network=network), rows, memory)
             pairs = [v.nodes for v in failed(tests.pairs) if frozenset(v.nodes) not in reasons]
             if not pairs:
                 break
             network = _with_nodes(network, _round(tests, pairs, reasons))
+            tests, _ = tested(case.replace(network=network), rows, memory)
             advance(1)
     arrows = [
         f"{parent} -> {node.name}"

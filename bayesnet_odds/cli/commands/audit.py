@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from bayesnet_odds.analyses.audit.analysis import audited, read_rows
+from bayesnet_odds.analyses.audit.analysis import audited, read_rows, tested
 from bayesnet_odds.analyses.audit.mending import mended
 from bayesnet_odds.cli.case_options import CaseOptions
 from bayesnet_odds.cli.options import (
@@ -65,9 +65,10 @@ def audit(
     output = Output(output_format, [path for path in outputs if path not in models], whole)
     with request.case() as case:
         background, rows, notes = read_rows(case, data, weights, request.data_options)
-        output.send(audited(background, rows, notes, request.memory))
+        tests, more = tested(background, rows, request.memory)
+        output.send(audited(background, tests, [*notes, *more]))
         if models:
-            network, changes = mended(background, rows, request.memory)
+            network, changes = mended(background, rows, tests, request.memory)
             for line in changes:
                 say(line)
             for path in models:
