@@ -331,4 +331,4 @@ def test_a_constant_with_the_name_of_a_node():
     table = {"H=yes": 0.8, "else": "A"}
     nodes = [bo.Node("H"), *(bo.Node(name, parents="H", table=table) for name in "AB")]
     case = bo.Case(bo.Network(nodes, {"A": STUDY}), "H=yes", evidence={"A": "yes", "B": "yes"})
-    assert "both come through the constant" in str(bo.diagnose(case))
+    assert "both come through “DNA arrives innocently”" in str(bo.diagnose(case))

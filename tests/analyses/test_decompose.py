@@ -84,7 +84,9 @@ def test_unknown_prior_odds_drop_every_prior_and_posterior():
     result = bo.decompose(burglary().replace(prior_odds="Unknown"))
     beliefs = [result.prior, result.posterior, result.prior_odds, result.posterior_odds]
     assert beliefs + [step.posterior for step in result.steps] == [None] * 6
-    assert "%" not in str(result) + bo.draw(result).dot
+    assert "%" not in str(result)
+    drawing = bo.draw(result).dot  # whose only probabilities are those under each hypothesis
+    assert ("P(H1)" in drawing, drawing.count("%")) == (False, 2 * 2 * 2)
 
 
 def test_an_exclusion_is_exact_and_ends_the_factors():

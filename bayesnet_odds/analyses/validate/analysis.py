@@ -20,6 +20,7 @@ from bayesnet_odds.analyses.validate.validation import (
 from bayesnet_odds.errors import CaseError
 from bayesnet_odds.formats.tabular.table import DataOptions
 from bayesnet_odds.inference.logarithms import LN10
+from bayesnet_odds.inference.notes import Advised
 from bayesnet_odds.model.case import Case
 from bayesnet_odds.model.frozen import Array
 from bayesnet_odds.model.names import listing
@@ -100,10 +101,8 @@ def summed(case: Case, tallies: Iterable[Tally]) -> Validation | RankingValidati
     notes = []
     if left := tally.rows - len(tally.truth):
         none = "none of the hypotheses" if tally.names else "neither hypothesis"
-        notes.append(
-            f"Rows left out, with no answer, a problem, or {none} true: {left:,}. "
-            "'score' gives each row's problem."
-        )
+        fact = f"Rows left out, with no answer, a problem, or {none} true: {left:,}."
+        notes.append(Advised(fact, "'score' gives each row's problem."))
     if not tally.names and not cases.all():
         raise CaseError(f"no row is a case of H{cases.argmin() + 1}; validation needs some of each")
     if np.count_nonzero(cases) < 2:

@@ -41,7 +41,17 @@ def log_joint(problem: Problem, batch: Batch, memory: float | None = None) -> Ar
 
     Raises `TooLargeError`, before any work is done, if that cannot be done within `memory` bytes.
     """
-    return run_batch(integrated(problem, batch, memory), batch, memory)
+    return _run_placed(integrated(problem, batch, memory), problem.readings, batch, memory)
+
+
+def _run_placed(
+    problem: Problem, read: Collection[int], batch: Batch, memory: float | None
+) -> Array:
+    """Run a problem in the memory that the tables `read`, over a parameter's points, leave free."""
+    spread = [variable for variable in read if problem.parameter_of(variable) is not None]
+    if held := sum(problem.tables[variable].nbytes for variable in spread):
+        memory = room_left(memory, held, "integrating over the parameters")
+    return run_batch(problem, batch, memory)
 
 
 def cost(problem: Problem, batch: Batch, memory: float | None) -> tuple[float, int]:
@@ -232,7 +242,8 @@ class Grid:
             return _worst([self._errors(problem, half, memory) for half in batch.halves()])
         problem = problem.copy()
         problem.outputs.append(self.parameter)
-        return self._roughness(run_batch(problem, batch, memory).reshape(-1, len(self.points)))
+        logs = _run_placed(problem, problem.readings, batch, memory)
+        return self._roughness(logs.reshape(-1, len(self.points)))
 
     def _roughness(self, logs: Array) -> tuple[float, Array]:
         """Estimate the errors of some sums, from ln of their terms at the points."""

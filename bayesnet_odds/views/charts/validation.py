@@ -35,7 +35,13 @@ def plots(result: Validation, whole: bool) -> Chart:
         "Good factors keep the blue curve far right of the orange, and the points on the diagonal. "
         "Probabilities start from the share of H1 in the table; larger points have more cases."
     ]
-    return Chart(partial(_paint, result), 4.2, result.case.title, lead, [*caption, *result.notes])
+    return Chart(
+        partial(_paint, result),
+        4.2,
+        result.case.title,
+        lead,
+        [*caption, *wording.for_reader(result.notes)],
+    )
 
 
 @picture_of.register
@@ -46,7 +52,7 @@ def ranking_plots(result: RankingValidation, whole: bool) -> Chart:
         "have more cases."
     ]
     paint = partial(_paint_ranking, result)
-    return Chart(paint, 4.6, result.case.title, lead, [*caption, *result.notes])
+    return Chart(paint, 4.6, result.case.title, lead, [*caption, *wording.for_reader(result.notes)])
 
 
 def _paint(result: Validation, figure: Any) -> None:
