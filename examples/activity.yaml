@@ -20,6 +20,7 @@ templates:
         table: {Act=grab: direct, else: indirect}
       Found:
         label: His DNA is found
+        role: evidence
         parents: [Left]
         table: {Left=yes: recovery, else: 1/1000}
 nodes:
