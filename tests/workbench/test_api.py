@@ -65,7 +65,7 @@ def test_a_request_can_bring_actions_and_leaves_nothing_behind(burglary):
         ({"memory": 1}, "is not a key of this request"),
         ([1], "not a JSON object"),
         ('{"h1": ', "cut off"),
-        ("[" * 5000, "nest"),
+        pytest.param("[" * 5000 + "]" * 5000, "nest", id="deep"),
         (b"\xff\xfe", "not UTF-8"),
     ],
 )

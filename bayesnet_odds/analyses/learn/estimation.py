@@ -61,7 +61,8 @@ class _Estimator:
         widths = np.array([width for height, width in shapes for _ in range(height)], np.intp)
         self.row_starts = widths.cumsum() - widths
         self.row_of_cell = np.repeat(np.arange(len(widths)), widths)
-        self.effects = sparse.block_diag([np.zeros((0, 0)), *map(_effects, self.tables)], "csr")
+        blocks = [np.zeros((0, 0)), *map(_effects, self.tables)]
+        self.effects = sparse.block_diag([sparse.coo_array(block) for block in blocks], "csr")
         self.pseudo_counts = np.concatenate([[], *map(_pseudo_counts, self.tables)])
         self.centres = np.array([np.nanmean(family.residuals()) for family in self.measurements])
         self.penalty = _penalty(self.measurements, sample.target.codes)
