@@ -98,7 +98,7 @@ def summed(case: Case, tallies: Iterable[Tally]) -> Validation | RankingValidati
     """Make the validation of a table from the tallies of its chunks."""
     tally = Tally.joined(list(tallies))
     cases = np.bincount(tally.truth, minlength=tally.priors.shape[1])
-    notes = []
+    notes: list[str] = []
     if left := tally.rows - len(tally.truth):
         none = "none of the hypotheses" if tally.names else "neither hypothesis"
         fact = f"Rows left out, with no answer, a problem, or {none} true: {left:,}."
