@@ -177,11 +177,6 @@ class Page:
         return (self.chain or self.bars).error
 
     @property
-    def claims(self) -> list[str]:
-        """The hypotheses within a sentence: in words, where those are short."""
-        return wording.claims(self.case)
-
-    @property
     def prior(self) -> str:
         """The case's own prior odds, as they would be typed."""
         odds = self.case.prior_odds
@@ -189,7 +184,7 @@ class Page:
 
     def finding(self, name: str) -> str:
         """Return a node's finding as it would be typed."""
-        finding = self.case.evidence.get(name, self.case.given.get(name))
+        finding = self.case.findings.get(name)
         return "" if finding is None else finding_text("", finding)[1:]
 
     def waterfall(self) -> WaterfallLayout:
